@@ -1,0 +1,1 @@
+"""Plain-English questions answered from a Neo4j graph."""

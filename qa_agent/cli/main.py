@@ -1,0 +1,107 @@
+"""The entry points. Only the chosen command's module is imported, which keeps start-up short."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from qa_agent import progress
+from qa_agent.errors import QaError
+from qa_agent.text import printable
+
+COMMANDS = {
+    "ask": "answer a question, or a file of them",
+    "chat": "ask questions one after another (the default)",
+    "export": "print the Cypher for a question",
+    "rerun": "run kept questions by name, with other values",
+    "cypher": "run your own read-only Cypher",
+    "draw": "picture the schema or an answer",
+    "load": "load a file into a managed graph",
+    "index": "learn the graph's schema, names and vocabulary",
+    "schema": "show what the graph holds",
+    "bank": "show the one-hop pairs and the vocabulary",
+    "eval": "score a file of questions with known answers",
+    "search": "find the nodes nearest to some keywords",
+    "embed": "store a vector for each node",
+    "similar": "list the nodes most like a named one",
+    "predict": "guess missing links of a type",
+    "writes": "list or undo what search and embed stored",
+    "doctor": "check the connection, the model and what is on disk",
+    "server": "show or stop the managed Neo4j servers",
+    "mcp": "serve the graph to an MCP client",
+}
+EXTRAS = {"numba": "search", "numpy": "search", "scipy": "search", "sklearn": "embed", "matplotlib": "embed"} | {
+    "jax": "transformer",
+    "optax": "transformer",
+    "mcp": "mcp",
+    "langchain": "langchain",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    progress.shown = True
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except QaError as error:
+        return _fail(str(error), error.exit_status)
+    except KeyboardInterrupt:
+        return _fail("Stopped.", 130)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        return _fail(f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"', 1)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        return _fail(f"{error.strerror or error}{where}. Check the path, its permissions and the free space.", 1)
+
+
+def ask() -> int:
+    return main(["ask", *sys.argv[1:]])
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
+        argv = ["chat", *argv]
+    if argv[0] not in COMMANDS:
+        _overview().parse_args(argv)
+    _import_driver_alone()
+    command = importlib.import_module(f"qa_agent.cli.commands.{argv[0]}")
+    parser = argparse.ArgumentParser(
+        prog=f"qa-agent {argv[0]}", description=command.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    command.configure(parser)
+    return int(command.run(parser.parse_args(argv[1:])))
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
+    parser = argparse.ArgumentParser(prog="qa-agent", description="Ask a Neo4j graph questions in plain English.")
+    parser.add_argument("--version", action="version", version=f"qa-agent {version('qa-agent')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _import_driver_alone() -> None:
+    """The driver imports numpy, pandas and pyarrow where it finds them, which would double our start-up."""
+    unused = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
+    try:
+        importlib.import_module("neo4j")
+    finally:
+        for name in unused:
+            del sys.modules[name]
+
+
+def _fail(message: str, status: int) -> int:
+    print(printable(" ".join(message.split())), file=sys.stderr)
+    return status

@@ -1,0 +1,44 @@
+"""Folding, splitting and stemming, done one way everywhere."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+_UNDECOMPOSED = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
+_WORD = re.compile(r"[^\W_]+")
+_CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_STEMMER = Stemmer.Stemmer("english")
+_STEMMING = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    if text.isascii():
+        return text.lower()
+    parts = unicodedata.normalize("NFKD", text.casefold().translate(_UNDECOMPOSED))
+    return "".join(char for char in parts if not unicodedata.combining(char))
+
+
+def words(text: str) -> list[str]:
+    """The folded runs of letters and digits."""
+    return _WORD.findall(fold(text))
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a schema name: `postalCode` and `POSTAL_CODE` both give postal, code."""
+    return words(_CASE_CHANGE.sub(" ", name))
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    with _STEMMING:
+        return str(_STEMMER.stemWord(word))
+
+
+def printable(text: str) -> str:
+    """The text with terminal escapes and other control characters spelt out."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
