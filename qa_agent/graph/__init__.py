@@ -1,0 +1,7 @@
+"""The only code that talks to Neo4j."""
+
+from qa_agent.graph.connect import open_bank, open_graph
+from qa_agent.graph.faults import QueryError, QueryTimeout
+from qa_agent.graph.graph import Graph, Rows, Transaction
+
+__all__ = ["Graph", "QueryError", "QueryTimeout", "Rows", "Transaction", "open_bank", "open_graph"]

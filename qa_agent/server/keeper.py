@@ -1,0 +1,69 @@
+"""The small process beside each server, which starts it and stops it when nobody needs it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from qa_agent.errors import QaError
+from qa_agent.server import java
+from qa_agent.server.locks import attempt
+from qa_agent.server.managed import Managed
+from qa_agent.server.store import Store, end, identity
+
+IDLE_SECONDS = 1800.0
+_BUSY = 0.2  # Cores. One long query keeps a server up, though no new one arrives.
+_QUIET_BEFORE_TRAINING = 10
+
+
+def keep(store: Store, idle: float) -> None:
+    cached = java.startup_cache()
+    server = store.process() or psutil.Process(
+        java.launch(store.folder, *([f"-XX:AOTCache={cached}"] if cached.exists() else [])).pid
+    )
+    try:
+        store.note(server=identity(server.pid), keeper=identity(os.getpid()))
+        _watch(store, server, idle)
+    except (psutil.Error, FileNotFoundError):
+        pass  # The server was killed, or its folder deleted.
+    finally:
+        end(server, 0)
+
+
+def _watch(store: Store, server: psutil.Process, idle: float) -> None:
+    managed, trainer = Managed(store.folder.parent), None
+    pause = min(2.0, idle / 4)
+    while server.status() != psutil.STATUS_ZOMBIE:
+        if server.cpu_percent(pause) > 100 * _BUSY:
+            store.touch()
+        with suppress(QaError):
+            if managed.store() != store:
+                store.touch()
+                managed.sweep_if_abandoned()
+        quiet = store.idle_seconds()
+        if quiet > idle:
+            with attempt(store.folder / "start.lock") as got:
+                if got:
+                    store.note(ready=False)
+                    end(server, 60)
+                    return
+        elif trainer is None and not java.startup_cache().exists() and _settled(server, quiet):
+            trainer = java.detach("qa_agent.server.training")
+
+
+def _settled(server: psutil.Process, quiet: float) -> bool:
+    return quiet > _QUIET_BEFORE_TRAINING or time.time() - server.create_time() > 6 * _QUIET_BEFORE_TRAINING
+
+
+def _idle_setting() -> float:
+    try:
+        return max(1.0, float(os.environ["QA_AGENT_IDLE"]))
+    except (KeyError, ValueError):
+        return IDLE_SECONDS
+
+
+if __name__ == "__main__":
+    keep(Store(Path(sys.argv[1])), _idle_setting())
