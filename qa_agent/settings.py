@@ -26,6 +26,7 @@ VARIABLES = {
     "model": "QA_AGENT_MODEL",
     "api_key": "OPENAI_API_KEY",
     "base_url": "OPENAI_BASE_URL",
+    "model_timeout": "QA_AGENT_MODEL_TIMEOUT",
     "no_values": "QA_AGENT_NO_VALUES",
     "home": "QA_AGENT_HOME",
     "definitions": "QA_AGENT_DEFINITIONS",
@@ -65,6 +66,7 @@ class Settings:
     model: str | None = None
     api_key: str | None = field(default=None, repr=False)
     base_url: str | None = None
+    model_timeout: float = 120.0
     no_values: bool = False
     home: Path = field(default_factory=_default_home)
     definitions: Path | None = None
@@ -160,7 +162,7 @@ def _convert(name: str, value: Any) -> Any:
         if value.lower() not in _SWITCH:
             raise UsageError(f'{VARIABLES[name]} is "{value}". Set it to 1 or 0.')
         return _SWITCH[value.lower()]
-    if name in ("timeout", "limit"):
+    if name in ("timeout", "model_timeout", "limit"):
         return _number(name, value)
     if name in _GOES_WITH and "@" in value:
         secret = VARIABLES[_GOES_WITH[name][0 if name == "base_url" else 1]]
@@ -172,11 +174,11 @@ def _number(name: str, value: Any) -> float:
     kind, least, most, wanted = {
         "timeout": (float, 0, 86_400, "seconds, up to 86400 (0 for no limit)"),
         "limit": (int, 1, 10**9, "a whole number of rows, from 1 to 1000000000"),
-    }[name]
+    }[name.removeprefix("model_")]
     try:
         number = kind(value)
     except ValueError:
         number = math.nan
     if not least <= number <= most:
-        raise UsageError(f'--{name} ({VARIABLES[name]}) is "{value}". Give {wanted}.')
+        raise UsageError(f'The {name.replace("_", " ")} ({VARIABLES[name]}) is "{value}". Give {wanted}.')
     return number

@@ -227,7 +227,8 @@ def _statement(shape: _Shape) -> str:
     )
     if section == "nodes":
         return f"{start} CREATE (made{labels}) {setting} RETURN collect(id(made))"
-    return f"{start} MATCH (a) WHERE id(a) = row[1] MATCH (b) WHERE id(b) = row[2] CREATE (a)-[made{labels}]->(b) {setting}"
+    ends = "MATCH (a) WHERE id(a) = row[1] MATCH (b) WHERE id(b) = row[2]"
+    return f"{start} {ends} CREATE (a)-[made{labels}]->(b) {setting}"
 
 
 def _id(item: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Cutting a session short. The synchronous driver has no public way to, so its internals are used here, and only here."""
+"""Cutting a session short. The synchronous driver has no public way to, so this file alone uses its internals."""
 
 import socket
 import threading

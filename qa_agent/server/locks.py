@@ -1,7 +1,7 @@
 """Locks between commands. The system releases them when their holder dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from qa_agent import progress
@@ -13,10 +13,8 @@ def attempt(path: Path, seconds: float = 0) -> Iterator[bool]:
     from filelock import FileLock, Timeout
 
     lock = FileLock(path, mode=0o600)
-    try:
+    with suppress(Timeout):
         lock.acquire(timeout=seconds)
-    except Timeout:
-        pass
     try:
         yield lock.is_locked
     finally:

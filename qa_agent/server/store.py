@@ -147,7 +147,7 @@ class Store:
 
 
 def identity(pid: int) -> list[float]:
-    """Process ids are reused. An id together with its start, counted from boot so that no clock change moves it, is not."""
+    """The id, which may be reused, and the start time, counted on Linux from boot so that no clock change moves it."""
     return [pid, psutil.Process(pid).create_time() - (psutil.boot_time() if psutil.LINUX else 0)]
 
 

@@ -1,0 +1,56 @@
+"""Builds Java's start-up cache by running a throwaway server. Runs once, in the background, at the lowest priority."""
+
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from qa_agent.files import private_folder
+from qa_agent.server import jars, java
+from qa_agent.server.locks import attempt
+from qa_agent.server.store import Store, end
+
+_PATIENCE = 1800
+_ROOM = 1_000_000_000
+
+
+def train() -> None:
+    cached, store = java.startup_cache(), Store(jars.cache() / "training")
+    with attempt(jars.cache() / "training.lock") as got:
+        if not got or cached.exists() or psutil.disk_usage(str(cached.parent)).free < _ROOM:
+            return
+        store.stop(patience=0)
+        shutil.rmtree(store.folder, ignore_errors=True)
+        private_folder(store.folder)
+        port, output = store.configure(), store.folder / cached.name
+        store.note(port=port)
+        server = java.launch(store.folder, f"-XX:AOTCacheOutput={output}")
+        try:
+            deadline = time.monotonic() + _PATIENCE
+            while server.poll() is None and time.monotonic() < deadline and not store.has_started():
+                time.sleep(0.2)
+            _rehearse(store)
+            end(psutil.Process(server.pid), _PATIENCE)  # Java writes the cache as it exits.
+            if "AOTCache creation is complete" in (store.folder / "console.log").read_text(errors="replace"):
+                output.replace(cached)
+        finally:
+            server.kill()
+            shutil.rmtree(store.folder, ignore_errors=True)
+
+
+def _rehearse(store: Store) -> None:
+    """The cache holds the classes that were used, so those of the planner and the runtime must be."""
+    import neo4j
+
+    login = store.login()
+    with neo4j.GraphDatabase.driver(login.uri, auth=("neo4j", login.password)) as driver:
+        for statement in Path(__file__).with_name("training.cypher").read_text().split(";\n")[:-1]:
+            driver.execute_query(statement, {"names": ["a"], "count": 3}, database_="neo4j")
+
+
+if __name__ == "__main__":
+    with suppress(psutil.Error):
+        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    train()

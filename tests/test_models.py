@@ -1,0 +1,248 @@
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qa_agent.errors import UsageError
+from qa_agent.models import ModelError, Reply, ScriptedModel, hosted, json_in, open_model
+from qa_agent.settings import Settings
+
+HELLO = [{"role": "user", "content": "hello"}]
+SCHEMA = {"type": "object", "properties": {}, "additionalProperties": False}
+KEY = "sk-not-a-real-key"
+
+
+def said(text, finish="stop", **message):
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": text, **message}}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}}, {}
+
+
+def failed(status, message="no", headers=None, **fields):
+    return status, {"error": {"message": message, **fields}}, headers or {}
+
+
+class Provider(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.keys.append(self.headers["Authorization"])
+        status, body, headers = self.server.replies.pop(0)
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        if status == "drop":
+            return
+        self.send_response(200 if status == "drip" else status)
+        for name, value in ({"Content-Type": "application/json"} | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        while status == "drip" and not self.server.over.wait(0.05):
+            self.wfile.write(b" ")
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    monkeypatch.setattr(hosted, "_BACK_OFF", lambda _: 0)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
+    server.requests, server.keys, server.over = [], [], threading.Event()
+    server.url = f"http://127.0.0.1:{server.server_port}"
+
+    def model(*replies, **settings):
+        server.replies = list(replies)
+        return open_model(Settings(**{"model": "m", "base_url": f"{server.url}/v1", "api_key": KEY} | settings))
+
+    server.model = model
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.over.set()
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_reply_with_its_token_counts(provider):
+    assert provider.model(said("hi")).complete(HELLO, SCHEMA, 50) == Reply("hi", 7, 3, False)
+    (request,) = provider.requests
+    assert request.pop("response_format")["json_schema"]["schema"] == SCHEMA
+    assert request == {"model": "m", "messages": HELLO, "temperature": 0, "max_tokens": 50}
+    assert provider.keys == [f"Bearer {KEY}"]
+
+
+def test_a_key_alone_turns_nothing_on():
+    assert open_model(Settings(api_key=KEY)) is None
+
+
+def test_a_local_server_needs_no_key_and_gets_none_from_the_environment(provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    provider.model(said("hi"), api_key=None, model="llama3:8b").complete(HELLO)
+    assert provider.requests[0]["model"] == "llama3:8b"
+    assert KEY not in provider.keys[0]
+
+
+@pytest.mark.parametrize(
+    ("field", "refusal"),
+    [
+        ("temperature", failed(400, "Unsupported value", param="temperature")),
+        ("temperature", failed(400, "`temperature` may only be 1")),
+        ("response_format", failed(400, "Invalid schema", param="response_format.json_schema")),
+        ("response_format", failed(500, "Failed to parse grammar")),
+        ("response_format", (422, {"detail": [{"loc": ["body", "response_format"]}]}, {})),
+        ("max_tokens", failed(400, "Use 'max_completion_tokens' instead", param="max_tokens")),
+    ],
+)
+def test_a_refused_parameter_is_dropped_for_good(provider, field, refusal):
+    model = provider.model(refusal, said("one"), said("two"))
+    assert [model.complete(HELLO, SCHEMA).text for _ in range(2)] == ["one", "two"]
+    assert [field in request for request in provider.requests] == [True, False, False]
+    assert ("max_completion_tokens" in provider.requests[-1]) == (field == "max_tokens")
+
+
+@pytest.mark.parametrize("fault", [failed(408), failed(409), failed(429), failed(503), ("drop", b"", {})])
+def test_a_passing_fault_is_retried(provider, fault):
+    assert provider.model(fault, said("hi")).complete(HELLO).text == "hi"
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [({"retry-after": "7"}, 7), ({"retry-after": "7", "retry-after-ms": "250"}, 0.25), ({"retry-after": "soon"}, 0)],
+)
+def test_the_asked_wait_is_obeyed(provider, monkeypatch, headers, seconds):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    provider.model(failed(429, headers=headers), said("hi")).complete(HELLO)
+    assert waits == [seconds]
+
+
+@pytest.mark.parametrize(
+    ("fault", "requests", "told"),
+    [
+        (failed(429, type="insufficient_quota"), 1, "no quota left"),
+        (failed(429, headers={"retry-after": "3600"}), 1, "in 3600 s"),
+        (failed(429), 4, "rate-limited"),
+        (failed(500, "out of memory"), 4, "out of memory"),
+        (failed(401, f"Incorrect key {KEY}"), 1, "Check OPENAI_API_KEY"),
+        (failed(400, f"Bad header\n{KEY}"), 1, "Bad header"),
+        (failed(404, "no such model"), 1, "Check QA_AGENT_MODEL"),
+        (failed(400, "max_tokens is past the context length"), 1, "too small a context"),
+        ((502, b"<html>Bad gateway</html>", {}), 4, "an HTML page"),
+        ((200, b"<html>Sign in</html>", {"Content-Type": "text/html"}), 1, "not a chat completion"),
+        ((200, {"choices": []}, {}), 1, "not a chat completion"),
+        ((200, [1], {}), 1, "not a chat completion"),
+        ((200, {"error": {"message": "upstream", "code": 502}}, {}), 4, "upstream"),
+    ],
+)
+def test_a_lasting_fault_is_one_line_without_the_key(provider, fault, requests, told):
+    with pytest.raises(ModelError, match=told) as caught:
+        provider.model(*[fault] * 5).complete(HELLO)
+    assert len(provider.requests) == requests
+    assert KEY not in str(caught.value) and "\n" not in str(caught.value)
+
+
+def test_a_server_that_never_finishes_is_left(provider):
+    with pytest.raises(ModelError, match="no reply in time"):
+        provider.model(("drip", b"", {}), model_timeout=0.4).complete(HELLO)
+
+
+def test_a_closed_port(provider):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ModelError, match="cannot be reached"):
+            provider.model(base_url=f"http://127.0.0.1:{closed.getsockname()[1]}/v1").complete(HELLO)
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "cut_off"),
+    [
+        (said('{"a": ', "length"), '{"a": ', True),
+        (said(None, refusal="I cannot help."), "I cannot help.", False),
+        (said([{"type": "thinking"}, {"type": "text", "text": "hi"}]), "hi", False),
+        (said("<think>{}</think>\nhi<|im_end|>"), "hi", False),
+    ],
+)
+def test_odd_replies(provider, reply, text, cut_off):
+    assert provider.model(reply).complete(HELLO) == Reply(text.strip(), 7, 3, cut_off)
+
+
+def test_a_model_that_spent_everything_on_reasoning_gets_more_room(provider):
+    assert provider.model(said("<think>Let me", "length"), said("hi")).complete(HELLO, None, 100) == Reply("hi", 14, 6)
+    assert [request["max_tokens"] for request in provider.requests] == [100, 100 + hosted.ROOM_TO_REASON]
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [
+        ({"model": "m"}, "needs OPENAI_API_KEY"),
+        ({"model": "llama3:8b"}, "set OPENAI_BASE_URL"),
+        ({"model": "m", "base_url": "localhost:1"}, "should look like"),
+        ({"model": "m", "api_key": "sk-…"}, "Copy it again"),
+        ({"model": "upstage:m"}, "langchain-upstage"),
+    ],
+)
+def test_wrong_settings(settings, told):
+    with pytest.raises(UsageError, match=told):
+        open_model(Settings(**settings)).complete(HELLO)
+
+
+def test_another_provider_goes_through_langchain(provider, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", provider.url)
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_API_VERSION", "2024-10-21")
+    replies = failed(429), failed(400, param="temperature"), said("hi", "length"), failed(401)
+    model = provider.model(*replies, model="azure_openai:m")
+    assert model.complete(HELLO, SCHEMA) == Reply("hi", 7, 3, True)
+    assert ["temperature" in request for request in provider.requests] == [True, True, False]
+    with pytest.raises(ModelError, match="refused the key"):
+        model.complete(HELLO)
+
+
+def test_no_sdk_is_imported_without_a_model():
+    code = "import sys, qa_agent.models; print({'openai', 'langchain', 'pydantic', 'tenacity'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_scripted_model():
+    model = ScriptedModel(["one", ModelError("down")])
+    assert model.complete(HELLO, SCHEMA).text == "one"
+    for told in ("down", "no reply left"):
+        with pytest.raises(ModelError, match=told):
+            model.complete(HELLO)
+    assert model.requests[0].messages == HELLO and model.requests[0].schema == SCHEMA
+
+
+OBJECTS = st.dictionaries(
+    st.text(),
+    st.recursive(st.text() | st.just("</think>}"), lambda inner: st.dictionaries(st.text(), inner), max_leaves=4),
+)
+WRAPPINGS = ["@", "```json\n@\n```", '<think>{"draft": 1}</think>@', "hm</think>@<|eot_id|>"]
+
+
+@given(OBJECTS, st.sampled_from(WRAPPINGS))
+def test_an_object_is_found_in_its_wrapping(value, wrapping):
+    assert json_in(wrapping.replace("@", json.dumps(value))) == value
+
+
+@given(OBJECTS, st.data())
+def test_no_part_of_a_cut_off_object_is_taken(value, data):
+    text = json.dumps(value)
+    assert json_in(text[: data.draw(st.integers(0, len(text) - 1))]) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('Sure! For {Actor}, use:\n{"a": 1}\nDone.', {"a": 1}),
+        ('{"a": 1} or {"a": 2}', None),
+        ('{"a": {"b": 1},}', None),
+        ("MATCH (n {name: 'x'}) DELETE n", None),
+        ('<think>maybe {"a": 1}', None),
+    ],
+)
+def test_prose_around_an_object(text, value):
+    assert json_in(text) == value
