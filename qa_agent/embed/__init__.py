@@ -1,0 +1,1 @@
+"""Node vectors and link prediction. `embedder.Embedder` is the way in; asking a question never imports this."""
