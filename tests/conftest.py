@@ -5,6 +5,7 @@ QA_TEST_NEO4J_URI (and QA_TEST_NEO4J_PASSWORD) point `scratch` at another server
 
 import os
 import socket
+import time
 
 import hypothesis
 import pytest
@@ -105,3 +106,16 @@ def scratch(scratch_server):
     for (name,) in graph.read("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' RETURN name").rows:
         graph.write(f"DROP INDEX {quote(name)}")
     return graph
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """eventually(condition) waits for what another process is about to do, and says whether it happened."""
+
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return bool(condition())
+
+    return wait

@@ -31,11 +31,11 @@ def open_graph(settings: Settings) -> Graph:
             return managed.store() is None or managed.sample() not in (None, checksum)
 
         if outdated():
-            from qa_agent.graph.load import replace
+            from qa_agent.graph.load import reader, replace
 
             with managed.loading():
                 if outdated():
-                    replace(managed, script, sample=checksum)
+                    replace(managed, reader(script), sample=checksum)
     elif managed.store() is None:
         loaded = {other.name for other in all_managed(settings.home) if (other.folder / "graph.json").exists()}
         known = ", ".join(sorted(name for name in loaded | samples().keys() if not name.startswith("_")))

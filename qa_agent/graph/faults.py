@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from neo4j import exceptions as driver
+from neo4j._exceptions import BoltError
 
 from qa_agent.errors import QaError, Refused
 
 # The driver logs each failure that it also raises, and Python prints logs that have no handler.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
-DRIVER_ERRORS = (driver.DriverError, driver.Neo4jError)
+DRIVER_ERRORS = (driver.DriverError, driver.Neo4jError, BoltError)
 LOST = (driver.ServiceUnavailable, driver.SessionExpired, driver.DatabaseUnavailable)
 
 
@@ -43,7 +44,7 @@ class Place:
 
 def translate(error: Exception, place: Place, seconds: float | None = None) -> QaError:
     code = getattr(error, "code", None) or ""
-    said = _first_line(getattr(error, "message", None) or str(error))
+    said = _first_line((error.message or "") if isinstance(error, driver.Neo4jError) else str(error))
     if "TransactionTimedOut" in code:
         return QueryTimeout(seconds)
     if any("No space left" in str(cause) for cause in _causes(error)):
@@ -60,8 +61,10 @@ def translate(error: Exception, place: Place, seconds: float | None = None) -> Q
         return QaError(f"{place.address}: {said}. Check {place.prefix}_DATABASE, or unset it for the home database.")
     if isinstance(error, driver.ClientError) or ".Statement." in code:
         return QueryError(f"Neo4j rejected the query: {said}.")
-    if isinstance(error, driver.ConfigurationError):
-        return QaError(f"{place.address} cannot be used: {said}. qa-agent needs Neo4j 5.26 or later.")
+    if isinstance(error, driver.ConnectionAcquisitionTimeoutError):
+        return QaError(f"{place.address} accepts connections but does not answer. Check the server and its port.")
+    if isinstance(error, driver.ConfigurationError | BoltError):
+        return QaError(f"{place.address} does not answer as Neo4j 5.26 or later does. Check {place.prefix}_URI.")
     return QaError(f"{place.address} failed: {said}. Try again, or look at the server's log and free disk space.")
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -27,16 +27,20 @@ class Rows:
 class Transaction:
     """Statements that commit together."""
 
-    def __init__(self, transaction: neo4j.Transaction) -> None:
-        self._transaction = transaction
+    rolled_back = False
+
+    def __init__(self, transaction: neo4j.Transaction, translated: Callable[[], AbstractContextManager[None]]) -> None:
+        self._transaction, self._translated = transaction, translated
 
     def run(self, cypher: str, parameters: Parameters = None) -> Rows:
-        return _rows(_run(self._transaction, cypher, parameters), None)
+        with self._translated():
+            return _rows(_run(self._transaction, cypher, parameters), None)
 
     write = run
 
     def rollback(self) -> None:
         self._transaction.rollback()
+        self.rolled_back = True
 
 
 class Graph:
@@ -54,6 +58,7 @@ class Graph:
     ) -> None:
         self._driver, self._owned = driver, owned
         self._place = place or Place(address_of(driver))
+        self._pooled = not owned
         self._written: neo4j.Bookmarks | None = None
         self.database, self.timeout = database, timeout
         self.host = urlsplit(self._place.address).netloc
@@ -80,7 +85,7 @@ class Graph:
         )
 
     def fingerprint(self) -> str:
-        """Changes with every committed write, and only then."""
+        """Changes with every committed write, and with no read."""
 
         def work(session: neo4j.Session, transaction: neo4j.Transaction) -> str:
             transaction.run("RETURN 1").consume()
@@ -102,8 +107,9 @@ class Graph:
     def transaction(self, write: bool = True, timeout: float = 0) -> Iterator[Transaction]:
         """Commits if the block ends well. Never repeated, because a write that seems lost may have been stored."""
         with self._begun(neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS, timeout) as (session, transaction):
-            yield Transaction(transaction)
-            if transaction.closed():
+            statements = Transaction(transaction, lambda: self._translated(timeout))
+            yield statements
+            if statements.rolled_back:
                 return
             transaction.commit()
             if write and self._place.address.startswith("neo4j"):  # A cluster's readers must catch up with our write.
@@ -111,7 +117,6 @@ class Graph:
 
     def run_alone(self, cypher: str, parameters: Parameters = None) -> None:
         """A write that manages its own transactions, as CALL { } IN TRANSACTIONS does."""
-        self.read("RETURN 1")
         with self._translated(None), self._session(self._current(), neo4j.WRITE_ACCESS, None) as session:
             _run(session, cypher, parameters).consume()
 
@@ -131,7 +136,7 @@ class Graph:
     def _recover(self, error: Exception) -> bool:
         """Whether a second attempt may succeed. After a restart, the pooled connections are dead but new ones work."""
         self._written = None
-        return isinstance(error, LOST) and "defunct" in str(error)
+        return isinstance(error, LOST) and self._pooled
 
     def _reading(
         self, work: Callable[[neo4j.Session, neo4j.Transaction], T], timeout: float | None, **options: Any
@@ -174,6 +179,7 @@ class Graph:
         session = driver.session(database=self.database, default_access_mode=mode, bookmarks=self._written, **options)
         with supervised(session, seconds):
             yield session
+        self._pooled = True
 
     @contextmanager
     def _translated(self, seconds: float | None) -> Iterator[None]:

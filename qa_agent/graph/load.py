@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from qa_agent.errors import UsageError
+from qa_agent.errors import QaError, UsageError
 from qa_agent.files import read_lines
 from qa_agent.graph import apoc, script
 from qa_agent.graph.graph import Graph
@@ -19,25 +19,30 @@ _SUFFIXES = (".cypher", ".cql", ".cyp", ".jsonl", ".ndjson", ".json")
 def load(path: Path | str, name: str, settings: Settings, types: Path | None = None) -> tuple[int, int]:
     """Replace the graph `name` with the file's content, and return how many nodes and relationships it has."""
     managed = Managed.named(settings.home, name)
+    path = _graph_file(Path(path).expanduser())
+    fill = reader(path, types)
     with managed.loading():
-        return replace(managed, _graph_file(Path(path).expanduser()), types)
+        return replace(managed, fill)
 
 
-def replace(managed: Managed, path: Path, types: Path | None = None, sample: str | None = None) -> tuple[int, int]:
-    fill = _reader(path, types)
+def replace(managed: Managed, fill: Callable[[Graph], None], sample: str | None = None) -> tuple[int, int]:
     with (
         managed.replacement(sample) as store,
         LocalGraph(managed.name, lambda: (store, store.start(managed.title)), timeout=0) as graph,
     ):
-        fill(graph)
+        try:
+            fill(graph)
+        except QaError:
+            store.check_room()  # Neo4j tells its client only that a write failed.
+            raise
         nodes, relationships = graph.read("RETURN COUNT { () }, COUNT { ()-->() }").rows[0]
         if not nodes:
-            raise UsageError(f"{path} creates no nodes, so nothing was loaded. Check the file.")
+            raise UsageError("The file creates no nodes, so nothing was loaded. Check its content.")
     return nodes, relationships
 
 
-def _reader(path: Path, types: Path | None) -> Callable[[Graph], None]:
-    """Chosen by content, and before a server is started for a file that cannot be read."""
+def reader(path: Path, types: Path | None = None) -> Callable[[Graph], None]:
+    """What fills a graph from this file. It is chosen by content, before any server is started."""
     with closing(read_lines(path)) as lines:  # type: ignore[type-var]
         first = next((line.strip() for line in lines if line.strip()), None)
     if first is None:

@@ -14,6 +14,7 @@ class LocalGraph(Graph):
     def __init__(self, name: str, start: Callable[[], tuple[Store, Login]], timeout: float = 30.0) -> None:
         self._start, self._restarting = start, threading.Lock()
         self._store, self._login = start()
+        self._closed = False
         self._retired: list[neo4j.Driver] = []
         place = Place(f'The managed Neo4j for "{name}"', prefix=None)
         super().__init__(_driver(self._login), "neo4j", timeout=timeout, place=place, owned=True)
@@ -21,6 +22,7 @@ class LocalGraph(Graph):
         self.host = "this machine"
 
     def close(self) -> None:
+        self._closed = True
         for driver in (*self._retired, self._driver):
             driver.close()
 
@@ -31,7 +33,7 @@ class LocalGraph(Graph):
     def _recover(self, error: Exception) -> bool:
         # A refused login means that another of our servers has taken over the port.
         code = getattr(error, "code", None) or ""
-        if not (isinstance(error, (*LOST, neo4j.exceptions.AuthError)) or code.endswith("Terminated")):
+        if self._closed or not (isinstance(error, (*LOST, neo4j.exceptions.AuthError)) or code.endswith("Terminated")):
             return False
         with self._restarting:
             if not self._answers():

@@ -30,13 +30,11 @@ def supervised(session: Any, seconds: float | None) -> Iterator[None]:
         if seconds:
             timer.start()
         yield
-    except DRIVER_ERRORS:
-        if expired.is_set():
+    except BaseException as error:
+        if not isinstance(error, DRIVER_ERRORS):
+            session._handle_cancellation()  # A polite rollback would wait for the running query.
+        if expired.is_set() and isinstance(error, Exception):
             raise QueryTimeout(seconds) from None
-        raise
-    except BaseException:
-        # A polite rollback would wait for the running query.
-        session._handle_cancellation()
         raise
     finally:
         timer.cancel()

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -36,9 +37,9 @@ def plain(value: Any, hidden: Callable[[str], bool] = lambda name: False) -> Any
         case bytes() | bytearray():
             return f"<{len(value)} bytes>"
         case Mapping():
-            return {key: plain(item, hidden) for key, item in value.items() if not hidden(key)}
+            return {key: _property(key, item, hidden) for key, item in value.items() if not hidden(key)}
         case vector.Vector() | list() | tuple():
-            return f"<vector of {len(value)}>" if is_vector(value) else [plain(item, hidden) for item in value]
+            return _placeholder(value) if is_vector(value) else [plain(item, hidden) for item in value]
     return str(value)
 
 
@@ -48,9 +49,20 @@ def is_vector(value: Any) -> bool:
         return True
     if not isinstance(value, list | tuple) or len(value) < VECTOR_LENGTH:
         return False
-    return all(isinstance(item, float) for item in value) and (
-        any(round(item, 3) != item for item in value) or all(abs(item) <= 1 for item in value)
-    )
+    return _floats(value) and any(round(item, 3) != item for item in value)
+
+
+def _property(name: str, value: Any, hidden: Callable[[str], bool]) -> Any:
+    named_so = isinstance(value, list) and value and re.search("embedding|vector", name, re.IGNORECASE)
+    return _placeholder(value) if named_so and _floats(value) else plain(value, hidden)
+
+
+def _floats(values: Any) -> bool:
+    return all(isinstance(item, float) for item in values)
+
+
+def _placeholder(value: Any) -> str:
+    return f"<vector of {len(value)}>"
 
 
 def _without_idle_zeros(text: str) -> str:

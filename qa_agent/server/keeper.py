@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from qa_agent.server.store import Store, end, identity
 
 IDLE_SECONDS = 1800.0
 _BUSY = 0.2  # Cores. One long query keeps a server up, though no new one arrives.
-_QUIET_BEFORE_TRAINING = 10
 
 
 def keep(store: Store, idle: float) -> None:
@@ -34,7 +32,7 @@ def keep(store: Store, idle: float) -> None:
 
 
 def _watch(store: Store, server: psutil.Process, idle: float) -> None:
-    managed, trainer = Managed(store.folder.parent), None
+    managed, trained = Managed(store.folder.parent), java.startup_cache().exists()
     pause = min(2.0, idle / 4)
     while server.status() != psutil.STATUS_ZOMBIE:
         if server.cpu_percent(pause) > 100 * _BUSY:
@@ -43,19 +41,15 @@ def _watch(store: Store, server: psutil.Process, idle: float) -> None:
             if managed.store() != store:
                 store.touch()
                 managed.sweep_if_abandoned()
-        quiet = store.idle_seconds()
-        if quiet > idle:
+        if not trained and store.has_started():
+            java.detach("qa_agent.server.training")
+            trained = True
+        if store.idle_seconds() > idle:
             with attempt(store.folder / "start.lock") as got:
                 if got:
                     store.note(ready=False)
                     end(server, 60)
                     return
-        elif trainer is None and not java.startup_cache().exists() and _settled(server, quiet):
-            trainer = java.detach("qa_agent.server.training")
-
-
-def _settled(server: psutil.Process, quiet: float) -> bool:
-    return quiet > _QUIET_BEFORE_TRAINING or time.time() - server.create_time() > 6 * _QUIET_BEFORE_TRAINING
 
 
 def _idle_setting() -> float:
@@ -66,4 +60,4 @@ def _idle_setting() -> float:
 
 
 if __name__ == "__main__":
-    keep(Store(Path(sys.argv[1])), _idle_setting())
+    keep(Store(Path(sys.argv[1].partition("=")[2])), _idle_setting())

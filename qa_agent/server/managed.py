@@ -66,7 +66,10 @@ class Managed:
             store.stop(patience)
 
     def status(self) -> str:
-        store = self.store()
+        try:
+            store = self.store()
+        except QaError as error:
+            return str(error)
         if store is None:
             return "not loaded"
         if process := store.process():

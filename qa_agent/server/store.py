@@ -7,6 +7,7 @@ import re
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,10 @@ from qa_agent.server.locks import attempt
 
 START_SECONDS = 600
 _ROOM_TO_START = 20_000_000
+
+
+class _NotStarted(QaError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class Store:
         self.touch()
         state = self._state()
         if not (state.get("ready") and _alive(state.get("server")) and _alive(state.get("keeper"))):
+            from qa_agent.server import jars
+
+            jars.fetch(jars.pinned(), jars.cache())
             with progress.bar(f"Starting {title}"), attempt(self.folder / "start.lock", -1):
                 self._bring_up()
         return self.login()
@@ -76,6 +84,10 @@ class Store:
         write_whole(self.folder / "neo4j.conf", Path(__file__).with_name("neo4j.conf").read_text() + chosen)
         return port
 
+    def check_room(self) -> None:
+        if psutil.disk_usage(str(self.folder)).free < _ROOM_TO_START:
+            raise QaError(f"The disk that holds {self.folder.parent} is full. Free some space and try again.")
+
     def has_started(self) -> bool:
         return " Started." in self._log("console.log")
 
@@ -83,41 +95,51 @@ class Store:
         write_whole(self.folder / "running.json", json.dumps(self._state() | changes))
 
     def _bring_up(self) -> None:
-        from qa_agent.server import jars, java
+        from qa_agent.server import java
 
-        if not _alive(self._state().get("keeper")) or not self.process():
-            if not self.process():
-                self._bring_down(0)
-                if psutil.disk_usage(str(self.folder)).free < _ROOM_TO_START:
-                    raise QaError(f"The disk that holds {self.folder} is full. Free some space and try again.")
-                jars.fetch(jars.pinned(), jars.cache())
-                (self.folder / "console.log").unlink(missing_ok=True)
-                self.note(port=self.configure(), ready=False, server=None)
-            keeper = java.detach("qa_agent.server.keeper", str(self.folder))
+        try:
+            self._launch()
+        except _NotStarted:
+            if "AOT" not in self._log("console.log") + self._log("crash.log"):
+                raise
+            java.startup_cache().unlink(missing_ok=True)  # It may be damaged, and will be built again.
+            self._launch()
+
+    def _launch(self) -> None:
+        from qa_agent.server import java
+
+        if not self.process():
+            self._bring_down(0)
+            self.check_room()
+            for log in ("console.log", "crash.log"):
+                (self.folder / log).unlink(missing_ok=True)
+            self.note(port=self.configure())
+        if not _alive(self._state().get("keeper")):
+            keeper = java.detach("qa_agent.server.keeper", java.mark(self.folder))
             threading.Thread(target=keeper.wait, daemon=True).start()
-            self._wait(lambda: self._state().get("keeper", [0])[0] == keeper.pid, lambda: keeper.poll() is None)
-        self._wait(self.has_started, lambda: bool(self.process()))
+            self._wait(lambda: bool(_alive(self._state().get("keeper"))), lambda: keeper.returncode is None)
+        self._wait(self.has_started, self.process)
         self.note(ready=True)
 
-    def _wait(self, done: Any, hopeful: Any) -> None:
+    def _wait(self, done: Callable[[], bool], hopeful: Callable[[], object]) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not done():
             if not hopeful() or time.monotonic() > deadline:
                 self._bring_down(0)
-                raise QaError(f"Neo4j did not start: {self._complaint()}. Its logs are in {self.folder}.")
-            time.sleep(0.02)
+                self.check_room()
+                raise _NotStarted(f"Neo4j did not start: {self._complaint()}. Check the free memory, and try again.")
+            time.sleep(0.03)
 
     def _bring_down(self, patience: float) -> None:
-        # Found by its command line, which also finds a server whose keeper died before it could note the id.
-        mark = f"--home-dir={self.folder}"
-        keeper = _alive(self._state().get("keeper"))
-        servers = [found for found in psutil.process_iter(["cmdline"]) if mark in (found.info["cmdline"] or ())]
-        with suppress(OSError):
-            (self.folder / "running.json").unlink()
-        for server in servers:
-            end(server, patience)
-        if keeper and keeper.pid != os.getpid():
-            end(keeper, 1)
+        from qa_agent.server import java
+
+        # Found by their command lines, since a kill may have come before an id was noted.
+        # Keepers go first, so that none launches a server behind our back.
+        for program, seconds in (("qa_agent.server.keeper", 1), (java.MAIN, patience)):
+            for found in psutil.process_iter(["cmdline"]):
+                if {program, java.mark(self.folder)} <= set(found.info["cmdline"] or ()) and found.pid != os.getpid():
+                    end(found, seconds)
+        (self.folder / "running.json").unlink(missing_ok=True)
 
     def _set_password(self) -> None:
         # Neo4j's own tool would show the password in the process list, and take two seconds to write this line.

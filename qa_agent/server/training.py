@@ -13,6 +13,7 @@ from qa_agent.server.locks import attempt
 from qa_agent.server.store import Store, end
 
 _PATIENCE = 1800
+_HEAD_START = 10  # Seconds, for the command that started the first server.
 _ROOM = 1_000_000_000
 
 
@@ -21,6 +22,7 @@ def train() -> None:
     with attempt(jars.cache() / "training.lock") as got:
         if not got or cached.exists() or psutil.disk_usage(str(cached.parent)).free < _ROOM:
             return
+        time.sleep(_HEAD_START)
         store.stop(patience=0)
         shutil.rmtree(store.folder, ignore_errors=True)
         private_folder(store.folder)

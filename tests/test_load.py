@@ -1,0 +1,148 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qa_agent.errors import UsageError
+from qa_agent.graph import apoc, script
+from qa_agent.graph.cypher import literal
+from qa_agent.graph.load import load, reader
+from qa_agent.graph.values import plain
+
+
+def node(id, *labels, **properties):
+    return json.dumps({"type": "node", "id": id, "labels": labels, "properties": properties}, ensure_ascii=False)
+
+
+def edge(start, label, end, **properties):
+    ends = {"start": {"id": start}, "end": {"id": end}}
+    return json.dumps({"type": "relationship", "label": label, "properties": properties, **ends})
+
+
+JSON = "\n".join([node("1", "A", name="Zoë; 'x'"), edge("1", "R", 2, n=1), node(2, "A", name="b")]) + "\n"
+SCRIPT = """// Two people; it's small.
+:begin
+CREATE (:A {name: "Zoë; 'x'"}), (:A {name: 'b'});
+:commit
+/* ; */ MATCH (a:A), (b:A {name: 'b'}) WHERE a <> b
+CALL (a, b) { CREATE (a)-[:R {n: 1}]->(b) } IN TRANSACTIONS;;
+// the end
+"""
+
+
+@pytest.fixture
+def fill(scratch, tmp_path):
+    def fill(content, name="graph.txt"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        reader(tmp_path / name)(scratch)
+        return scratch
+
+    return fill
+
+
+@pytest.mark.parametrize("text", [JSON, SCRIPT], ids=["json", "script"])
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("graph.txt", str.encode),
+        ("graph.txt", lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("graph.txt", lambda text: ("\n" + text.replace("\n", " \n\n")).rstrip()),
+        ("GRAPH.GZ", lambda text: gzip.compress(text.encode())),
+    ],
+)
+def test_files_as_people_save_them(fill, text, name, saved):
+    graph = fill(saved(text), name)
+    assert graph.read("MATCH (a)-[r:R]->(b) RETURN labels(a), properties(a), properties(r), b.name").rows == [
+        [["A"], {"name": "Zoë; 'x'"}, {"n": 1}, "b"]
+    ]
+    assert graph.read("RETURN COUNT { () }").rows == [[2]]
+
+
+def test_relationships_may_come_batches_before_their_nodes(fill, monkeypatch):
+    monkeypatch.setattr(apoc, "BATCH", 3)
+    lines = [edge(i, "a`b", i + 1) for i in range(9)] + [node(i, f"L {i % 2}", n=i) for i in range(10)]
+    found = fill("\n".join(lines)).read("MATCH (a)-[:`a``b`]->(b) RETURN a.n, b.n ORDER BY a.n").rows
+    assert found == [[i, i + 1] for i in range(9)]
+
+
+def test_the_types_file_restores_what_json_loses(fill, tmp_path):
+    cases = {
+        "day": (["DATE"], "2020-02-29", "DATE"),
+        "at": (["DATE", "DATE_TIME"], "2020-02-29T10:00:00+01:00", "ZONED DATETIME"),
+        "local": (["local datetime"], "2020-02-29T10:00:00", "LOCAL DATETIME"),
+        "lasts": (["DURATION"], "PT5S", "DURATION"),
+        "days": (["LIST<DATE>"], ["2020-02-29"], "LIST<DATE NOT NULL>"),
+        "price": (["FLOAT"], 3, "FLOAT"),
+        "either": (["FLOAT", "INTEGER"], 3, "INTEGER"),
+        "text": (["DATE", "STRING"], "soon", "STRING"),
+    }
+    types = {name: kinds for name, (kinds, _, _) in cases.items()}
+    (tmp_path / "types.json").write_text(json.dumps({"nodes": {"B": types}, "relationships": {"R": types}}))
+    values = {name: value for name, (_, value, _) in cases.items()}
+    place = {"crs": "wgs-84", "latitude": 1.0, "longitude": 2.0, "height": None}
+    graph = fill(node(1, "A", "B", **values, none=None) + "\n" + edge(1, "R", 1, **values, place=place))
+    ((made, link),) = graph.read("MATCH (n)-[r]->() RETURN properties(n), properties(r)").rows
+    assert plain(link.pop("place")) == {"latitude": 1, "longitude": 2}
+    assert plain(made) == plain(link) == values
+    kinds = graph.read("MATCH (n) UNWIND keys(n) AS key RETURN key, valueType(n[key])").rows
+    assert dict(kinds) == {name: f"{kind} NOT NULL" for name, (_, _, kind) in cases.items()}
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ('{"type": "node", "id"', "not one JSON object"),
+        ("[1]", "not a node or relationship"),
+        ('{"type": "node"}', '"id" is missing'),
+        ('{"type": "edge"}', "neither"),
+        (node(9, 5), "not a node or relationship"),
+        (node(9, ""), "empty"),
+        (node("2", "A"), "a second node"),
+        (node(9, "A", x={"a": 1}), "is a map"),
+        (node(9, "A", x=[1, "a"]), "rejected"),
+        (node(9, "A", x=2**70), "cannot take"),
+        (edge(1, "R", 7), 'no node has the id "7"'),
+    ],
+)
+def test_a_bad_json_line_is_named(fill, line, told):
+    with pytest.raises(UsageError, match=f"line 4: .*{told}"):
+        fill(JSON + line + "\n" + node(5, "A"))
+
+
+@pytest.mark.parametrize("rest", ["CREATE (b)\nCRATE (c);", "\nRETURN 1 / 0", "CREATE\n({a: 'open})", "\n:use other"])
+def test_a_bad_script_line_is_named(fill, rest):
+    with pytest.raises(UsageError, match="line 3: "):
+        fill("CREATE (a);\n" + rest)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "told"),
+    [
+        ("absent.jsonl", None, "Cannot read"),
+        ("empty.cypher", b"\n", "is empty"),
+        ("table.csv", b"a,b", "not a kind of file"),
+        ("wide.cypher", "CREATE ()".encode("utf-16"), "UTF-8"),
+        (".", None, "0 graph files"),
+    ],
+)
+def test_a_file_that_cannot_be_read_leaves_nothing(tmp_path, settings_for, name, content, told):
+    if content:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(UsageError, match=told):
+        load(tmp_path / name, "new", settings_for("new", home=tmp_path / "home"))
+    assert not (tmp_path / "home").exists()
+
+
+def test_a_cut_off_archive_is_noticed(fill):
+    with pytest.raises(UsageError, match="Cannot read"):
+        fill(gzip.compress(JSON.encode())[:-12], "graph.gz")
+
+
+@given(st.lists(st.text(";'\"`\\/*:\n a"), max_size=5), st.sampled_from([";", ";\n", " /* ; */; // ';\n"]))
+def test_a_script_is_split_only_between_statements(tmp_path_factory, texts, separator):
+    path = tmp_path_factory.getbasetemp() / "split.cypher"
+    written = [f"RETURN {literal(text)}" for text in texts]
+    path.write_text(separator.join(written))
+    assert [found.text.removesuffix(" /* ; */") for found in script.statements(path)] == written
