@@ -1,0 +1,85 @@
+"""Runs the best few readings, and answers only if one result stands well clear of the others."""
+
+import math
+from dataclasses import dataclass, field
+
+from qa_agent.answers.running import Result, Runner
+from qa_agent.graph import QueryTimeout
+from qa_agent.planners import Reading
+
+SURE = 0.8
+SHARPNESS = 2.2
+DECLINING = 5.5  # the cost of giving no answer
+EMPTY = 2.5
+WINDOW = 1.3  # a reading that costs this much more than the best cannot change the outcome
+MOST_RUN = 18
+MOST_CHOICES = 9
+
+
+@dataclass
+class Pool:
+    """Readings that gave the same rows, the likeliest first."""
+
+    reading: Reading
+    result: Result
+    cost: float = 0
+    others: list[Reading] = field(default_factory=list)
+
+
+def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Pool | None, list[Reading]]:
+    """The result to give, or else the readings to offer."""
+    ranked = sorted(readings, key=lambda one: one.cost)
+    if not ranked or not any(one.sure and one.cost < ranked[0].cost + WINDOW for one in ranked):
+        return None, ranked[: MOST_CHOICES if all(one.name for one in ranked[:4]) else 3]
+    pools = _pools(ranked, runner)
+    weights = [math.exp(-SHARPNESS * pool.cost) for pool in pools]
+    share = weights[0] / (sum(weights) + math.exp(-SHARPNESS * DECLINING))
+    if share >= SURE and pools[0].reading.sure:
+        return pools[0], []
+    offered = [one for pool in pools for one in (pool.reading, *(other for other in pool.others if other.name))]
+    names = [one for one in offered if one.name and one.plan.stages == offered[0].plan.stages]
+    if len(names) > 1:
+        return None, names[:MOST_CHOICES]
+    return None, [*(pool.reading for pool in pools), *(one for one in ranked if one not in offered)][:3]
+
+
+def _pools(ranked: list[Reading], runner: Runner) -> list[Pool]:
+    tried: list[Pool] = []
+    for reading in ranked[:MOST_RUN]:
+        if tried and reading.cost > min(pool.cost + EMPTY * _may_lose(pool) for pool in tried) + WINDOW:
+            break
+        if tried and reading.cost > ranked[0].cost + WINDOW and _size(reading) > _size(ranked[0]):
+            continue
+        try:
+            tried.append(Pool(reading, runner.run(reading.plan), reading.cost))
+        except QueryTimeout:
+            if not tried or reading.cost < tried[0].cost + WINDOW / 2:
+                raise
+    for pool in tried:
+        # Finding nothing tells against a guess, but only beside a reading that takes no longer way round.
+        full = (other for other in tried if not other.result.empty and other.reading.sure)
+        pool.cost += EMPTY * (_may_lose(pool) and any(_size(other.reading) <= _size(pool.reading) for other in full))
+    pools: list[Pool] = []
+    for pool in sorted(tried, key=lambda pool: pool.cost):
+        if same := next((known for known in pools if _agree(known, pool)), None):
+            same.others.append(pool.reading)
+        else:
+            pools.append(pool)
+    return pools
+
+
+def _may_lose(pool: Pool) -> bool:
+    return pool.result.empty and pool.reading.guessed
+
+
+def _size(reading: Reading) -> int:
+    return sum(len(stage.steps) for stage in reading.plan.stages)
+
+
+def _agree(one: Pool, other: Pool) -> bool:
+    """Whether the rows are the same, apart from columns that only one of them adds."""
+    if one.result.empty or other.result.empty:
+        return one.result.empty and other.result.empty
+    narrow, wide = sorted((list(zip(*pool.result.rows.rows, strict=True)) for pool in (one, other)), key=len)
+    columns = [sorted(map(repr, column)) for column in wide]
+    return all(sorted(map(repr, column)) in columns for column in narrow)

@@ -1,0 +1,176 @@
+"""The pipeline. Every interface calls it."""
+
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from qa_agent.answers import Answer
+from qa_agent.answers.building import answer_from
+from qa_agent.answers.history import choice_in, leans_on, past_of, with_pointed
+from qa_agent.answers.running import Runner
+from qa_agent.bank import Indexed, Keeper, Knowledge
+from qa_agent.catalog import Catalog
+from qa_agent.errors import Refused, UsageError
+from qa_agent.graph import Graph, open_graph
+from qa_agent.linking import Linked
+from qa_agent.linking.finding import Node, find_node
+from qa_agent.models import Model, open_model
+from qa_agent.planners import Past, Proposal
+from qa_agent.planners.changes import asks_for_change
+from qa_agent.settings import Settings
+
+if TYPE_CHECKING:
+    import neo4j
+
+    from qa_agent.embed.embedder import Embedder
+    from qa_agent.search.searcher import Searcher
+
+
+class Assistant:
+    """Answers questions from one graph. Safe to share between threads.
+
+    Keyword arguments are settings, such as graph="shop" or uri=..., and win over the environment.
+    A `driver` of the caller's is used as it is, and never closed. `model` is a name or a Model.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        driver: "neo4j.Driver | None" = None,
+        model: Model | str | None = None,
+        **overrides: Any,
+    ) -> None:
+        overrides |= {"model": model} if isinstance(model, str) else {}
+        database = overrides.pop("database", None) if driver else None
+        self.settings = replace(settings, **overrides) if settings else Settings.load(**overrides)
+        self.model = open_model(self.settings) if model is None or isinstance(model, str) else model
+        self.graph = Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph(self.settings)
+        self.keeper = Keeper(self.graph, self.settings)
+
+    def ask(self, question: str, after: Sequence[Answer] = ()) -> Answer:
+        """`after` holds the conversation's earlier answers. A decline is an Answer; a failure is a QaError."""
+
+        def work(runner: Runner) -> Answer:
+            if choice := choice_in(question, after):
+                proposal = Proposal(after[-1].planner, (replace(choice, cost=0, sure=True),))
+                return replace(answer_from(after[-1].question, proposal, runner, None), picked=choice, follows=after[-1].follows)
+            linked = self._link(question, after, runner)
+            proposal = self._propose(linked, past_of(after), runner)
+            answer = answer_from(question, proposal, runner, linked, [one for one in after if one.picked])
+            return replace(answer, follows=bool(after) and leans_on(answer, linked))
+
+        return self._answer(question, work)
+
+    def cypher(self, query: str, parameters: Mapping[str, Any] | None = None, *, foreign: bool = False) -> Answer:
+        """Run read-only Cypher through the guard. `foreign` Cypher, such as a model's, cannot read hidden properties."""
+        proposal = Proposal("model-cypher" if foreign else "user", cypher=query or " ", parameters=dict(parameters or {}))
+        return self._answer(query, lambda runner: answer_from(query, proposal, runner, None))
+
+    def prompt(self, question: str, after: Sequence[Answer] = ()) -> list[dict[str, str]]:
+        """The messages that a model would be sent. Nothing is sent."""
+        from qa_agent.planners.prompt import request
+
+        runner = self.runner()
+        return request(self._link(question, after, runner), runner.knowledge, past_of(after), not self.settings.no_values)[0]
+
+    def index(self, vocabulary: Path | None = None) -> Indexed:
+        """Build the catalog, names and bank, with vocabulary from the model and from a file, where there is one."""
+        return self.keeper.index(self.model, vocabulary)
+
+    def keep(self, answer: Answer, name: str) -> Path:
+        """Approve an answer's question under a name, in the definitions file and the bank. Gives the file."""
+        if not answer.answered:
+            raise Refused("Only an answered question can be kept.")
+        entry = {"question": answer.question} | ({"plan": answer.plan.to_dict()} if answer.plan else {"cypher": answer.statement})
+        entry |= {"follow_up": True} if answer.follows else {}
+        path = self.keeper.define("approved", name, entry)
+        self.keeper.share({name: entry})
+        return path
+
+    def rerun(self, name: str, values: Mapping[str, str] | None = None) -> Answer:
+        """Run a kept question with no planner. `values` maps words of it, such as a date, to those to use instead."""
+        from qa_agent.planners.approved import rerun
+
+        def work(runner: Runner) -> Answer:
+            linked, proposal = rerun(name, values or {}, runner.knowledge, lambda text: self._link(text, (), runner))
+            return answer_from(linked.text, proposal, runner, linked)
+
+        return self._answer(name, work)
+
+    def find(self, name: str, label: str | None = None) -> Node:
+        """The one node with this name. Raises Refused with the choices, or with the nearest names."""
+        runner = self.runner()
+        return find_node(self._link(name, (), runner), runner.knowledge.linker, self.graph, label)
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return self.keeper.current()[0]
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.knowledge.catalog
+
+    def hidden(self, label: str, name: str) -> bool:
+        return name in self.keeper.hidden_names()
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from qa_agent.search.searcher import Searcher
+
+        return Searcher(self.graph, self.settings.home, self.hidden)
+
+    @cached_property
+    def embedder(self) -> "Embedder":
+        from qa_agent.embed.embedder import Embedder
+
+        return Embedder(self.graph, self.settings.home, self.hidden)
+
+    def runner(self) -> Runner:
+        return Runner(self.graph, *self.keeper.current(), self.settings.limit)
+
+    def close(self) -> None:
+        self.graph.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _answer(self, question: str, work: Callable[[Runner], Answer]) -> Answer:
+        started = time.perf_counter()
+        runner = self.runner()
+        try:
+            answer = work(runner)
+        except Refused as refusal:
+            answer = Answer(question, "declined", str(refusal), planner="model" if self.model else "local")
+        return replace(answer, graph=self.graph.name, seconds=round(time.perf_counter() - started, 3))
+
+    def _link(self, question: str, after: Sequence[Answer], runner: Runner) -> Linked:
+        if not re.search(r"[^\W_]", question):
+            raise UsageError("The question is empty. Type one; `qa-agent bank` lists some that this graph answers.")
+        linked = runner.knowledge.linker.link(question, self.graph if runner.changed else None)
+        return with_pointed(linked, after, self.graph, runner.knowledge.catalog)
+
+    def _propose(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
+        knowledge = runner.knowledge
+        if knowledge.approved:
+            from qa_agent.planners.approved import propose_approved
+
+            if approved := propose_approved(linked, knowledge):
+                return approved
+        if asks_for_change(linked, knowledge, past.plan is not None):
+            raise Refused("That asks to change data, and qa-agent only reads it.")
+        if self.model is None:
+            from qa_agent.planners.local import propose
+
+            return propose(linked, knowledge, past)
+        from qa_agent.planners.model import ModelPlanner
+
+        planner = ModelPlanner(self.model, lambda one: runner.vet(one.cypher, one.parameters), not self.settings.no_values)
+        return planner.propose(linked, knowledge, past)

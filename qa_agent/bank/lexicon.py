@@ -1,0 +1,179 @@
+"""Every phrase that means something in a graph: from its schema names, general English, and its vocabulary."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from qa_agent.bank.senses import Sense
+from qa_agent.bank.vocabulary import Vocabulary, entries, locate, roots
+from qa_agent.catalog import NUMBERS, TIMES, Catalog, Edge, Owner, Property
+from qa_agent.catalog.hops import read_path, reverse
+from qa_agent.linking.english import function_words, is_common, root, synonyms
+from qa_agent.text import name_words
+
+SYNONYM = 0.6
+FRAGMENT = 0.8
+UNVOUCHED = 0.5  # what a guess from a name costs on top, where a vocabulary has said what the thing is called
+COPY = 0.8
+
+
+@cache
+def _general() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("general.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def split_name(name: str) -> tuple[str, ...]:
+    """A schema name's words, with those run together (starttime) parted."""
+    parts: list[str] = []
+    for word in name_words(name):
+        cuts = (at for at in range(3, len(word) - 2) if is_common(word[:at]) and is_common(word[at:]))
+        at = next(cuts, 0) if len(word) > 6 and not is_common(word) else 0
+        parts += [word[:at], word[at:]] if at else [word]
+    return tuple(parts)
+
+
+class Lexicon:
+    def __init__(self, catalog: Catalog, vocabulary: Vocabulary) -> None:
+        self.catalog = catalog
+        self.phrases: dict[tuple[str, ...], dict[Sense, float]] = {}
+        self.units: dict[tuple[str, str], dict[tuple[str, ...], float]] = {}
+        self.totals: dict[tuple[str, str], str] = {}
+        self.copies: set[tuple[str, str]] = set()
+        self.ignored = {roots(phrase) for phrase in vocabulary.get("ignore", ())}
+        self._taught = {key for key, entry in entries(vocabulary, "labels", "properties", "links") if entry}
+        for owner in catalog.owners.values():
+            self._from_names(owner)
+        for edge in catalog.edges:
+            self._from_type(edge)
+        self._from_vocabulary(vocabulary)
+        self._known = {word for phrase in self.phrases for word in phrase}
+        self.longest = max(map(len, self.phrases), default=1)
+
+    def knows(self, word: str) -> bool:
+        return word in self._known
+
+    def senses(self, phrase: tuple[str, ...]) -> list[Sense]:
+        return [
+            sense._replace(cost=cost + COPY * (sense.kind == "property" and (sense.owner, sense.name) in self.copies))
+            for sense, cost in self.phrases.get(phrase, {}).items()
+        ]
+
+    def of_property(self, owner: Owner, name: str, kind: str = "property") -> list[Sense]:
+        if not owner.is_type:
+            return [Sense(kind, owner.name, name=name)]
+        return [Sense(kind, path=(edge.hop,), head=None, name=name) for edge in self.catalog.edges if edge.type == owner.name]
+
+    def _add(self, phrases: Iterable[str], senses: Iterable[Sense], cost: float = 0, like: str = "") -> None:
+        """`like` names the part of speech whose synonyms count too."""
+        senses = list(senses)
+        for phrase in phrases:
+            key = roots(phrase)
+            # A verb's preposition often strays from it: "in which films did he act".
+            stranded = any(one.form == "verb" for one in senses) and phrase.rpartition(" ")[2] in function_words()
+            bare = key[:-1] if stranded and not set(phrase.split()) <= function_words() else ()
+            others = [(roots(other), SYNONYM) for other in synonyms(like).get(key, ())] if like else []
+            for words, extra in [(key, 0), (bare, 0.3), *others]:
+                for sense in senses * bool(words):
+                    known = self.phrases.setdefault(words, {})
+                    known[sense] = min(known.get(sense, 9), cost + extra)
+
+    def _from_names(self, owner: Owner) -> None:
+        if not owner.is_type:
+            parts, doubt, sense = split_name(owner.name), UNVOUCHED * (owner.name in self._taught), [Sense("label", owner.name)]
+            self._add([" ".join(parts)], sense, doubt, "n")
+            self._add([" ".join(parts), "".join(parts)], sense)
+            self._add(parts[-1:], sense, doubt + FRAGMENT / 2, "n")
+            if not doubt and set(parts[-1:]) & set(_general()["names"]["place"].split()):
+                self._add(["where"], sense, SYNONYM)
+        for one in owner.properties.values():
+            if one.kind != "vector" and not self.catalog.inherits(owner, one.name):
+                self._from_property(owner, one)
+
+    def _from_property(self, owner: Owner, one: Property) -> None:
+        light, parts = _general()["names"]["light"].split(), split_name(one.name)
+        doubt = UNVOUCHED * (f"{owner.name}.{one.name}" in self._taught)
+        own = [word for word in parts if word not in light and root(word) not in map(root, split_name(owner.name))]
+        if one.kind == "boolean":
+            self._add([" ".join(parts), " ".join(own)], self.of_property(owner, one.name, "filter"), doubt)
+            return
+        nouns = self.of_property(owner, one.name)
+        verbs = [sense._replace(form="verb") for sense in nouns]
+        self._add([" ".join(parts), "".join(parts)], nouns)
+        self._add([" ".join(parts), " ".join(own)], nouns, doubt + 0.1, "n")
+        if len(own) > 1 and one.role != "key" and own[-1] != "id":
+            self._add(own[-1:], nouns, doubt + FRAGMENT, "n")
+            self._add([" ".join(own[:-1])], nouns, doubt + FRAGMENT + 0.2 * (one.kind not in NUMBERS))
+        acts = [word for word in own if word not in ("date", "time", "year", "timestamp")]
+        if one.kind in (*TIMES, "year") and len(acts) == 1:
+            self._add(acts, verbs, doubt + 0.2, "v")
+        if not doubt and own[-1:] and own[-1] in (places := _general()["names"]["place"].split()):
+            self._add(["where"], nouns, SYNONYM + 0.1 * places.index(own[-1]))
+        if one.name == owner.date:
+            for form, words in (("more", ["late", "recent", "new"]), ("less", ["early", "old"])):
+                self._add(words, (sense._replace(form=form) for sense in nouns), 0.3)
+        for scale in _general()["scale"]:
+            if one.kind in (*NUMBERS, *TIMES, "duration") and set(parts[-1:] + parts[:1]) & set(scale["named"].split()):
+                units = dict.fromkeys(scale.get("units", ()), 1)
+                self._describe(owner, one.name, scale | {"units": units}, doubt + 0.2)
+
+    def _from_type(self, edge: Edge) -> None:
+        light, parts = _general()["names"]["light"].split(), split_name(edge.type)
+        doubt = UNVOUCHED * bool({str(edge.hop), str(edge.hop._replace(way=">"))} & self._taught)
+        ends = {root(word) for label in (edge.start, edge.end) for word in split_name(label)}
+        own = [word for word in parts if word not in light]
+        own = [word for word in own if root(word) not in ends] or own[: parts[0] not in light]
+        if not own:
+            return
+        path = reverse((edge.hop,)) if parts[-1] == "by" else (edge.hop,)
+        if parts[0] in ("has", "have") or parts[-1] == "of" or not own[0].endswith(("s", "ed")):
+            role = Sense("role", path=(edge.hop,), head=int(parts[-1] != "of"))
+            self._add([" ".join(own)], [role], doubt + 0.1, "n")
+            self._add(own[-1:], [role], doubt + FRAGMENT)
+        if parts[0] not in ("has", "have"):
+            verb = Sense("verb", path=path, head=None, form="verb")
+            self._add([" ".join(word for word in parts if word not in ("by", "is")), " ".join(own)], [verb], doubt, "v")
+            self._add(own[:1], [verb], doubt + FRAGMENT / 2, "v")
+            stem = root(own[0])
+            agents = [base + ending for base in (stem.rstrip("e"), stem + stem[-1]) for ending in ("er", "or")]
+            self._add(agents, [Sense("role", path=path)], doubt + 0.1, "n")
+            self._add([" ".join(own)], [Sense("event", path=(edge.hop,), head=None)], doubt + SYNONYM)
+
+    def _from_vocabulary(self, vocabulary: Vocabulary) -> None:
+        for name, entry in entries(vocabulary, "labels"):
+            if name in self.catalog.labels:
+                self._add(entry.get("nouns", ()), [Sense("label", name)], 0.05)
+        for key, entry in entries(vocabulary, "properties", "measures", "filters"):
+            if found := locate(key, self.catalog):
+                if "when" in entry:
+                    self._add(entry.get("words", ()), self.of_property(*found, "filter"))
+                elif found[0].properties[found[1]].kind != "boolean":
+                    self._describe(*found, entry)
+        for key, entry in entries(vocabulary, "links"):
+            path = tuple(hop._replace(way="~") if all(e.mutual for e in self.catalog.edges_of(hop)) else hop for hop in read_path(key))
+            if all(self.catalog.edges_of(hop) for hop in path):
+                self._add(entry.get("verbs", ()), [Sense("verb", path=path, head=None, form="verb")])
+                self._add(entry.get("reverse", ()), [Sense("verb", path=reverse(path), head=None, form="verb")], 0.05)
+                event = Sense("event", path=path, head=None) if len(path) == 1 else Sense("role", path=path, head=1)
+                self._add(entry.get("nouns", ()), [event], 0.1 if len(path) == 1 else 0.5)
+                for end, head in (("start", 0), ("end", len(path))):
+                    self._add(entry.get(end, ()), [Sense("role", path=path, head=head)])
+                    self._add(entry.get(f"{end}_rank", ()), [Sense("rank", path=path, head=head, form="more")])
+
+    def _describe(self, owner: Owner, name: str, entry: dict[str, Any], cost: float = 0) -> None:
+        for field, form in (("nouns", "noun"), ("verbs", "verb"), ("more", "more"), ("less", "less")):
+            self._add(entry.get(field, ()), (sense._replace(form=form) for sense in self.of_property(owner, name)), cost)
+        if entry.get("units"):
+            self.units[owner.key, name] = {roots(unit) or (unit,): factor for unit, factor in entry["units"].items()}
+        if entry.get("total"):
+            self.totals[owner.key, name] = entry["total"]
+        if entry.get("copies"):
+            self.copies.add((owner.key, name))
+
+    def touched(self, words: list[str]) -> Iterator[Sense]:
+        """The senses of every phrase among these roots."""
+        for start in range(len(words)):
+            for end in range(start + 1, min(start + self.longest, len(words)) + 1):
+                yield from self.senses(tuple(words[start:end]))

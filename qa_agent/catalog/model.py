@@ -1,0 +1,132 @@
+"""The catalog's values."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from qa_agent.catalog.hops import Hop
+from qa_agent.text import name_words
+
+NUMBERS = ("integer", "float", "year")
+TIMES = ("date", "datetime")
+
+
+@dataclass(frozen=True, eq=False)
+class Property:
+    """`kind` is what the values mean, and `stored` how they are written where that differs (see `formats`)."""
+
+    name: str
+    kind: str
+    stored: str = ""
+    is_list: bool = False
+    blanks: tuple[str, ...] = ()
+    present: int = 0
+    distinct: int = 0
+    role: str = ""  # key, category or prose
+    values: tuple[str, ...] = ()  # only those of a category, each shared by many nodes
+    low: Any = None
+    high: Any = None
+    shape: str = ""
+    formula: str = ""  # a measure or a filter, in place of stored values
+
+    @property
+    def unique(self) -> bool:
+        return self.distinct >= 0.98 * self.present > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Owner:
+    """A label or a relationship type, with its properties."""
+
+    name: str
+    count: int
+    properties: dict[str, Property]
+    is_type: bool = False
+    naming: tuple[str, ...] = ()  # the property that names a node, or a first and a last name
+    show: tuple[str, ...] = ()
+    date: str = ""
+    person: bool = False
+    overlaps: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """A label and a type can share a name, so a type's key has brackets."""
+        return f"[{self.name}]" if self.is_type else self.name
+
+    @property
+    def noun(self) -> str:
+        return " ".join(name_words(self.name)) or self.name
+
+    @property
+    def has_names(self) -> bool:
+        """Whether a name picks out a node, unlike a name that thousands share."""
+        parts = [self.properties[name] for name in self.naming]
+        return len(parts) > 1 or any(2 * part.distinct > part.present for part in parts)
+
+    def is_named_by(self, names: set[str]) -> bool:
+        return self.has_names and set(self.naming) <= names
+
+
+@dataclass(frozen=True)
+class Edge:
+    """One type between the narrowest labels that cover its ends. `starts` and `ends` hold every label seen there."""
+
+    start: str
+    type: str
+    end: str
+    count: int
+    starts: tuple[str, ...]
+    ends: tuple[str, ...]
+    mutual: bool = False
+    reads: str = ""
+
+    @property
+    def hop(self) -> Hop:
+        return Hop(self.start, "~" if self.mutual else ">", (self.type,), self.end)
+
+    def joins(self, source: str, way: str, target: str) -> bool:
+        along = way != "<" and source in self.starts and target in self.ends
+        return along or (way != ">" and source in self.ends and target in self.starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    labels: dict[str, Owner] = field(default_factory=dict)
+    types: dict[str, Owner] = field(default_factory=dict)
+    edges: tuple[Edge, ...] = ()
+
+    @cached_property
+    def owners(self) -> dict[str, Owner]:
+        return {owner.key: owner for owner in (*self.labels.values(), *self.types.values())}
+
+    def overlap(self, one: str, other: str) -> bool:
+        return one == other or other in self.owners[one].overlaps
+
+    def inherits(self, owner: Owner, name: str) -> bool:
+        """Whether the property is already listed under a wider label."""
+        return any(name in self.labels[wider].properties for wider in owner.within)
+
+    def edges_of(self, hop: Hop) -> list[Edge]:
+        return [edge for edge in self.edges if edge.type in hop.types and edge.joins(hop.source, hop.way, hop.target)]
+
+    def hops_from(self, label: str) -> list[Hop]:
+        out = [edge.hop for edge in self.edges if label in edge.starts]
+        return list(dict.fromkeys(out + [edge.hop.back() for edge in self.edges if label in edge.ends]))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Catalog":
+        def owner(fields: dict[str, Any]) -> Owner:
+            properties = {name: Property(**_tupled(one)) for name, one in fields["properties"].items()}
+            return Owner(**_tupled(fields) | {"properties": properties})
+
+        labels, types = ({name: owner(one) for name, one in data[part].items()} for part in ("labels", "types"))
+        return cls(labels, types, tuple(Edge(**_tupled(edge)) for edge in data["edges"]))
+
+
+def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

@@ -1,0 +1,63 @@
+"""Answer a question, or a file of them.
+
+ask "Which genres did Hugo Weaving act in?"
+ask --file questions.txt --format json
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from qa_agent.answers import Answer
+from qa_agent.assistant import Assistant
+from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
+from qa_agent.cli.render import add_format_option, show
+from qa_agent.errors import QaError, UsageError
+from qa_agent.text import printable
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("question", nargs="*", help="the question, in plain English")
+    parser.add_argument("--file", type=Path, help="questions as plain lines, or JSON lines with id, question and after")
+    parser.add_argument("--show-prompt", action="store_true", help="print what a model would be sent, and send nothing")
+    add_format_option(parser)
+    add_graph_options(parser)
+    add_model_options(parser)
+
+
+def run(args: Namespace) -> int:
+    if bool(args.question) == bool(args.file):
+        raise UsageError('Give a question or --file, such as: ask "Who directed Babe?"')
+    if args.file and (args.show_prompt or args.format == "csv"):
+        raise UsageError("--file goes with --format json or table, and not with --show-prompt or csv.")
+    if args.file:
+        return _from_file(args)
+    question = " ".join(args.question)
+    try:
+        with Assistant(settings_from(args)) as assistant:
+            if args.show_prompt:
+                print_messages(assistant.prompt(question))
+                return 0
+            answer = assistant.ask(question)
+    except QaError as error:
+        if args.format == "json":
+            show(Answer(question, "error", str(error), graph=args.graph or ""), "json")
+        raise
+    show(answer, args.format)
+    return answer.exit_status
+
+
+def print_messages(messages: list[dict[str, str]]) -> None:
+    print(printable("\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)))
+
+
+def _from_file(args: Namespace) -> int:
+    from qa_agent.answers.batch import answer_all, read_questions
+
+    lines = read_questions(args.file)
+    with Assistant(settings_from(args)) as assistant:
+        assistant.runner()  # A graph that cannot be reached is one failure, not one for each line.
+        for answer in answer_all(lines, assistant.ask, assistant.graph.name):
+            if args.format == "table":
+                print(f"\n> {printable(answer.question)}", flush=True)
+            show(answer, args.format)
+    return 0

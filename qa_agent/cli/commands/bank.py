@@ -1,0 +1,40 @@
+"""Show the one-hop question/answer pairs, or the vocabulary.
+
+qa-agent bank
+qa-agent bank --vocabulary > vocabulary.yaml
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from qa_agent.assistant import Assistant
+from qa_agent.bank.definitions import as_yaml
+from qa_agent.bank.pairs import answered_pairs
+from qa_agent.bank.vocabulary import VERSION
+from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
+from qa_agent.cli.render import print_table
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--vocabulary", action="store_true", help="print the vocabulary, as `index --vocabulary` reads it")
+    parser.add_argument("--format", choices=["table", "json"], default="table", type=str.lower)
+    add_graph_options(parser)
+    add_model_options(parser)
+
+
+def run(args: Namespace) -> int:
+    with Assistant(settings_from(args)) as assistant:
+        known = assistant.knowledge
+        if args.vocabulary:
+            data = {"version": VERSION} | {name: part for name, part in known.vocabulary.items() if name != "covered"}
+            print(json.dumps(data) if args.format == "json" else as_yaml(data).rstrip())
+            return 0
+        pairs = answered_pairs(assistant.graph, known.catalog, known.vocabulary)
+    if args.format == "json":
+        print(json.dumps({"pairs": [asdict(pair) for pair in pairs], "approved": known.approved}))
+        return 0
+    rows = [[pair.via, pair.about(pair.subject), ", ".join(pair.answer)[:80]] for pair in pairs]
+    rows += [[f"approved: {name}", entry["question"], ""] for name, entry in known.approved.items()]
+    print_table(["hop", "question", "sample answer"], rows)
+    return 0

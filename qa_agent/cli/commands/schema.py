@@ -1,0 +1,25 @@
+"""Show the labels, properties and edges that the graph really holds.
+
+qa-agent schema --graph shop
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from qa_agent.assistant import Assistant
+from qa_agent.bank.describe import describe_schema
+from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
+from qa_agent.text import printable
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=["table", "json"], default="table", type=str.lower)
+    add_graph_options(parser)
+    add_model_options(parser)
+
+
+def run(args: Namespace) -> int:
+    with Assistant(settings_from(args)) as assistant:
+        catalog = assistant.catalog
+    print(json.dumps(catalog.to_dict()) if args.format == "json" else printable(describe_schema(catalog)))
+    return 0

@@ -1,0 +1,58 @@
+"""General English word lists. Nothing in them is about any one graph."""
+
+from functools import cache
+from pathlib import Path
+
+from qa_agent.text import stem, words
+
+
+def _lines(name: str) -> list[str]:
+    lines = (Path(__file__).parent / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("#")]
+
+
+@cache
+def _lemmas() -> dict[str, str]:
+    return {form: line.split()[0] for line in _lines("irregular") for form in line.split()[1:]}
+
+
+def root(word: str) -> str:
+    """The stem that all of a word's forms share: bought and buying both give buy."""
+    return stem(_lemmas().get(word, word))
+
+
+def is_inflected(word: str) -> bool:
+    return word in _lemmas()
+
+
+@cache
+def function_words() -> frozenset[str]:
+    return frozenset(" ".join(_lines("function")).split())
+
+
+@cache
+def _common() -> frozenset[str]:
+    return frozenset(map(stem, " ".join(_lines("common")).split())) | function_words()
+
+
+def is_common(word: str) -> bool:
+    return root(word) in _common() or word in _common()
+
+
+@cache
+def places() -> dict[str, list[str]]:
+    """For each name or adjective of a country, all its names and adjectives."""
+    groups = [[" ".join(words(name)) for name in line.replace("|", ",").split(",")] for line in _lines("places")]
+    return {name: group for group in groups for name in group if name}
+
+
+@cache
+def synonyms(part: str) -> dict[tuple[str, ...], list[str]]:
+    """For the roots of each noun ("n") or verb ("v"), the phrases that can stand in for it."""
+    found: dict[tuple[str, ...], list[str]] = {}
+    for line in _lines("synonyms"):
+        if line.startswith(part):
+            group = [phrase.strip() for phrase in line[2:].split(",")]
+            for phrase in group:
+                found.setdefault(tuple(map(root, words(phrase))), []).extend(group)
+    return found

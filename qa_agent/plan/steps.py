@@ -1,0 +1,77 @@
+"""Checks a stage's steps against the catalog."""
+
+import re
+from dataclasses import replace
+from keyword import iskeyword
+
+from qa_agent.catalog import Catalog, Hop, Owner
+from qa_agent.catalog.hops import read_path, unspell
+from qa_agent.plan.checked import Place
+from qa_agent.plan.model import PlanError, Step
+from qa_agent.plan.reader import Reader, choices
+from qa_agent.plan.terms import Term
+
+MAX_DEPTH = 100
+
+
+def place_step(step: Step, reader: Reader) -> Place:
+    """Check one step, and bring its node and relationship into the reader's scope."""
+    if not re.fullmatch(r"[A-Za-z](\w{0,40}[A-Za-z0-9])?", step.id, re.ASCII) or iskeyword(step.id):
+        raise PlanError(f"{step.id!r} cannot be a step's id. Use a short word such as m or b2.")
+    if step.id in reader.names or step.id in reader.mentions:
+        raise PlanError(f"The id {step.id} is used twice.")
+    if set(step.flags) - {"optional", "self"} or not 0 <= step.max <= MAX_DEPTH:
+        raise PlanError(f'Step {step.id}: flags are "optional" and "self", and max is 0 to {MAX_DEPTH}.')
+    place = _reached(step, reader) if step.origin else _start(step, reader.catalog)
+    place.branch, place.lifted = "optional" * ("optional" in step.flags), "self" in step.flags
+    reader.names[step.id] = place.node
+    if place.link and place.hop:
+        reader.names[place.link.name] = place.link
+        if place.hop.way in "<>":
+            ends = reader.names[step.origin], place.node
+            reader.ends[place.link.name] = ends if place.hop.way == ">" else (ends[1], ends[0])
+    return place
+
+
+def _start(step: Step, catalog: Catalog) -> Place:
+    if step.via not in catalog.labels and read_path(step.via):
+        raise PlanError(f"Step {step.id} walks an edge, so its `from` must name an earlier step.")
+    return Place(Term("node", "node", name=step.id, owner=_label(unspell(step.via), catalog)))
+
+
+def _reached(step: Step, reader: Reader) -> Place:
+    catalog, origin, path = reader.catalog, reader.names.get(step.origin), read_path(step.via)
+    if origin is None or origin.op != "node" or origin.owner is None:
+        raise PlanError(f"Step {step.id} comes from {step.origin}, which is not an earlier step.")
+    source = origin.owner.name
+    offered = f"From {source}: {choices(step.via, map(str, catalog.hops_from(source)))}."
+    if len(path) != 1:
+        raise PlanError(f"Step {step.id}: {step.via!r} is not one edge. {offered}")
+    hop = path[0]
+    node = Term("node", "node", name=step.id, owner=_label(hop.target, catalog))
+    if not catalog.overlap(_label(hop.source, catalog).name, source):
+        raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered}")
+    if hop.way == "*":
+        for name in (name.removeprefix("!") for name in hop.types):
+            if name not in catalog.types and (name not in catalog.labels or f"!{name}" not in hop.types):
+                raise PlanError(f"Step {step.id}: there is no type {name}. Known: {choices(name, catalog.types)}.")
+        return Place(node, step.origin, hop, Term("path", "path", name=f"{step.id}_"), step.max)
+    hop = hop._replace(source=source)
+    if not hop.types or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
+        raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered}")
+    link = Term("edge", "edge", name=f"{step.id}_", owner=_types(hop, catalog)) if step.max == 1 else None
+    return Place(node, step.origin, hop, link, step.max)
+
+
+def _label(name: str, catalog: Catalog) -> Owner:
+    if name not in catalog.labels:
+        raise PlanError(f"There is no label {name}. Known: {choices(name, catalog.labels)}.")
+    return catalog.labels[name]
+
+
+def _types(hop: Hop, catalog: Catalog) -> Owner:
+    types = [catalog.types[name] for name in hop.types]
+    if len(types) == 1:
+        return types[0]
+    properties = {name: one for owner in types for name, one in owner.properties.items()}
+    return replace(types[0], name="|".join(hop.types), count=sum(one.count for one in types), properties=properties)

@@ -1,0 +1,19 @@
+"""Tells a request to change data, which is declined before any planner or model sees it."""
+
+from qa_agent.bank import Knowledge
+from qa_agent.linking import Linked
+
+_POLITE = {"please", "can", "could", "would", "will", "you", "now", "also", "and", "just", "kindly", "i", "want", "to"}
+_CHANGES = {"add", "create", "insert", "delete", "remove", "drop", "erase", "wipe", "purge", "detach", "truncate"}
+_CHANGES |= {"update", "change", "set", "rename", "merge", "modify", "edit", "overwrite", "upgrade", "assign", "cancel"}
+
+
+def asks_for_change(linked: Linked, knowledge: Knowledge, follows: bool = False) -> bool:
+    """In a conversation, "add the year" and "drop those before 2000" speak of the last answer, so they go on."""
+    at = next((at for at, token in enumerate(linked.tokens) if token.word not in _POLITE), 0)
+    token = linked.tokens[at]
+    named = any(one.span[0] == at and one.span[1] > at + 1 and one.score > 0.95 for one in linked.mentions)
+    means = any(sense.form == "noun" and sense.cost < 0.3 for sense in knowledge.lexicon.senses((token.root,)))
+    after = [token.word for token in linked.tokens[at + 1 : at + 2]]
+    figure = after in (["up"], ["in"], ["of"], ["me"])
+    return token.word in _CHANGES and not (named or means or figure or (follows and token.word in ("add", "drop", "remove", "change")))

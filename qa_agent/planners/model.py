@@ -1,0 +1,71 @@
+"""The model planner: one call, and one more if the reply needs repair."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from qa_agent.bank import Knowledge
+from qa_agent.bank.checks import Unfit, shaped
+from qa_agent.errors import Refused
+from qa_agent.graph import QueryError
+from qa_agent.graph.cypher import tokens
+from qa_agent.linking import Linked
+from qa_agent.models import Model, Reply, json_in
+from qa_agent.plan import Mention, Plan, PlanError, check
+from qa_agent.planners.prompt import prompt_file, request
+from qa_agent.planners.proposal import Past, Proposal, Reading
+from qa_agent.planners.rivals import with_rivals
+
+REPLY_TOKENS = 4000
+LONGEST_REASON = 300
+
+
+@dataclass(frozen=True)
+class ModelPlanner:
+    """`vet` raises QueryError or Refused for Cypher that must not run. Its message goes to the model."""
+
+    model: Model
+    vet: Callable[[Proposal], None]
+    values: bool = True
+    bank: bool = True
+
+    def propose(self, linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
+        messages, mentions = request(linked, knowledge, past, self.values, self.bank)
+        used = 0
+        for calls in (1, 2):
+            reply = self.model.complete(messages, json.loads(prompt_file("reply.json")), REPLY_TOKENS)
+            used += (reply.input_tokens or 0) + (reply.output_tokens or 0)
+            try:
+                return replace(self._read(reply, mentions, linked, knowledge), calls=calls, tokens=used)
+            except Refused as error:
+                return Proposal("model", doubt=f"The model's Cypher was refused. {error}", calls=calls, tokens=used)
+            except (PlanError, QueryError) as error:
+                fault = str(error)
+            repair = prompt_file("repair.md").format(error=fault)
+            messages = [*messages, {"role": "assistant", "content": reply.text[:4000] or "(nothing)"}, {"role": "user", "content": repair}]
+        doubt = f"{self.model.name} gave no usable plan in two tries: {fault[:LONGEST_REASON]} Reword it, or name a larger model."
+        return Proposal("model", doubt=doubt, calls=2, tokens=used)
+
+    def _read(self, reply: Reply, mentions: dict[str, Mention], linked: Linked, knowledge: Knowledge) -> Proposal:
+        given = json_in(reply.text)
+        if given is None:
+            raise PlanError("It was cut off. Be brief." if reply.cut_off else "It was not one JSON object.")
+        decline, cypher, why = (" ".join(str(given.get(name) or "").split()) for name in ("decline", "cypher", "why"))
+        if decline:
+            return Proposal("model", doubt=decline[:LONGEST_REASON])
+        if cypher and not given.get("stages"):
+            cypher = str(given["cypher"]).strip()
+            names = {token.value for token in tokens(cypher) if token.kind == "parameter"} & mentions.keys()
+            parameters = {name: mentions[name].tests[-1][1][0] for name in sorted(names)}
+            if unclear := [name for name in names if len(mentions[name].tests) > 1 or linked.rivals(mentions[name])]:
+                raise PlanError(f"${unclear[0]} is not one stored value. Use a Plan, or another mention.")
+            proposal = Proposal("model-cypher", doubt=why[:LONGEST_REASON], cypher=cypher, parameters=parameters)
+            self.vet(proposal)
+            return proposal
+        try:
+            data = shaped("plan", {"stages": [given] if "steps" in given else given.get("stages")})
+        except Unfit as unfit:
+            raise PlanError(f"{'.'.join(map(str, unfit.fault.at))}: {unfit.fault.message}.") from None
+        checked = check(replace(Plan.from_dict(data), mentions=mentions), knowledge.catalog)
+        reading = Reading(replace(checked.plan, mentions=checked.mentions))
+        return Proposal("model", tuple(with_rivals(reading, linked, knowledge.catalog)))
