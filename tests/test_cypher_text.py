@@ -39,7 +39,7 @@ def test_only_odd_names_are_quoted():
 
 def test_the_drivers_own_values_round_trip(scratch_server):
     (values,) = scratch_server.read(
-        "RETURN date('2020-02-29'), datetime('2020-06-01T10:00:00.123456789+02:00'), localtime('10:00'), time('10:00Z'),"
+        "RETURN date('2020-02-29'), datetime('2020-06-01T10:00:00.123456789+02:00'), localtime('10'), time('10:00Z'),"
         " datetime('2020-06-01T10:00[Europe/Oslo]'), localdatetime('2020-06-01T10:00'), duration('P1M-2DT-3.5S'),"
         " point({latitude: 1.5, longitude: 2}), point({x: 1, y: 2, z: 3}), duration('PT0S')"
     ).rows

@@ -42,7 +42,13 @@ _UNKNOWN_NAME = {"01N50", "01N51", "01N52"}
 def guarded_read(
     graph: Graph, cypher: str, parameters: Parameters = None, *, limit: int | None = None, strict_names: bool = False
 ) -> Rows:
-    """Run one statement that only reads. With `strict_names`, an unknown label, type or property is a QueryError."""
+    """Run one statement, if it only reads."""
+    vet(graph, cypher, parameters, strict_names=strict_names)
+    return graph.read(cypher, parameters, limit=limit)
+
+
+def vet(graph: Graph, cypher: str, parameters: Parameters = None, *, strict_names: bool = False) -> None:
+    """Every check, without running it. With `strict_names`, an unknown label, type or property is a QueryError."""
     check_text(cypher, parameters)
     summary = graph.explain(cypher, parameters)
     if summary.query_type != "r":
@@ -54,7 +60,6 @@ def guarded_read(
         unknown = [each.status_description for each in summary.gql_status_objects if each.gql_status in _UNKNOWN_NAME]
         if unknown:
             raise QueryError(" ".join(dict.fromkeys(text.removeprefix("warn: ") for text in unknown)))
-    return graph.read(cypher, parameters, limit=limit)
 
 
 def names_in(cypher: str) -> set[str]:

@@ -13,6 +13,8 @@ from qa_agent.graph.local import LocalGraph
 from qa_agent.server import Managed
 from qa_agent.settings import Settings
 
+_LARGE_BYTES = 100_000_000
+_LARGE_ITEMS = 500_000
 _SUFFIXES = (".cypher", ".cql", ".cyp", ".jsonl", ".ndjson", ".json")
 
 
@@ -22,22 +24,28 @@ def load(path: Path | str, name: str, settings: Settings, types: Path | None = N
     path = _graph_file(Path(path).expanduser())
     fill = reader(path, types)
     with managed.loading():
-        return replace(managed, fill)
+        packing = 10 if path.suffix.lower() == ".gz" else 1
+        return replace(managed, fill, large=path.stat().st_size * packing > _LARGE_BYTES)
 
 
-def replace(managed: Managed, fill: Callable[[Graph], None], sample: str | None = None) -> tuple[int, int]:
-    with (
-        managed.replacement(sample) as store,
-        LocalGraph(managed.name, lambda: (store, store.start(managed.title)), timeout=0) as graph,
-    ):
-        try:
-            fill(graph)
-        except QaError:
-            store.check_room()  # Neo4j tells its client only that a write failed.
-            raise
-        nodes, relationships = graph.read("RETURN COUNT { () }, COUNT { ()-->() }").rows[0]
+def replace(
+    managed: Managed, fill: Callable[[Graph], None], sample: str | None = None, large: bool = False
+) -> tuple[int, int]:
+    with managed.replacement(sample) as store:
+        if large:
+            store.expect_large()
+        with LocalGraph(managed.name, lambda: (store, store.start(managed.title)), timeout=0) as graph:
+            try:
+                fill(graph)
+            except QaError:
+                store.check_room()  # Neo4j tells its client only that a write failed.
+                raise
+            nodes, relationships = graph.read("RETURN COUNT { () }, COUNT { ()-->() }").rows[0]
         if not nodes:
             raise UsageError("The file creates no nodes, so nothing was loaded. Check its content.")
+        if nodes + relationships > _LARGE_ITEMS and not large:
+            store.expect_large()
+            store.stop()
     return nodes, relationships
 
 

@@ -38,7 +38,9 @@ def plain(value: Any, hidden: Callable[[str], bool] = lambda name: False) -> Any
             return f"<{len(value)} bytes>"
         case Mapping():
             return {key: _property(key, item, hidden) for key, item in value.items() if not hidden(key)}
-        case vector.Vector() | list() | tuple():
+        case vector.Vector():
+            return _placeholder(value)
+        case list() | tuple():
             return _placeholder(value) if is_vector(value) else [plain(item, hidden) for item in value]
     return str(value)
 

@@ -10,6 +10,7 @@ import psutil
 
 from qa_agent.server import jars
 
+LARGE = "large"
 MAIN = "org.neo4j.server.Neo4jCommunity"
 
 
@@ -38,6 +39,8 @@ def launch(folder: Path, *options: str) -> "subprocess.Popen[bytes]":
         "--enable-native-access=ALL-UNNAMED",
         f"-XX:ErrorFile={folder / 'crash.log'}",
         "-XX:-CreateCoredumpOnCrash",
+        # The optimising compiler doubles the cost of a start, and repays it only on long scans.
+        *([] if (folder / LARGE).exists() else ["-XX:TieredStopAtLevel=1"]),
         *options,
         *("-cp", os.pathsep.join(jar.name for jar in jars.pinned())),
         *(MAIN, mark(folder), f"--config-dir={folder}", "--console-mode"),

@@ -84,6 +84,12 @@ class Store:
         write_whole(self.folder / "neo4j.conf", Path(__file__).with_name("neo4j.conf").read_text() + chosen)
         return port
 
+    def expect_large(self) -> None:
+        """Trade a slower start for faster scans, from now on."""
+        from qa_agent.server.java import LARGE
+
+        (self.folder / LARGE).touch(0o600)
+
     def check_room(self) -> None:
         if psutil.disk_usage(str(self.folder)).free < _ROOM_TO_START:
             raise QaError(f"The disk that holds {self.folder.parent} is full. Free some space and try again.")

@@ -55,4 +55,6 @@ def _rehearse(store: Store) -> None:
 if __name__ == "__main__":
     with suppress(psutil.Error):
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    with suppress(OSError):  # Linux shares the cores between sessions first, and this process has its own.
+        Path("/proc/self/autogroup").write_text("19")
     train()
