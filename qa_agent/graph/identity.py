@@ -10,6 +10,8 @@ SEARCH_VECTOR = "qa_search_vector"
 # Listed, not matched by prefix: a user's own `qa_status` is not ours to touch.
 OURS = (EMBEDDING, SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR)
 
+# Cypher that binds `n` to the node with each of $ids, and `i` to its place there.
+EACH = "UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE elementId(n) = $ids[i]"
 # Cypher for what the node `n` is known by: the start of each of the user's properties or, with none, its neighbours.
 TRAITS = f"""CASE WHEN all(key IN keys(n) WHERE key IN {list(OURS)})
 THEN [(n)--(other) | elementId(other)]

@@ -11,7 +11,7 @@ from qa_agent import progress
 from qa_agent.errors import QaError, Refused, UsageError
 from qa_agent.files import private_folder
 from qa_agent.graph.graph import Graph, Transaction
-from qa_agent.graph.identity import EMBEDDING, OURS, SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, TRAITS, digest
+from qa_agent.graph.identity import EACH, EMBEDDING, OURS, SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, TRAITS, digest
 from qa_agent.graph.ledger import Ledger, Record
 from qa_agent.graph.vector_index import create_index, drop_index, indexed
 
@@ -27,8 +27,6 @@ NODE_SIZE = 128
 BATCH_SIZE = 640_000
 TRANSACTION_SIZE = 8_000_000
 REMOVALS = 5_000
-
-_EACH = "UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE elementId(n) = $ids[i]"
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ class Writer:
         names = _ours(names)
         with self.graph.transaction() as transaction:
             settings = ", ".join(f"n.{name} = 0" for name in names)
-            transaction.run(f"{_EACH} SET {settings}", {"ids": arrays.ids_of(slice(1))})
+            transaction.run(f"{EACH} SET {settings}", {"ids": arrays.ids_of(slice(1))})
             transaction.rollback()
         if vector_index and arrays.labels:
             create_index(self.graph, names[0], arrays.labels[:1], 1, trial=True)
@@ -157,7 +155,7 @@ class Writer:
             raise Refused(f"The last write of {name} ({record.origin}) did not finish. Run it again.")
         holders, ids, parts = self._holders(_ours([name])), [], []
         for start in range(0, len(holders), REMOVALS):
-            cypher = f"{_EACH} AND n.{name} IS NOT NULL RETURN collect($ids[i]), collect(n.{name})"
+            cypher = f"{EACH} AND n.{name} IS NOT NULL RETURN collect($ids[i]), collect(n.{name})"
             found, vectors = self.graph.read(cypher, {"ids": holders[start : start + REMOVALS]}, timeout=0).rows[0]
             ids += found
             try:
@@ -211,7 +209,7 @@ def _ours(names: Iterable[str]) -> tuple[str, ...]:
 
 def _remove(transaction: Transaction, names: Sequence[str], ids: list[str]) -> None:
     if ids:
-        transaction.run(f"{_EACH} REMOVE {', '.join(f'n.{name}' for name in names)}", {"ids": ids})
+        transaction.run(f"{EACH} REMOVE {', '.join(f'n.{name}' for name in names)}", {"ids": ids})
 
 
 def _store(
@@ -225,7 +223,7 @@ def _store(
     from qa_agent.graph.float_text import vector_texts
 
     ids, digests = arrays.ids_of(nodes[batch]), arrays.digests[nodes[batch]].tolist()
-    now = transaction.run(f"{_EACH} RETURN labels(n), collect(i), collect({TRAITS})", {"ids": ids}).rows
+    now = transaction.run(f"{EACH} RETURN labels(n), collect(i), collect({TRAITS})", {"ids": ids}).rows
     same = sorted(
         place
         for labels, places, traits in now
@@ -243,5 +241,5 @@ def _store(
             parameters[name] = vector_texts(values.astype("float32"))
             # The procedure stores 32-bit floats, which take half the room.
             clauses.append(f"CALL db.create.setNodeVectorProperty(n, '{name}', toFloatList(split(${name}[i], ',')))")
-    transaction.run(f"{_EACH} {' WITH n, i '.join(clauses)}", parameters)
+    transaction.run(f"{EACH} {' WITH n, i '.join(clauses)}", parameters)
     return list(parameters["ids"])

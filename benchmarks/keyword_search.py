@@ -1,0 +1,93 @@
+"""Keyword search on damaged graphs: Hits@100 beside its baselines, then speed and growth through the command.
+
+  python benchmarks/keyword_search.py DATA
+
+DATA holds a folder for each graph, as docs/search.md describes.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import keyword_command
+import numpy as np
+from keyword_instances import DAMAGE, LENGTHS, TOP, Dataset, Query
+
+from qa_agent.search.exact import Method, best, costs, stored_hops
+from qa_agent.search.index import Index
+from qa_agent.search.searcher import open_method
+
+GRAPHS = ("citeseer", "dblp", "toy", "video", "chameleon", "facebook")
+PAPER = {"citeseer": 37.9, "dblp": 28.2, "toy": 28.4, "video": 22.6}
+PARTS = ("quality", "transformer", "command")
+
+Ranker = Callable[[list[int]], np.ndarray]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--graphs", nargs="+", help="in place of each part's usual graphs")
+    args = parser.parse_args()
+    for name in (args.graphs or GRAPHS) if "quality" in args.parts else ():
+        quality(Dataset(args.data / name), "robust")
+    for name in (args.graphs or ["citeseer"]) if "transformer" in args.parts else ():
+        quality(Dataset(args.data / name), "transformer")
+    for name in (args.graphs or ["dblp"]) if "command" in args.parts else ():
+        keyword_command.report(Dataset(args.data / name), 50, 30, copies=(1, 10))
+
+
+def quality(dataset: Dataset, method: str) -> None:
+    name = dataset.folder.name
+    titles = ("bare %", "missing %", "words", "central", "exact", "by degree", method, "- exact", "+-", "index s", "ms")
+    print(f"\n{name}, {'the authors' if dataset.released else 'our'} damage; times are CPU")
+    print("".join(f"{title:>12}" for title in titles))
+    queries, rows = {length: dataset.queries(length) for length in LENGTHS}, []
+    for bare, missing in DAMAGE:
+        damaged = dataset.damaged(bare, missing)
+        started = time.process_time()
+        index = damaged.index()
+        ours = ranker(open_method(method, index), index)
+        indexing = time.process_time() - started
+        baselines = (central(index), ranker(open_method("exact", index), index), ties_by_degree(index))
+        for length in LENGTHS:
+            scores = [hits(index, baseline, queries[length]) for baseline in baselines]
+            started = time.process_time()
+            scores.append(hits(index, ours, queries[length]))
+            milliseconds = (time.process_time() - started) * 1000 / len(queries[length])
+            gain = scores[-1] - scores[1]
+            rows.append([*np.mean(scores, axis=1), gain.mean(), gain.std() / len(gain) ** 0.5, indexing, milliseconds])
+            print(f"{bare:12}{missing:12}{length:12}" + "".join(f"{cell:12.1f}" for cell in rows[-1]), flush=True)
+    paper = f"   paper: {PAPER[name]}" if name in PAPER else ""
+    print(f"{'mean':>36}" + "".join(f"{cell:12.1f}" for cell in np.mean(rows, axis=0)) + paper, flush=True)
+
+
+def hits(index: Index, rank: Ranker, queries: list[Query]) -> np.ndarray:
+    """As in the product, words that no node still holds are left out, and a query of only such words finds nothing."""
+    known = [[number for word in query.words if (number := index.find(word)) is not None] for query in queries]
+    found = [rank(words).tolist() if words else [] for words in known]
+    return np.array([len(query.gold.intersection(nodes)) for query, nodes in zip(queries, found, strict=True)])
+
+
+def ranker(method: Method, index: Index) -> Ranker:
+    return lambda words: method.rank(words, np.ones(index.links.count, bool), TOP).nodes
+
+
+def ties_by_degree(index: Index) -> Ranker:
+    """A stronger form of exact search, for comparison: of nodes that cost the same, the best connected win."""
+    edge = index.links.degrees / (index.links.degrees.max() + 1)
+    return lambda words: best(edge - costs(stored_hops(index, words)), np.ones(len(edge), bool), TOP)
+
+
+def central(index: Index) -> Ranker:
+    """One list for every query: the nodes nearest to 256 random words."""
+    words = np.random.default_rng(0).integers(len(index.stems), size=(8, 32)).tolist()
+    cost = sum(costs(stored_hops(index, some)) for some in words)
+    nodes = np.argsort(cost)[:TOP]
+    return lambda _: nodes
+
+
+if __name__ == "__main__":
+    main()

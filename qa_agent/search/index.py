@@ -1,0 +1,128 @@
+"""Which nodes hold which words, and in which property."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from qa_agent.graph.arrays import GraphArrays
+from qa_agent.search.links import Links
+from qa_agent.text import stem, words
+
+LONGEST_WORD = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """Word w is held by holders[word_starts[w]:word_starts[w + 1]], each in the field given beside it in `fields`.
+
+    A field is one property on one family of labels, so a person's `name` and a city's are two fields.
+    """
+
+    links: Links
+    label_set: np.ndarray
+    stems: list[str]
+    spellings: list[str]
+    word_starts: np.ndarray
+    holders: np.ndarray
+    fields: np.ndarray
+
+    @classmethod
+    def build(cls, arrays: GraphArrays, texts: Iterable[tuple[int, str, str]]) -> "Index":
+        """`texts` gives a node, a property and its text, once for each property of a node."""
+        family = np.array(_families(arrays.label_sets), np.int32)[arrays.label_set].tolist()
+        spelt: dict[str, int] = {}
+        named: dict[tuple[int, str], int] = {}
+        tokens, sizes, nodes, fields = array("i"), array("i"), array("i"), array("i")
+        for node, name, text in texts:
+            found = [spelt.setdefault(word, len(spelt)) for word in words(text)]
+            tokens.extend(found)
+            sizes.append(len(found))
+            nodes.append(node)
+            fields.append(named.setdefault((family[node], name), len(named)))
+
+        roots = [keyword(word) for word in spelt]
+        shortest = dict(sorted(zip(roots, spelt, strict=True), key=lambda pair: (-len(pair[1]), pair[1])))
+        stems = sorted(shortest)
+        place = {root: word for word, root in enumerate(stems)}
+        word = np.array([place[root] for root in roots], np.int32)[np.asarray(tokens)]
+        # Numbered by name, so that the index does not depend on the order in which the texts came.
+        field_number = np.argsort([named[key] for key in sorted(named)]).astype(np.int32)
+        node_of, field = np.repeat(nodes, sizes), np.repeat(field_number[np.asarray(fields)], sizes)
+        order = np.lexsort((node_of, field, word))
+        rows = np.stack([word[order], field[order], node_of[order]])
+        word, field, node_of = rows[:, np.diff(rows, prepend=-1).any(axis=0)]
+        return cls(
+            Links.between(arrays.count, arrays.source, arrays.target),
+            arrays.label_set,
+            stems,
+            [shortest[root][:LONGEST_WORD] for root in stems],
+            np.searchsorted(word, np.arange(len(stems) + 1)),
+            node_of.copy(),
+            field.copy(),
+        )
+
+    @classmethod
+    def from_arrays(cls, saved: dict[str, np.ndarray]) -> "Index":
+        stems, spellings = (saved[name].tobytes().decode().split() for name in ("stems", "spellings"))
+        rest = {name: saved[name] for name in ("label_set", "word_starts", "holders", "fields")}
+        return cls(Links(saved["starts"], saved["ends"]), stems=stems, spellings=spellings, **rest)
+
+    def to_arrays(self) -> dict[str, Any]:
+        return {
+            "starts": self.links.starts,
+            "ends": self.links.ends,
+            "label_set": self.label_set,
+            "stems": np.frombuffer(" ".join(self.stems).encode(), np.uint8),
+            "spellings": np.frombuffer(" ".join(self.spellings).encode(), np.uint8),
+            "word_starts": self.word_starts,
+            "holders": self.holders,
+            "fields": self.fields,
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the content. What was learnt from it outlives a write that changed no text and no edge."""
+        return sha256(b"".join(sha256(part.tobytes()).digest() for part in self.to_arrays().values())).hexdigest()
+
+    @property
+    def word_of_each(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.stems), dtype=np.int32), np.diff(self.word_starts))
+
+    def find(self, word: str) -> int | None:
+        root = keyword(word)
+        place = bisect_left(self.stems, root)
+        return place if self.stems[place : place + 1] == [root] else None
+
+    def holders_of(self, word: int, field: int | None = None) -> np.ndarray:
+        span = slice(self.word_starts[word], self.word_starts[word + 1])
+        return self.holders[span] if field is None else self.holders[span][self.fields[span] == field]
+
+    def near_spellings(self, word: str) -> list[str]:
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        edits = 1 if len(word) < 5 else 2
+        near = process.extract(word[:LONGEST_WORD], self.spellings, scorer=OSA.distance, score_cutoff=edits, limit=50)
+        near.sort(key=lambda found: (found[1], -len(self.holders_of(found[2]))))
+        return [spelling for spelling, _, _ in near[:3]]
+
+
+def keyword(word: str) -> str:
+    """What a folded word is filed under."""
+    return stem(word[:LONGEST_WORD])
+
+
+def _families(label_sets: Sequence[tuple[str, ...]]) -> list[int]:
+    """Label sets that share a label, directly or through others, are one family."""
+    groups: list[set[str]] = []
+    for labels in label_sets:
+        joined = set(labels).union(*(group for group in groups if not group.isdisjoint(labels)))
+        groups = [group for group in groups if group.isdisjoint(labels)] + [joined]
+    family = {label: number for number, group in enumerate(groups) for label in group}
+    return [family[labels[0]] if labels else -1 for labels in label_sets]

@@ -1,0 +1,89 @@
+"""The graph without types or directions, and distances on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+UNREACHED = np.iinfo(np.int32).max
+
+
+def spans(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In a compressed sparse table, the positions of these rows' entries, and how many each row has."""
+    first = starts[rows]
+    sizes = starts[rows + 1] - first
+    return np.repeat(first - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum()), sizes
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """Sorted. `np.unique` hashes integers, which takes many times as long."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-1) != 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Node u's neighbours are ends[starts[u]:starts[u + 1]]."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def between(cls, count: int, source: np.ndarray, target: np.ndarray) -> "Links":
+        apart = source != target
+        source, target = source[apart].astype(np.int64), target[apart].astype(np.int64)
+        pairs = distinct(np.concatenate([source * count + target, target * count + source]))
+        return cls(np.searchsorted(pairs, np.arange(count + 1) * count), (pairs % max(count, 1)).astype(np.int32))
+
+    @property
+    def count(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def around(self, nodes: np.ndarray) -> np.ndarray:
+        return self.ends[spans(self.starts, nodes)[0]]
+
+    def hops(self, groups: list[np.ndarray]) -> np.ndarray:
+        """For each of up to 32 groups of nodes, a row with every node's hops to the nearest member."""
+        reached = np.zeros(self.count, np.uint32)
+        for bit, group in enumerate(groups):
+            reached[group] |= np.uint32(1 << bit)
+        frontier = np.flatnonzero(reached)
+        news, levels = reached[frontier], []
+        while len(frontier):
+            levels.append((frontier, news))
+            frontier, news = self._step(frontier, news, reached)
+            reached[frontier] |= news
+        hops = np.full((len(groups), self.count), UNREACHED, np.int32)
+        if levels:
+            nodes, bits = map(np.concatenate, zip(*levels, strict=True))
+            level = np.repeat(np.arange(len(levels), dtype=np.int32), [len(each) for each, _ in levels])
+            for bit, row in enumerate(hops):
+                chosen = np.flatnonzero(bits & np.uint32(1 << bit) != 0)
+                row[nodes[chosen]] = level[chosen]
+        return hops
+
+    def nearest(self, hops: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        """Walk downhill on one row of `hops`, to each node's nearest member of the group, or -1."""
+        at = np.where(hops[nodes] == UNREACHED, -1, nodes)
+        while len(moving := np.flatnonzero((at >= 0) & (hops[at] > 0))):
+            edges, sizes = spans(self.starts, at[moving])
+            walker, onward = np.repeat(moving, sizes), self.ends[edges]
+            downhill = hops[onward] < hops[at[walker]]
+            at[walker[downhill][::-1]] = onward[downhill][::-1]
+        return at
+
+    def _step(self, frontier: np.ndarray, news: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A small frontier pushes its bits outward. For a large one, it is quicker for every node to pull."""
+        arriving = np.zeros_like(reached)
+        if (self.starts[frontier + 1] - self.starts[frontier]).sum() * 3 < len(self.ends) + 4 * self.count:
+            edges, sizes = spans(self.starts, frontier)
+            np.bitwise_or.at(arriving, self.ends[edges], np.repeat(news, sizes))
+        else:
+            linked = np.flatnonzero(self.degrees)
+            arriving[linked] = np.bitwise_or.reduceat(reached.take(self.ends), self.starts[linked])
+        arriving &= ~reached
+        frontier = np.flatnonzero(arriving != 0)
+        return frontier, arriving[frontier]

@@ -1,0 +1,150 @@
+"""Keyword search over one graph. What it learns is kept under the home until the graph changes."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from qa_agent.errors import UsageError
+from qa_agent.graph import Graph
+from qa_agent.graph.array_files import load_arrays, save_arrays
+from qa_agent.graph.arrays import GraphArrays, read_arrays
+from qa_agent.graph.reading import Hidden, Reader
+from qa_agent.graph.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, Writer, Written
+from qa_agent.search import METHODS, MOST_RESULTS, MOST_WORDS
+from qa_agent.search.exact import Exact, Method
+from qa_agent.search.index import Index, keyword
+from qa_agent.search.results import Found
+from qa_agent.search.robust import Robust
+from qa_agent.search.transformer import Transformer
+from qa_agent.search.why import explain
+from qa_agent.text import words
+
+VERSION = 1
+LONGEST_QUERY = 10_000
+
+
+class BadQuery(UsageError):
+    """The words cannot be searched for, in any graph."""
+
+
+@dataclass
+class _Learnt:
+    reader: Reader
+    index: Index
+    methods: dict[str, Method] = field(default_factory=dict)
+
+
+class Searcher:
+    """`hidden(label, property)` names the properties that are neither searched nor shown, as secrets never are."""
+
+    def __init__(self, graph: Graph, home: Path, hidden: Hidden = lambda label, name: False) -> None:
+        self.graph, self.writer = graph, Writer(graph, home)
+        self._home, self._folder, self._hidden = home, home / "search" / graph.key, hidden
+        self._learnt: _Learnt | None = None
+        self._lock = threading.Lock()
+
+    def search(self, query: str, top: int = 10, labels: Iterable[str] = (), method: str = METHODS[0]) -> Found:
+        """The `top` nodes nearest to all the words, among those with any of the labels."""
+        typed = _keywords(query)
+        if not 1 <= top <= MOST_RESULTS:
+            raise UsageError(f"Cannot give {top} results. Ask for 1 to {MOST_RESULTS:,}.")
+        if method not in METHODS:
+            raise UsageError(f'There is no search method "{method}". Choose from: {", ".join(METHODS)}.')
+        learnt = self._current()
+        index, arrays = learnt.index, learnt.reader.arrays
+        labels = [labels] if isinstance(labels, str) else list(labels)
+        allowed = arrays.having(labels) if labels else np.ones(arrays.count, bool)
+        known = {word: number for word in typed if (number := index.find(word)) is not None}
+        unknown = {word: tuple(index.near_spellings(word)) for word in typed if word not in known}
+        if not known:
+            return Found(query, method, (), unknown, arrays)
+        ranking = self._method(learnt, method).rank(list(known.values()), allowed, top)
+        return Found(query, method, explain(ranking, list(known), allowed, index.links, learnt.reader), unknown, arrays)
+
+    def knows(self, text: str) -> bool:
+        """Whether every word is in the graph's text. Like a search, this builds the index if it has to."""
+        index = self._current().index
+        return bool(typed := words(text)) and all(index.find(word) is not None for word in typed)
+
+    def arrays(self) -> GraphArrays:
+        return self._current().reader.arrays
+
+    def write(self, found: Found) -> Written:
+        """Store the results' ranks and scores in place of an earlier search's. The caller asks the user first."""
+        nodes = found.arrays.positions(result.element_id for result in found.results)
+        columns = {
+            SEARCH_RANK: np.array([result.rank for result in found.results]),
+            SEARCH_SCORE: np.array([result.score for result in found.results]),
+        }
+        origin = f"search {' '.join(found.query.split())} --method {found.method}"
+        return self.writer.replace(found.arrays, nodes, columns, origin)
+
+    def write_vectors(self) -> Written:
+        """Store the transformer's vector on every node. The caller asks the user first."""
+        learnt = self._current()
+        transformer, arrays = self._method(learnt, "transformer"), learnt.reader.arrays
+        assert isinstance(transformer, Transformer)
+        columns = {SEARCH_VECTOR: transformer.vectors}
+        return self.writer.replace(arrays, np.arange(arrays.count), columns, "search --method transformer")
+
+    def _current(self) -> _Learnt:
+        with self._lock:
+            old = self._learnt
+            unchanged = old and old.reader.arrays.fingerprint == self.graph.fingerprint()
+            arrays = old.reader.arrays if old and unchanged else read_arrays(self.graph, self._home)
+            reader = Reader(self.graph, arrays, self._hidden)
+            if not (old and unchanged and _agrees(reader, old.reader.decisions.copy())):
+                old = self._learnt = _Learnt(reader, self._index(reader))
+            return old
+
+    def _index(self, reader: Reader) -> Index:
+        path = self._folder / "index.npz"
+        stamp = {"version": VERSION, "fingerprint": reader.arrays.fingerprint}
+        if saved := load_arrays(path, **stamp):
+            meta, parts = saved
+            if _agrees(reader, {(label_set, name): left for label_set, name, left in meta["left_out"]}):
+                return Index.from_arrays(parts)
+        index = Index.build(reader.arrays, reader.texts())
+        decisions = [[*key, left] for key, left in reader.decisions.items()]
+        save_arrays(path, stamp | {"left_out": decisions}, **index.to_arrays())
+        return index
+
+    def _method(self, learnt: _Learnt, name: str) -> Method:
+        with self._lock:
+            if name not in learnt.methods:
+                learnt.methods[name] = open_method(name, learnt.index, self._folder)
+            return learnt.methods[name]
+
+
+def open_method(name: str, index: Index, folder: Path | None = None) -> Method:
+    """With a folder, what the method learns is kept there for as long as the index has the same content."""
+    if name == "exact":
+        return Exact(index)
+    kind = Robust if name == "robust" else Transformer
+    if folder is None:
+        return kind(index, kind.learn(index))
+    path, stamp = folder / f"{name}.npz", {"version": VERSION, "index": index.digest}
+    if saved := load_arrays(path, **stamp):
+        return kind(index, saved[1])
+    learnt = kind.learn(index)
+    save_arrays(path, stamp, **learnt)
+    return kind(index, learnt)
+
+
+def _agrees(reader: Reader, decisions: dict[tuple[int, str], bool]) -> bool:
+    """Whether the same properties are hidden now as when these decisions were made."""
+    return all(reader.leaves_out(*key) == left for key, left in decisions.items())
+
+
+def _keywords(query: str) -> list[str]:
+    if len(query) > LONGEST_QUERY:
+        raise BadQuery(f"The search has over {LONGEST_QUERY:,} characters. Keep the words that matter most.")
+    typed = list({keyword(word): word for word in words(query)}.values())
+    if not typed:
+        raise BadQuery("There is no word to search for. Give one or more, with letters or digits.")
+    if len(typed) > MOST_WORDS:
+        raise BadQuery(f"The search has {len(typed)} words. Keep the {MOST_WORDS} that matter most.")
+    return typed

@@ -1,0 +1,79 @@
+"""Training the transformer on triplets, and pooling its vectors over neighbours."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from scipy import sparse
+
+from qa_agent import progress
+from qa_agent.search import views
+from qa_agent.search.encoder import encode, initial_weights, unit
+from qa_agent.search.index import Index
+from qa_agent.search.links import Links
+
+BATCH = 64
+EPOCHS, MOST_STEPS = 8, 2_000
+LEARNING_RATE = 0.01
+# The paper's loss has no margin, and is then least when all the vectors are equal.
+MARGIN = 1.0
+POOLED_NEIGHBOURS = 10
+
+
+def train(index: Index) -> dict[str, np.ndarray]:
+    """The encoder's weights, and under `vectors` a row for each node."""
+    random, links = np.random.default_rng(0), index.links
+    keywords = views.keyword_matrix(index)
+    tokens, structure = views.tokens(keywords), views.structure(links, keywords, random)
+    weights: Any = initial_weights(len(index.stems), structure.shape[1], random)
+    chosen = triplets(links, keywords, min(EPOCHS * links.count, MOST_STEPS * BATCH), random)
+    optimiser = optax.adam(LEARNING_RATE)
+    state = optimiser.init(weights)
+
+    @jax.jit
+    def step(weights: Any, state: Any, tokens: Any, structure: Any) -> tuple[Any, Any]:
+        updates, state = optimiser.update(jax.grad(_loss)(weights, tokens, structure), state)
+        return optax.apply_updates(weights, updates), state
+
+    starts = range(0, chosen.shape[1] - BATCH + 1, BATCH)
+    with progress.bar("Training the transformer", len(starts)) as advance:
+        for start in starts:
+            nodes = chosen[:, start : start + BATCH].ravel()
+            weights, state = jax.block_until_ready(step(weights, state, tokens[nodes], structure[nodes]))
+            advance(1)
+    weights = {name: np.asarray(value) for name, value in weights.items()}
+    pieces = [slice(start, start + 512) for start in range(0, links.count, 512)]
+    vectors = np.concatenate([encode(np, weights, tokens[piece], structure[piece]) for piece in pieces])
+    return weights | {"vectors": pooled(links, vectors.astype(np.float32), random)}
+
+
+def triplets(links: Links, keywords: sparse.csr_array, count: int, random: np.random.Generator) -> np.ndarray:
+    """Rows of anchors, neighbours and strangers, where the neighbour's keywords are the nearer by Hamming distance."""
+    linked = np.flatnonzero(links.degrees)
+    if not len(linked):
+        return np.empty((3, 0), np.intp)
+    anchor = random.choice(linked, 4 * count)
+    near, far = _a_neighbour(links, anchor, random), random.integers(links.count, size=len(anchor))
+    adjacent = sparse.csr_array((np.ones(len(links.ends), bool), links.ends, links.starts), shape=(links.count,) * 2)
+    own = keywords[anchor]
+    nearer = (own != keywords[near]).sum(axis=1) < (own != keywords[far]).sum(axis=1)
+    return np.stack([anchor, near, far])[:, nearer & (far != anchor) & ~adjacent[anchor, far]][:, :count]
+
+
+def pooled(links: Links, vectors: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The element-wise maximum over a node and a sample of its neighbours."""
+    linked, most = np.flatnonzero(links.degrees), vectors.copy()
+    for _ in range(POOLED_NEIGHBOURS):
+        most[linked] = np.maximum(most[linked], vectors[_a_neighbour(links, linked, random)])
+    return np.asarray(unit(np, np.maximum(most, 0)))
+
+
+def _a_neighbour(links: Links, nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return links.ends[random.integers(links.starts[nodes], links.starts[nodes + 1])]
+
+
+def _loss(weights: Any, tokens: Any, structure: Any) -> Any:
+    anchor, near, far = encode(jnp, weights, tokens, structure).reshape(3, BATCH, -1)
+    return jnp.maximum(((anchor - near) ** 2 - (anchor - far) ** 2).sum(axis=1) + MARGIN, 0).mean()

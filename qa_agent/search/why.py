@@ -1,0 +1,149 @@
+"""A ranking put into words: for each result and each word, the nearest holder, and any guess that is nearer."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from qa_agent.graph.reading import Reader, text_of
+from qa_agent.search.exact import Ranking, costs
+from qa_agent.search.index import keyword
+from qa_agent.search.links import UNREACHED, Links, distinct
+from qa_agent.search.results import Inferred, Match, Node, Result, Stored
+from qa_agent.text import name_words, words
+
+GUESS_HOPS = 2
+LEAST_CHANCE = 0.2
+CONTEXT = 30
+NAME_LENGTH = 60
+_PIECE = re.compile(r"\S+")
+
+Guess = tuple[int, int, float]
+
+
+def explain(
+    ranking: Ranking, typed: list[str], allowed: np.ndarray, links: Links, reader: Reader
+) -> tuple[Result, ...]:
+    nodes = ranking.nodes.tolist()
+    if not nodes:
+        return ()
+    holders = np.stack([links.nearest(row, ranking.nodes) for row in ranking.hops], axis=1).tolist()
+    guesses = [_guesses(ranking, links, node) for node in nodes]
+    wanted = set(nodes).union(*holders, (guess[0] for each in guesses for guess in each.values())) - {-1}
+    properties = reader.properties(wanted)
+    arrays = reader.arrays
+    lifted = _lifted(ranking, allowed).tolist()
+
+    @cache
+    def named(node: int) -> Node:
+        return Node(arrays.id_of(node), arrays.label_sets[arrays.label_set[node]], _name(properties.get(node, {})))
+
+    @cache
+    def quoted(node: int, word: str) -> tuple[str, str]:
+        return _snippet(properties.get(node, {}), word)
+
+    results: list[Result] = []
+    for node, score, nearest, guessed, is_lifted in zip(
+        nodes, ranking.scores.tolist(), holders, guesses, lifted, strict=True
+    ):
+        if node not in properties:
+            continue
+        why = tuple(
+            Match(
+                word,
+                Stored(named(holder), hops, *quoted(holder, word)) if holder >= 0 else None,
+                _inferred(guessed.get(place), named),
+            )
+            for place, (word, holder, hops) in enumerate(
+                zip(typed, nearest, ranking.hops[:, node].tolist(), strict=True)
+            )
+        )
+        found = named(node)
+        inferred = is_lifted or bool(guessed)
+        results.append(
+            Result(
+                len(results) + 1,
+                round(score, 6),
+                found.element_id,
+                found.labels,
+                found.name,
+                properties[node],
+                inferred,
+                why,
+            )
+        )
+    return tuple(results)
+
+
+def _lifted(ranking: Ranking, allowed: np.ndarray) -> np.ndarray:
+    """Which results stored distances alone would leave out, or would put half a hop further from the average word."""
+    cost, nodes = costs(ranking.hops), ranking.nodes
+    lifted = (cost[nodes] > np.partition(cost[allowed], len(nodes) - 1)[len(nodes) - 1]) | (
+        ranking.hops[:, nodes] == UNREACHED
+    ).all(axis=0)
+    if ranking.chances is not None:
+        lifted |= 1 / ranking.scores - 1 < cost[nodes] / len(ranking.hops) - 0.5
+    return lifted
+
+
+def _inferred(guess: Guess | None, named: Callable[[int], Node]) -> Inferred | None:
+    return Inferred(named(guess[0]), guess[1], round(guess[2], 2)) if guess else None
+
+
+def _guesses(ranking: Ranking, links: Links, node: int) -> dict[int, Guess]:
+    """By word: the likeliest lost holder that is nearer than the stored one, its hops, and the chance of any such."""
+    found: dict[int, Guess] = {}
+    if ranking.chances is None:
+        return found
+    ball = np.array([node])
+    undecided = ranking.hops[:, node] > 0
+    for hops in range(GUESS_HOPS + 1):
+        undecided &= ranking.hops[:, node] > hops
+        if not undecided.any():
+            break
+        inner = ball
+        if hops:
+            ball = distinct(np.concatenate([ball, links.around(ball)]))
+        chances = ranking.chances.take(ball, axis=1)
+        together = 1 - (1 - chances).prod(axis=1)
+        for word in np.flatnonzero(undecided & (together >= LEAST_CHANCE)).tolist():
+            if hops:
+                chances[word, np.searchsorted(ball, inner)] = 0
+            found[word] = (int(ball[chances[word].argmax()]), hops, float(together[word]))
+            undecided[word] = False
+    return found
+
+
+def _name(properties: Mapping[str, Any]) -> str:
+    texts = {name: value for name, value in properties.items() if isinstance(value, str) and text_of(value).strip()}
+    names = [value for name, value in texts.items() if _is_name(name)][:2]
+    if len(names) == 2 and (names[0] in names[1] or names[1] in names[0]):
+        names = [max(names, key=len)]
+    wordy = max(texts.values(), key=lambda text: min(sum(map(str.isalpha, text[:200])), NAME_LENGTH), default="")
+    others = (f"{name} {value}" for name, value in properties.items() if not name.startswith("qa_"))
+    name = " ".join((" ".join(names) or wordy or next(others, ""))[: 4 * NAME_LENGTH].split())
+    return name if len(name) <= NAME_LENGTH else name[: NAME_LENGTH - 3] + "..."
+
+
+@cache
+def _is_name(name: str) -> bool:
+    return "".join(name_words(name)).endswith(("name", "title"))
+
+
+def _snippet(properties: Mapping[str, Any], word: str) -> tuple[str, str]:
+    """The first property that holds the word, and the text around it."""
+    root = keyword(word)
+    for name, value in properties.items():
+        text = text_of(value)
+        for piece in _PIECE.finditer(text):
+            if root in map(keyword, words(piece[0])):
+                start, end = max(piece.start() - CONTEXT, 0), min(piece.end(), piece.start() + 200) + CONTEXT
+                around = text[start:end].split()
+                if start and len(around) > 1 and not text[start : piece.start()].isspace():
+                    around[0] = "..."
+                if end < len(text) and len(around) > 1 and not text[piece.end() : end].isspace():
+                    around[-1] = "..."
+                return name, " ".join(around)
+    return "", ""
