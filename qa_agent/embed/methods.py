@@ -14,8 +14,7 @@ from qa_agent.embed.training import NOISE_POWER, Batch, Corpus
 from qa_agent.embed.walks import Rule, starts_of, walk
 from qa_agent.graph.arrays import GraphArrays
 
-TYPE_AWARE = ("subgraph2vec", "metapath2vec++", "regpattern2vec")
-ANY_PATTERN = ".+"
+SMALL_KIND = 0.2
 PILOT_NODES = 2_000_000
 CHUNK = 20_000
 
@@ -36,7 +35,7 @@ def complete(graph: GraphArrays, recipe: Recipe) -> Recipe:
     if recipe.method.startswith("metapath") and not recipe.metapath:
         return replace(recipe, metapath=rules.usual_metapath(rules.within(graph, recipe.types)))
     if recipe.method == "regpattern2vec" and not recipe.pattern:
-        return replace(recipe, pattern=ANY_PATTERN)
+        return replace(recipe, pattern=rules.ANY_PATTERN)
     return recipe
 
 
@@ -57,10 +56,9 @@ def learn(graph: GraphArrays, recipe: Recipe, rule: Rule | None = None) -> Vecto
     rule = rule or rule_for(graph, recipe)
     if recipe.method == "line":
         return _line(rule, recipe)
-    aware = recipe.method in TYPE_AWARE
-    kinds = rules.kinds(graph, recipe.metapath)[0] if aware else np.zeros(graph.count, np.int32)
     starts = starts_of(rule)
-    noise = urn(_visits(rule, starts, recipe) ** NOISE_POWER, kinds)
+    visits = _visits(rule, starts, recipe)
+    noise = urn(visits**NOISE_POWER, noise_groups(graph, recipe, visits > 0))
     size, seen = len(starts) * recipe.walks, np.zeros(graph.count + 1, bool)  # the last is for -1
 
     def make(batch: np.ndarray, state: np.ndarray) -> Batch:
@@ -73,6 +71,17 @@ def learn(graph: GraphArrays, recipe: Recipe, rule: Rule | None = None) -> Vecto
     model = skipgram.new_model(graph.count, recipe.dimensions, recipe.seed)
     training.fit(model, Corpus(size, orders, recipe.window), recipe, f"Training {recipe.method}")
     return read_out(model, np.flatnonzero(seen[:-1]), recipe.dimensions)
+
+
+def noise_groups(graph: GraphArrays, recipe: Recipe, walked: np.ndarray) -> np.ndarray:
+    """A negative is drawn from the group of the node that it stands against."""
+    if recipe.method == "metapath2vec++":
+        return rules.kinds(graph, complete(graph, recipe).metapath)[0]
+    if recipe.method not in ("subgraph2vec", "regpattern2vec"):
+        return np.zeros(graph.count, np.int32)
+    # Within a small label, a negative is too often a true neighbour, so small labels share a group.
+    kinds = rules.kinds(graph)[0]
+    return np.where(np.bincount(kinds, walked)[kinds] >= SMALL_KIND * walked.sum(), kinds + 1, 0)
 
 
 def read_out(model: skipgram.Model, nodes: np.ndarray, dimensions: int) -> Vectors:

@@ -1,6 +1,6 @@
 """What to train. It imports no array library, so a command can check its flags first."""
 
-import math
+import shlex
 from dataclasses import dataclass, fields
 
 from qa_agent.errors import UsageError
@@ -15,6 +15,8 @@ METHODS = (
     "metapath2vec++",
     "regpattern2vec",
 )
+COMBINED = "combined"
+PREDICTORS = (COMBINED, "paths", "degree", *(method for method in METHODS if method != "pte"))
 LIMITS = {
     "walks": (1, 100_000),
     "length": (2, 10_000),
@@ -22,7 +24,7 @@ LIMITS = {
     "dimensions": (2, 4096),  # the widest that Neo4j's vector index takes
     "p": (1e-6, 1e6),
     "q": (1e-6, 1e6),
-    "seed": (0, 2**63),
+    "seed": (0, 2**32),
     "threads": (1, 1024),
 }
 ONLY_FOR = {
@@ -57,14 +59,27 @@ class Recipe:
         for name, (low, high) in LIMITS.items():
             value = getattr(self, name)
             if value is not None and not low <= value <= high:
-                raise UsageError(f"--{name} is {value}. Give a number from {low:g} to {math.floor(high):,}.")
+                raise UsageError(f"--{name} is {value}. Give a number from {low:g} to {high:,.0f}.")
+
+    def check_used_by(self, *methods: str) -> None:
+        """A setting that would be ignored is a mistake."""
         for name in self.chosen():
-            if self.method not in ONLY_FOR.get(name, METHODS):
-                methods = " or ".join(ONLY_FOR[name])
-                raise UsageError(f"{self.method} does not use --{name}. Leave it out, or use --method {methods}.")
+            if set(methods).isdisjoint(ONLY_FOR.get(name, METHODS)):
+                users = " or ".join(ONLY_FOR[name])
+                raise UsageError(f"{methods[0]} does not use --{name}. Leave it out, or use --method {users}.")
 
     def chosen(self) -> dict[str, object]:
         """The settings that differ from their defaults."""
         return {
             each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) != each.default
         }
+
+    def flags(self) -> str:
+        """The command line that gives this recipe."""
+        values = {"method": self.method} | self.chosen()
+        texts = {name: ",".join(value) if isinstance(value, tuple) else str(value) for name, value in values.items()}
+        return " ".join(f"--{name} {shlex.quote(text)}" for name, text in texts.items())
+
+
+# Prediction trains several times over, and gains nothing from more walks.
+PREDICT_RECIPE = Recipe(walks=10)

@@ -12,6 +12,7 @@ from qa_agent.errors import UsageError
 from qa_agent.graph.arrays import GraphArrays
 
 MAX_METAPATH = 20
+ANY_PATTERN = ".+"
 
 
 def keep_edges(graph: GraphArrays, kept: np.ndarray) -> GraphArrays:
@@ -140,3 +141,13 @@ def usual_metapath(graph: GraphArrays, through: int | None = None) -> tuple[str,
             path = [*path, *third] if path[-1] in pair else [*third, *path]
             break
     return tuple(labels[each] for each in path)
+
+
+def usual_pattern(graph: GraphArrays, target: int, helper: int) -> str:
+    """The dissertation's `H [^T]+ H T`, or any types where no path matches that."""
+    t, h = (f"`{graph.types[each]}`" for each in (target, helper))
+    try:
+        _check_match(graph, patterns.parse(text := f"{h} [^{t}]+ {h} {t}", graph.types), text)
+    except UsageError:
+        return ANY_PATTERN
+    return text

@@ -21,6 +21,11 @@ class Adjacency(NamedTuple):
     def degrees(self) -> np.ndarray:
         return np.diff(self.edges[self.runs])
 
+    @property
+    def touched(self) -> int:
+        """How many nodes are at either end of an edge."""
+        return int(np.count_nonzero(self.degrees + np.bincount(self.neighbour, minlength=len(self.runs) - 1)))
+
 
 class Rule(NamedTuple):
     adjacency: Adjacency

@@ -1,0 +1,47 @@
+"""List the nodes most like a named one, with the shared neighbours that explain each.
+
+  qa-agent similar "Toy Story"
+
+Nodes are ranked by how many neighbours they share, as in questions ("films like Toy Story"). That favours well-known
+ones. After `qa-agent embed`, --by vectors ranks by the stored vectors, which favours close kin.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from qa_agent.answers import Answer
+from qa_agent.assistant import Assistant
+from qa_agent.cli.node_names import names_of
+from qa_agent.cli.options import add_graph_options, settings_from
+from qa_agent.cli.render import add_format_option, show
+from qa_agent.embed.embedder import RANKINGS
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", nargs="+", metavar="NAME")
+    parser.add_argument("--label", help="the node's label, if its name is not enough")
+    parser.add_argument("--top", type=int, default=10, metavar="N", help="how many to list (default: %(default)s)")
+    parser.add_argument("--by", choices=RANKINGS, default=RANKINGS[0], type=str.lower, help="default: %(default)s")
+    add_format_option(parser)
+    add_graph_options(parser)
+
+
+def run(args: Namespace) -> int:
+    with Assistant(settings_from(args)) as assistant:
+        node = assistant.find(" ".join(args.name), args.label)
+        found = assistant.embedder.similar(node.element_id, node.label, args.top, args.by)
+        names = names_of(assistant, (each for one in found for each in (one.node, *one.through)))
+    columns = [node.label.lower(), "shared", "cosine", "through"]
+    rows = [
+        [names[one.node], one.shared, one.cosine and round(one.cosine, 3), [names[each] for each in one.through]]
+        for one in found
+    ]
+    how = "the cosine of their stored vectors" if args.by == "vectors" else "number of shared neighbours"
+    if all(one.cosine is None for one in found):
+        for row in (columns, *rows):
+            del row[2]
+    elif args.by != "vectors":
+        how += ", then by their stored vectors"
+    reading = f"{node.label} nodes most like {node.name}, by {how}."
+    answer = Answer(node.name, "answered", reading=reading, columns=columns, rows=rows, graph=assistant.graph.name)
+    show(answer, args.format)
+    return 0

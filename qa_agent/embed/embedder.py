@@ -1,0 +1,141 @@
+"""The way in. Array libraries are imported by the methods that use them, so `similar` starts quickly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from qa_agent import progress
+from qa_agent.embed import memory
+from qa_agent.embed.recipe import COMBINED, PREDICT_RECIPE, PREDICTORS, Recipe
+from qa_agent.errors import Refused, UsageError
+from qa_agent.graph import Graph, similarity
+from qa_agent.graph.cypher import quote
+from qa_agent.graph.writes import EMBEDDING, Writer, Written
+
+if TYPE_CHECKING:
+    from qa_agent.embed.prediction import Prediction
+    from qa_agent.graph.arrays import GraphArrays
+
+__all__ = ["Alike", "Embedder", "Recipe"]
+
+RANKINGS = ("shared", "vectors")
+MOST_RESULTS = 10_000
+_PREDICT_TABLES = 12
+
+
+class Alike(NamedTuple):
+    """Nodes are given by element id. `cosine` is None where either node has no vector."""
+
+    node: str
+    shared: int
+    cosine: float | None
+    through: list[str]
+
+
+class Embedder:
+    def __init__(
+        self, graph: Graph, home: Path, hidden: Callable[[str, str], bool] = lambda label, name: False
+    ) -> None:
+        self.graph, self._home, self._hidden = graph, home, hidden
+        self._writer = Writer(graph, home)
+
+    def embed(
+        self, recipe: Recipe | None = None, vector_index: bool = False, confirm: Callable[[int], None] | None = None
+    ) -> Written:
+        """Replace `qa_embedding`. Before training, `confirm` is told the most nodes to be written, and may raise."""
+        from qa_agent.embed import methods
+
+        recipe = recipe or Recipe()
+        recipe.check_used_by(recipe.method)
+        arrays = self._arrays(recipe, 2)
+
+        def allow(nodes: int) -> None:
+            if confirm:
+                confirm(nodes)
+            self._writer.check(arrays, [EMBEDDING], vector_index)
+
+        if recipe.method == "pte":
+            from qa_agent.embed import pte
+            from qa_agent.graph.reading import Reader
+
+            text = pte.read((node, text) for node, _, text in Reader(self.graph, arrays, self._hidden).texts())
+            allow(len(text.nodes))
+            nodes, values = pte.learn(arrays, text, recipe)
+        else:
+            given, recipe = recipe, methods.complete(arrays, recipe)
+            if recipe != given:
+                progress.tell(f"Using {recipe.flags()}")
+            rule = methods.rule_for(arrays, recipe)
+            allow(rule.adjacency.touched)
+            nodes, values = methods.learn(arrays, recipe, rule)
+        if len(nodes) < arrays.count:
+            lack = "have no words" if recipe.method == "pte" else "are on no walk"
+            progress.tell(f"{arrays.count - len(nodes):,} of {arrays.count:,} nodes {lack}, and get no vector.")
+        origin = f"embed {recipe.flags()}"
+        return self._writer.replace(arrays, nodes, {EMBEDDING: values}, origin, asdict(recipe), vector_index)
+
+    def similar(self, element_id: str, label: str, top: int = 10, by: str = RANKINGS[0]) -> list[Alike]:
+        """The nodes with the label that are most like the given one. Raises Refused if there is nothing to go by."""
+        _check_top(top)
+        if by not in RANKINGS:
+            raise UsageError(f'Cannot rank by "{by}". Choose from: {", ".join(RANKINGS)}.')
+        start = "MATCH (a) WHERE elementId(a) = $id"
+
+        def best(reach: str, score: str) -> list[Alike]:
+            cypher = f"""{start} MATCH {reach}(b:{quote(label)}) WHERE b <> a WITH DISTINCT a, b
+                WITH a, b, {score} AS score WHERE score IS NOT NULL
+                WITH a, b, score ORDER BY score DESC, elementId(b) LIMIT $top
+                RETURN elementId(b), {similarity.shared_count("a", "b")}, 2 * {similarity.closeness("a", "b")} - 1,
+                    [node IN {similarity.shared("a", "b")} | elementId(node)]"""
+            return [Alike(*row) for row in self.graph.read(cypher, {"id": element_id, "top": top}).rows]
+
+        has_vector = self.graph.read(f"{start} RETURN a.{EMBEDDING} IS NOT NULL", {"id": element_id}).rows == [[True]]
+        record = self._writer.record(EMBEDDING)
+        whole = not record or record.finished
+        if by == "vectors":
+            if not (has_vector and whole):
+                cause = "That node has no stored vector" if whole else "The last write of vectors did not finish"
+                raise Refused(f"{cause}. Run `qa-agent embed`, or leave out --by vectors.")
+            found = best("", similarity.closeness("a", "b"))
+        else:
+            # Any shared neighbour outranks any vector, so the whole label is read only to fill a short list.
+            found = best("(a)--()--", similarity.score("a", "b"))
+            if len(found) < top and has_vector and whole:
+                found = best("", similarity.score("a", "b"))
+        if not found:
+            raise Refused(
+                f"No other {label} can be compared with it. {'' if has_vector else similarity.NOTHING_SHARED}"
+            )
+        return found
+
+    def predict(
+        self,
+        type: str,
+        top: int = 20,
+        method: str = COMBINED,
+        compare: Sequence[str] = (),
+        element_id: str | None = None,
+        recipe: Recipe = PREDICT_RECIPE,
+    ) -> "Prediction":
+        """Guess missing links of the type, for one node if it is given. Nothing is written to the graph."""
+        from qa_agent.embed.prediction import predict
+
+        _check_top(top)
+        for name in {method, *compare}.difference(PREDICTORS):
+            raise UsageError(f'There is no predictor "{name}". Choose from: {", ".join(PREDICTORS)}.')
+        recipe.check_used_by(method, *compare, Recipe.method)
+        arrays = self._arrays(recipe, _PREDICT_TABLES)
+        node = None if element_id is None else int(arrays.positions([element_id])[0])
+        return predict(arrays, type, recipe, method, compare, top, node)
+
+    def _arrays(self, recipe: Recipe, tables: int) -> "GraphArrays":
+        from qa_agent.graph.arrays import graph_size, read_arrays
+
+        memory.check(*graph_size(self.graph), recipe, tables)
+        return read_arrays(self.graph, self._home)
+
+
+def _check_top(top: int) -> None:
+    if not 1 <= top <= MOST_RESULTS:
+        raise UsageError(f"--top is {top}. Give a number from 1 to {MOST_RESULTS:,}.")
