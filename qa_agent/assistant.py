@@ -58,7 +58,9 @@ class Assistant:
         def work(runner: Runner) -> Answer:
             if choice := choice_in(question, after):
                 proposal = Proposal(after[-1].planner, (replace(choice, cost=0, sure=True),))
-                return replace(answer_from(after[-1].question, proposal, runner, None), picked=choice, follows=after[-1].follows)
+                return replace(
+                    answer_from(after[-1].question, proposal, runner, None), picked=choice, follows=after[-1].follows
+                )
             linked = self._link(question, after, runner)
             proposal = self._propose(linked, past_of(after), runner)
             answer = answer_from(question, proposal, runner, linked, [one for one in after if one.picked])
@@ -68,7 +70,9 @@ class Assistant:
 
     def cypher(self, query: str, parameters: Mapping[str, Any] | None = None, *, foreign: bool = False) -> Answer:
         """Run read-only Cypher through the guard. `foreign` Cypher, such as a model's, cannot read hidden properties."""
-        proposal = Proposal("model-cypher" if foreign else "user", cypher=query or " ", parameters=dict(parameters or {}))
+        proposal = Proposal(
+            "model-cypher" if foreign else "user", cypher=query or " ", parameters=dict(parameters or {})
+        )
         return self._answer(query, lambda runner: answer_from(query, proposal, runner, None))
 
     def prompt(self, question: str, after: Sequence[Answer] = ()) -> list[dict[str, str]]:
@@ -76,7 +80,9 @@ class Assistant:
         from qa_agent.planners.prompt import request
 
         runner = self.runner()
-        return request(self._link(question, after, runner), runner.knowledge, past_of(after), not self.settings.no_values)[0]
+        return request(
+            self._link(question, after, runner), runner.knowledge, past_of(after), not self.settings.no_values
+        )[0]
 
     def index(self, vocabulary: Path | None = None) -> Indexed:
         """Build the catalog, names and bank, with vocabulary from the model and from a file, where there is one."""
@@ -86,7 +92,9 @@ class Assistant:
         """Approve an answer's question under a name, in the definitions file and the bank. Gives the file."""
         if not answer.answered:
             raise Refused("Only an answered question can be kept.")
-        entry = {"question": answer.question} | ({"plan": answer.plan.to_dict()} if answer.plan else {"cypher": answer.statement})
+        entry = {"question": answer.question} | (
+            {"plan": answer.plan.to_dict()} if answer.plan else {"cypher": answer.statement}
+        )
         entry |= {"follow_up": True} if answer.follows else {}
         path = self.keeper.define("approved", name, entry)
         self.keeper.share({name: entry})
@@ -172,5 +180,7 @@ class Assistant:
             return propose(linked, knowledge, past)
         from qa_agent.planners.model import ModelPlanner
 
-        planner = ModelPlanner(self.model, lambda one: runner.vet(one.cypher, one.parameters), not self.settings.no_values)
+        planner = ModelPlanner(
+            self.model, lambda one: runner.vet(one.cypher, one.parameters), not self.settings.no_values
+        )
         return planner.propose(linked, knowledge, past)

@@ -47,7 +47,9 @@ def _line(text: str, number: int, where: str) -> Line:
     try:
         fields = {name.strip().lower(): value for name, value in json.loads(text).items()}
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{where}: not valid JSON ({getattr(error, 'msg', error)}). Write one whole object on each line.") from None
+        raise UsageError(
+            f"{where}: not valid JSON ({getattr(error, 'msg', error)}). Write one whole object on each line."
+        ) from None
     after = fields.get("after") or []
     after = [after] if isinstance(after, str) else after
     if not isinstance(fields.get("question"), str):

@@ -14,7 +14,10 @@ from qa_agent.planners import Past, Reading
 from qa_agent.text import words
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_POINTING = re.compile(rf"\b(?:the )?(?:(?P<word>{'|'.join(_ORDINALS)}|last)|(?P<digits>\d{{1,2}})(?:st|nd|rd|th)) (?:one|result|row)\b", re.IGNORECASE)
+_POINTING = re.compile(
+    rf"\b(?:the )?(?:(?P<word>{'|'.join(_ORDINALS)}|last)|(?P<digits>\d{{1,2}})(?:st|nd|rd|th)) (?:one|result|row)\b",
+    re.IGNORECASE,
+)
 
 
 def choice_in(text: str, after: Sequence[Answer]) -> Reading | None:
@@ -40,7 +43,12 @@ def past_of(after: Sequence[Answer]) -> Past:
     if not after:
         return Past()
     last = after[-1]
-    return Past(tuple(answer.question for answer in asked), last.plan, last.cypher * (last.planner == "model-cypher"))
+    return Past(
+        tuple(answer.question for answer in asked),
+        last.plan,
+        last.cypher * (last.planner == "model-cypher"),
+        len(last.rows),
+    )
 
 
 def leans_on(answer: Answer, linked: Linked) -> bool:
@@ -62,10 +70,16 @@ def with_pointed(linked: Linked, after: Sequence[Answer], graph: Graph, catalog:
     number = total if word == "last" else _ORDINALS.index(word) + 1 if word else int(found["digits"])
     thing: Mention | None = listed.things[number - 1] if 1 <= number <= len(listed.things) else None
     if thing is None:
-        raise Refused(f'"{found[0]}" is not a row that I can point to in the last list, which has {total}. Name it instead.')
+        raise Refused(
+            f'"{found[0]}" is not a row that I can point to in the last list, which has {total}. Name it instead.'
+        )
     inside = [at for at, token in enumerate(linked.tokens) if found.start() <= token.start < found.end()]
     span = inside[0], inside[-1] + 1
     pointed = replace(thing, text=found[0], span=span)
     others = [one for one in linked.mentions if one.span[1] <= span[0] or span[1] <= one.span[0]]
     counted = [pointed] if pointed.ids else live.recounted(graph, catalog, [pointed])
-    return replace(linked, mentions=[*others, *counted], quantities=[one for one in linked.quantities if one.span[1] <= span[0] or span[1] <= one.span[0]])
+    return replace(
+        linked,
+        mentions=[*others, *counted],
+        quantities=[one for one in linked.quantities if one.span[1] <= span[0] or span[1] <= one.span[0]],
+    )

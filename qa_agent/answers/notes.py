@@ -22,7 +22,9 @@ def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
     try:
         if result.rows.truncated:
             found.append(cut_note(len(result.rows.rows)))
-            total = runner.read(result.plan, timeout=PROBE_SECONDS, around="CALL () {{ {} }} RETURN count(*)").rows[0][0]
+            total = runner.read(result.plan, timeout=PROBE_SECONDS, around="CALL () {{ {} }} RETURN count(*)").rows[0][
+                0
+            ]
             found[-1] = cut_note(len(result.rows.rows), total)
         elif result.empty and not is_yes_no(result.plan.stages[-1]):
             found.insert(0, "Nothing matches.")
@@ -33,7 +35,9 @@ def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
 
 
 def cut_note(shown: int, total: int | None = None) -> str:
-    return f"Cut: these are the first {shown:,} of {f'{total:,}' if total else 'more'} rows. Raise --limit for the rest."
+    return (
+        f"Cut: these are the first {shown:,} of {f'{total:,}' if total else 'more'} rows. Raise --limit for the rest."
+    )
 
 
 def _names(plan: Checked) -> Iterator[str]:
@@ -58,7 +62,14 @@ def _ties(result: Result) -> Iterator[str]:
         yield f"In {over:,} of the groups, more than {stage.top} are shown because they tie."
     elif not stage.per and len(rows) > stage.top:
         ranked = {name for name, _ in stage.order}
-        keys = [[round(cell, 8) if isinstance(cell, float) else cell for cell, name in zip(row, sources, strict=True) if name in ranked] for row in rows]
+        keys = [
+            [
+                round(cell, 8) if isinstance(cell, float) else cell
+                for cell, name in zip(row, sources, strict=True)
+                if name in ranked
+            ]
+            for row in rows
+        ]
         tied = keys.count(keys[-1])
         yield f"{tied:,} tie for place {len(rows) - tied + 1}, so there are {len(rows):,} rows and not {stage.top}."
 
@@ -91,7 +102,9 @@ def _cause(plan: Checked, runner: Runner, linked: Linked | None) -> str:
 
     if finds(stage.conditions):
         last = plan.stages[-1]
-        later = [Speaker(last, plan.catalog).say(term) for term in (*last.having, *last.conditions * (last is not stage))]
+        later = [
+            Speaker(last, plan.catalog).say(term) for term in (*last.having, *last.conditions * (last is not stage))
+        ]
         return f": there are matches, but none where {' and '.join(later)}" if later else ""
     suspects = sorted(reversed(stage.conditions), key=lambda term: term in speaker.said)
     for term in suspects[:PROBES]:

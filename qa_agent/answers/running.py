@@ -72,6 +72,10 @@ def _refuse_hidden(cypher: str, knowledge: Knowledge) -> None:
         # n[name] can spell a hidden property without naming it.
         subscript = token.text == "[" and (before.kind in ("word", "quoted") or before.text in (")", "]", "}"))
         keyword = before.text.upper() in ("IN", "UNWIND", "RETURN", "WITH", "THEN", "ELSE", "DISTINCT", "WHERE", "BY")
-        counted = (after.kind in ("number", "string") and close.text in ("]", ".")) or after.text in (".", "-") and close.kind != "word"
+        counted = (
+            (after.kind in ("number", "string") and close.text in ("]", "."))
+            or after.text in (".", "-")
+            and close.kind != "word"
+        )
         if subscript and not keyword and not counted:
             raise Refused("The query picks properties by a computed name, and this graph has hidden ones.")

@@ -40,7 +40,9 @@ def _holds(rows: Table, table: Table, known: dict[str, Any]) -> bool:
 
     width = range(len(table[0]))
     candidates = [[ours for ours in range(len(rows[0])) if agree([ours], [theirs], False)] for theirs in width]
-    return any(len(set(ours)) == len(ours) and agree(ours, width, bool(known.get("ordered"))) for ours in product(*candidates))
+    return any(
+        len(set(ours)) == len(ours) and agree(ours, width, bool(known.get("ordered"))) for ours in product(*candidates)
+    )
 
 
 def _distinct(rows: Table, columns: tuple[int, ...]) -> list[tuple[str, ...]]:

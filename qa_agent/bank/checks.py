@@ -80,7 +80,9 @@ def _key(section: str, key: str, entry: dict[str, Any], catalog: Catalog) -> str
     if section == "labels":
         label = catalog.labels[spelt(key, list(catalog.labels), "label")]
         if "show" in entry:
-            entry["show"] = [spelt(name, list(label.properties), f"{label.name} property") for name in entry["show"]][:4]
+            entry["show"] = [spelt(name, list(label.properties), f"{label.name} property") for name in entry["show"]][
+                :4
+            ]
         if "date" in entry:
             dates = [one.name for one in label.properties.values() if one.kind in (*TIMES, "year")]
             entry["date"] = spelt(entry["date"], dates, f"{label.name} date")
@@ -109,12 +111,18 @@ def _link(key: str, catalog: Catalog) -> str:
     hops = []
     for hop in read_path(key):
         labels = (spelt(name, list(catalog.labels), "label") for name in (hop.source, hop.target))
-        hop = Hop(next(labels), hop.way, tuple(spelt(name, list(catalog.types), "type") for name in hop.types), next(labels))
+        hop = Hop(
+            next(labels), hop.way, tuple(spelt(name, list(catalog.types), "type") for name in hop.types), next(labels)
+        )
         if hop.way == "*" or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
-            raise Unfit(f"the graph has no edge {hop}. From {hop.source}: {choices(key, map(str, catalog.hops_from(hop.source)))}")
+            raise Unfit(
+                f"the graph has no edge {hop}. From {hop.source}: {choices(key, map(str, catalog.hops_from(hop.source)))}"
+            )
         hops.append(hop)
     if not 1 <= len(hops) <= LONGEST_PATH:
-        raise Unfit(f"write one to {LONGEST_PATH} edges in a row, such as {catalog.edges[0].hop if catalog.edges else 'A>TYPE>B'}")
+        raise Unfit(
+            f"write one to {LONGEST_PATH} edges in a row, such as {catalog.edges[0].hop if catalog.edges else 'A>TYPE>B'}"
+        )
     return str(hops[0]) + "".join(str(hop._replace(source="")) for hop in hops[1:])
 
 
@@ -134,6 +142,10 @@ def _drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> Iterator[Fault]:
 def formula_kind(owner: Owner, name: str, catalog: Catalog) -> str:
     """Raises PlanError if the formula does not fit the catalog."""
     edge = next((edge for edge in catalog.edges if owner.is_type and edge.type == owner.name), None)
-    steps = (Step("a", "", edge.start), Step("b", "a", str(edge.hop._replace(way=">")))) if edge else (Step("b", "", owner.name),)
+    steps = (
+        (Step("a", "", edge.start), Step("b", "a", str(edge.hop._replace(way=">"))))
+        if edge
+        else (Step("b", "", owner.name),)
+    )
     column = attribute("b_" if edge else "b", name)
     return check(Plan((Stage(steps, show=("b", f"value = {column}")),)), catalog).stages[0].columns["value"].kind

@@ -54,7 +54,9 @@ class Source:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or getattr(error, "reason", error)
             tabs = " Indent with spaces, not tabs." * any(line.startswith("\t") for line in self.text.splitlines())
-            raise UsageError(f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML ({problem}).{tabs}") from None
+            raise UsageError(
+                f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML ({problem}).{tabs}"
+            ) from None
         if not isinstance(data or {}, dict):
             raise self.error(Fault((), "expected sections such as `labels:` and `measures:`"))
         self.data = {str(key).lower(): value for key, value in (data or {}).items()}
@@ -91,7 +93,9 @@ class Source:
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             name = str(key.value).lower() if node is self.root else str(key.value)
             if name in seen:
-                raise UsageError(f"{self.path}, line {key.start_mark.line + 1}: {key.value} stands twice. Join the two.")
+                raise UsageError(
+                    f"{self.path}, line {key.start_mark.line + 1}: {key.value} stands twice. Join the two."
+                )
             seen.add(name)
             self._refuse_repeats(value)
 

@@ -185,7 +185,11 @@ class Keeper:
         source = Source(path, json.dumps(found, ensure_ascii=False) if pasted and (found := json_in(text)) else text)
         brought, faults = sound(source.data, snapshot.catalog, learnt)
         if not any(brought.values()):
-            raise source.error(faults[0]) if faults else UsageError(f"{path} holds no vocabulary. See docs/definitions.md.")
+            raise (
+                source.error(faults[0])
+                if faults
+                else UsageError(f"{path} holds no vocabulary. See docs/definitions.md.")
+            )
         report.dropped += [str(source.error(fault)) for fault in faults]
         kept = {name: {k: v for k, v in entries(learnt, name) if k not in brought.get(name, {})} for name in SECTIONS}
         return merged(learnt | kept, brought)

@@ -29,7 +29,9 @@ class Knowledge:
 
     @cached_property
     def linker(self) -> Linker:
-        return Linker(self.catalog, self.snapshot.names, self.lexicon.knows, value_aliases(self.catalog, self.vocabulary))
+        return Linker(
+            self.catalog, self.snapshot.names, self.lexicon.knows, value_aliases(self.catalog, self.vocabulary)
+        )
 
     @cached_property
     def hidden_names(self) -> frozenset[str]:

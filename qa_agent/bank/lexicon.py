@@ -64,7 +64,11 @@ class Lexicon:
     def of_property(self, owner: Owner, name: str, kind: str = "property") -> list[Sense]:
         if not owner.is_type:
             return [Sense(kind, owner.name, name=name)]
-        return [Sense(kind, path=(edge.hop,), head=None, name=name) for edge in self.catalog.edges if edge.type == owner.name]
+        return [
+            Sense(kind, path=(edge.hop,), head=None, name=name)
+            for edge in self.catalog.edges
+            if edge.type == owner.name
+        ]
 
     def _add(self, phrases: Iterable[str], senses: Iterable[Sense], cost: float = 0, like: str = "") -> None:
         """`like` names the part of speech whose synonyms count too."""
@@ -82,7 +86,11 @@ class Lexicon:
 
     def _from_names(self, owner: Owner) -> None:
         if not owner.is_type:
-            parts, doubt, sense = split_name(owner.name), UNVOUCHED * (owner.name in self._taught), [Sense("label", owner.name)]
+            parts, doubt, sense = (
+                split_name(owner.name),
+                UNVOUCHED * (owner.name in self._taught),
+                [Sense("label", owner.name)],
+            )
             self._add([" ".join(parts)], sense, doubt, "n")
             self._add([" ".join(parts), "".join(parts)], sense)
             self._add(parts[-1:], sense, doubt + FRAGMENT / 2, "n")
@@ -152,7 +160,10 @@ class Lexicon:
                 elif found[0].properties[found[1]].kind != "boolean":
                     self._describe(*found, entry)
         for key, entry in entries(vocabulary, "links"):
-            path = tuple(hop._replace(way="~") if all(e.mutual for e in self.catalog.edges_of(hop)) else hop for hop in read_path(key))
+            path = tuple(
+                hop._replace(way="~") if all(e.mutual for e in self.catalog.edges_of(hop)) else hop
+                for hop in read_path(key)
+            )
             if all(self.catalog.edges_of(hop) for hop in path):
                 self._add(entry.get("verbs", ()), [Sense("verb", path=path, head=None, form="verb")])
                 self._add(entry.get("reverse", ()), [Sense("verb", path=reverse(path), head=None, form="verb")], 0.05)
@@ -164,7 +175,9 @@ class Lexicon:
 
     def _describe(self, owner: Owner, name: str, entry: dict[str, Any], cost: float = 0) -> None:
         for field, form in (("nouns", "noun"), ("verbs", "verb"), ("more", "more"), ("less", "less")):
-            self._add(entry.get(field, ()), (sense._replace(form=form) for sense in self.of_property(owner, name)), cost)
+            self._add(
+                entry.get(field, ()), (sense._replace(form=form) for sense in self.of_property(owner, name)), cost
+            )
         if entry.get("units"):
             self.units[owner.key, name] = {roots(unit) or (unit,): factor for unit, factor in entry["units"].items()}
         if entry.get("total"):

@@ -38,7 +38,9 @@ def edge_pairs(catalog: Catalog, vocabulary: Vocabulary) -> dict[Hop, Pair]:
         start, end, phrase = catalog.labels[edge.start].noun, catalog.labels[edge.end].noun, edge_phrase(edge)
         templates = f"{{{edge.start}}} {phrase} which {end}?", f"Which {start} {phrase} {{{edge.end}}}?"
         for hop, asked, template in zip((edge.hop, edge.hop.back()), worded, templates, strict=False):
-            pairs.setdefault(hop, Pair(hop.source, str(hop), hop.target, asked if f"{{{hop.source}}}" in asked else template))
+            pairs.setdefault(
+                hop, Pair(hop.source, str(hop), hop.target, asked if f"{{{hop.source}}}" in asked else template)
+            )
     return pairs
 
 

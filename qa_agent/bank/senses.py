@@ -27,7 +27,9 @@ class Sense(NamedTuple):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return (self.path[0].source, *(hop.target for hop in self.path)) if self.path else (self.label,) * bool(self.label)
+        return (
+            (self.path[0].source, *(hop.target for hop in self.path)) if self.path else (self.label,) * bool(self.label)
+        )
 
     @property
     def owner(self) -> str:

@@ -74,12 +74,19 @@ class Shelf:
             for file in names.iterdir():
                 file.chmod(0o600)
             state |= {"built": time.time(), "seconds": time.time() - started}
-            data = state | {"version": VERSION, "names": names.name, "sizes": _sizes(names), "catalog": catalog.to_dict()}
+            data = state | {
+                "version": VERSION,
+                "names": names.name,
+                "sizes": _sizes(names),
+                "catalog": catalog.to_dict(),
+            }
             write_whole(self.folder / "index.json", json.dumps(data))
         except BaseException as error:
             shutil.rmtree(names, ignore_errors=True)
             if isinstance(error, ValueError):  # tantivy reports a full disk so
-                raise QaError(f"Cannot write the name index in {self.folder}: {error}. Check the free space.") from error
+                raise QaError(
+                    f"Cannot write the name index in {self.folder}: {error}. Check the free space."
+                ) from error
             raise
         for old in set(self.folder.glob("names-*")) - {names}:
             shutil.rmtree(old, ignore_errors=True)

@@ -32,8 +32,14 @@ def fetch(bank: Graph, key: str) -> tuple[Vocabulary, dict[str, Any]]:
 def publish(bank: Graph, key: str, pairs: list[Pair] | None, vocabulary: Vocabulary, approved: dict[str, Any]) -> None:
     """Replace the graph's pairs, and add or replace entries. No entry is ever removed, since another home may own it."""
     whole = vocabulary | {"approved": approved}
-    rows = [[section, name, json.dumps(entry)] for section in (*SECTIONS, "approved") for name, entry in entries(whole, section)]
-    rows += [[section, "", json.dumps(vocabulary[section])] for section in ("ignore", "covered") if section in vocabulary]
+    rows = [
+        [section, name, json.dumps(entry)]
+        for section in (*SECTIONS, "approved")
+        for name, entry in entries(whole, section)
+    ]
+    rows += [
+        [section, "", json.dumps(vocabulary[section])] for section in ("ignore", "covered") if section in vocabulary
+    ]
     given = {"graph": key, "version": VERSION, "rows": rows, "pairs": [asdict(pair) for pair in pairs or ()]}
     with bank.transaction() as transaction:
         transaction.write(f"MERGE (n:Bank:{_OURS}) SET n.version = $version, n.updated = datetime()", given)

@@ -8,8 +8,7 @@ from qa_agent.bank.describe import describe_owner, describe_property
 from qa_agent.bank.vocabulary import Vocabulary, entries
 from qa_agent.catalog import Catalog, Edge, Owner
 from qa_agent.files import shipped
-from qa_agent.models import Model, ModelError
-from qa_agent.models import json_in
+from qa_agent.models import Model, ModelError, json_in
 
 PIECE_SIZE = 130  # labels, properties and edges in one request
 REPLY_TOKENS = 16_000
@@ -35,7 +34,9 @@ def learn(piece: Piece, model: Model, catalog: Catalog) -> tuple[Vocabulary, lis
     given = json_in(reply.text)
     vocabulary, faults = sound(given or {}, catalog)
     if not any(vocabulary.values()):
-        raise ModelError(f"{model.name} sent {'a cut-off reply' if reply.cut_off else 'no usable vocabulary'}. Try a larger model.")
+        raise ModelError(
+            f"{model.name} sent {'a cut-off reply' if reply.cut_off else 'no usable vocabulary'}. Try a larger model."
+        )
     return vocabulary | {"covered": piece.items}, faults
 
 
@@ -70,11 +71,17 @@ def _piece(items: list[_Item], catalog: Catalog, values: bool) -> Piece:
         if isinstance(about, Edge):
             edges.append(f"{key} ({about.count:,})")
         else:
-            labels.setdefault(about, []).extend([describe_property(about, about.properties[name], values)] if name else [])
+            labels.setdefault(about, []).extend(
+                [describe_property(about, about.properties[name], values)] if name else []
+            )
     text = ""
     for title, is_type in (("Labels", False), ("Properties of relationships", True)):
-        blocks = ["\n  ".join([describe_owner(owner), *lines]) for owner, lines in labels.items() if owner.is_type == is_type]
+        blocks = [
+            "\n  ".join([describe_owner(owner), *lines]) for owner, lines in labels.items() if owner.is_type == is_type
+        ]
         text += "\n".join([f"# {title}", *blocks, "\n"]) if blocks else ""
     text += "\n".join(["# Edges", *edges]) if edges else ""
     rules = (shipped("prompts") / "vocabulary.md").read_text(encoding="utf-8")
-    return Piece([key for key, *_ in items], [{"role": "system", "content": rules}, {"role": "user", "content": text.strip()}])
+    return Piece(
+        [key for key, *_ in items], [{"role": "system", "content": rules}, {"role": "user", "content": text.strip()}]
+    )

@@ -52,7 +52,9 @@ def merged(*layers: Vocabulary) -> Vocabulary:
 def overruled(learnt: Vocabulary, own: Vocabulary) -> Vocabulary:
     """The user's words win: a phrase that they define loses every meaning that was only learnt."""
     claimed = {roots(phrase) for _, entry in entries(own, *SECTIONS) for n in PHRASES for phrase in entry.get(n, ())}
-    claimed |= {roots(phrase) for _, entry in entries(own, "values") for phrases in entry.values() for phrase in phrases}
+    claimed |= {
+        roots(phrase) for _, entry in entries(own, "values") for phrases in entry.values() for phrase in phrases
+    }
     defined = {roots(key.rpartition(".")[2]) for key, _ in entries(own, "measures", "filters")}
     claimed |= defined
 
@@ -62,9 +64,13 @@ def overruled(learnt: Vocabulary, own: Vocabulary) -> Vocabulary:
     rest: Vocabulary = {"ignore": kept(learnt.get("ignore", []))}
     for section in SECTIONS:
         rest[section] = {
-            key: {name: kept(value) if name in PHRASES or section == "values" else value for name, value in entry.items()}
+            key: {
+                name: kept(value) if name in PHRASES or section == "values" else value for name, value in entry.items()
+            }
             for key, entry in entries(learnt, section)
-            if section not in ("measures", "filters") or key in own.get(section, {}) or roots(key.rpartition(".")[2]) not in defined
+            if section not in ("measures", "filters")
+            or key in own.get(section, {})
+            or roots(key.rpartition(".")[2]) not in defined
         }
     return merged(rest, own)
 
@@ -78,7 +84,9 @@ def without(catalog: Catalog, hidden: Iterable[str]) -> Catalog:
         for one in owners.values():
             if name in one.properties and (not found or catalog.overlap(found[0].key, one.key)):
                 rest = {other: kept for other, kept in one.properties.items() if other != name}
-                owners[one.key] = with_naming(replace(one, properties=rest, hidden=(*one.hidden, name), naming=(), show=()))
+                owners[one.key] = with_naming(
+                    replace(one, properties=rest, hidden=(*one.hidden, name), naming=(), show=())
+                )
     return _rebuilt(catalog, owners)
 
 
@@ -87,10 +95,16 @@ def applied(catalog: Catalog, vocabulary: Vocabulary) -> Catalog:
     owners = dict(catalog.owners)
     for name, entry in entries(vocabulary, "labels"):
         for label in (one for one in catalog.labels.values() if name == one.name or name in one.within):
-            show = tuple(one for one in entry.get("show", ()) if one in label.properties and label.properties[one].kind != "vector")
+            show = tuple(
+                one
+                for one in entry.get("show", ())
+                if one in label.properties and label.properties[one].kind != "vector"
+            )
             label = owners[label.key]
             date = entry["date"] if entry.get("date") in label.properties else label.date
-            owners[label.key] = replace(label, show=show or label.show, date=date, person=entry.get("person", label.person))
+            owners[label.key] = replace(
+                label, show=show or label.show, date=date, person=entry.get("person", label.person)
+            )
     for section, field, kind in (("measures", "formula", "float"), ("filters", "when", "boolean")):
         for key, entry in entries(vocabulary, section):
             if found := locate(key, catalog, existing=False):
@@ -98,7 +112,11 @@ def applied(catalog: Catalog, vocabulary: Vocabulary) -> Catalog:
                 for one in list(owners.values()):
                     if one.key == found[0].key or found[0].key in one.within:
                         owners[one.key] = replace(one, properties=made | one.properties)
-    links = {path[0]._replace(way=">"): entry for key, entry in entries(vocabulary, "links") if len(path := read_path(key)) == 1 and path[0].way != "<"}
+    links = {
+        path[0]._replace(way=">"): entry
+        for key, entry in entries(vocabulary, "links")
+        if len(path := read_path(key)) == 1 and path[0].way != "<"
+    }
     edges = []
     for edge in catalog.edges:
         entry = links.get(edge.hop._replace(way=">"), {})

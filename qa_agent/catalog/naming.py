@@ -57,5 +57,6 @@ def _name(label: Owner, usual: list[Property]) -> tuple[str, ...]:
 
 
 def _identifier(usual: list[Property], keys: list[Property]) -> tuple[str, ...]:
-    texts = [one for one in usual if one.kind == "text" and not one.role and one.distinct >= 0.9 * one.present]
-    return tuple(one.name for one in (keys or sorted(texts, key=lambda one: -one.distinct))[:1])
+    texts = [one for one in usual if one.kind == "text" and not one.role and 2 * one.distinct > one.present]
+    texts.sort(key=lambda one: (ends_as(one.name, "identifier"), -one.distinct))
+    return tuple(one.name for one in (keys or texts)[:1])

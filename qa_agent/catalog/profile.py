@@ -43,7 +43,9 @@ def profile(graph: Graph) -> Catalog:
     for name, count in sorted(sizes.items()):
         holding = [group for group in groups if name in group]
         overlaps = frozenset.union(*holding) - {name}
-        within = {other for other in frozenset.intersection(*holding) - umbrellas if (sizes[other], other) > (count, name)}
+        within = {
+            other for other in frozenset.intersection(*holding) - umbrellas if (sizes[other], other) > (count, name)
+        }
         owners.append(Owner(name, count, {}, overlaps=tuple(sorted(overlaps)), within=tuple(sorted(within))))
     learnt = []
     with progress.bar("Learning the schema", len(owners)) as advance:
@@ -80,7 +82,9 @@ def _edges(graph: Graph, sizes: Counter[str], umbrellas: set[str]) -> tuple[Edge
         return min(frozenset.intersection(*groups), key=lambda name: (sizes[name], name))
 
     families = defaultdict(list)
-    for starts, type_, ends, count in graph.stream("MATCH (a)-[r]->(b) RETURN labels(a), type(r), labels(b), count(*)", {}):
+    for starts, type_, ends, count in graph.stream(
+        "MATCH (a)-[r]->(b) RETURN labels(a), type(r), labels(b), count(*)", {}
+    ):
         starts, ends = _own_labels(starts), _own_labels(ends)
         if starts and ends:
             families[widest(starts), type_, widest(ends)].append((starts, ends, count))
@@ -105,4 +109,6 @@ def _with_classes(graph: Graph, label: Owner, edges: tuple[Edge, ...], sizes: Co
         return label
     query = f"MATCH (n:{quote(label.name)}) WHERE COUNT {{ (n)<--() }} >= {SHARED_BY} RETURN DISTINCT n[$name]"
     values = sorted(str(value) for (value,) in graph.stream(query, {"name": name.name}) if value is not None)
-    return replace(label, properties=label.properties | {name.name: replace(name, role="category", values=tuple(values))})
+    return replace(
+        label, properties=label.properties | {name.name: replace(name, role="category", values=tuple(values))}
+    )

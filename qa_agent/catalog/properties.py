@@ -78,7 +78,9 @@ def _learn(graph: Graph, match: str, name: str, rows: list[list[Any]]) -> Proper
     present = sum(row[1] for row in rows)
     is_list = types[0].startswith("LIST")
     kinds = {_NATIVE.get(one.removeprefix("LIST<").removesuffix(">"), "other") for one in types}
-    if types[0].startswith("VECTOR") or (is_list and "float" in kinds and (rows[0][3] >= VECTOR_LENGTH or name in OURS)):
+    if types[0].startswith("VECTOR") or (
+        is_list and "float" in kinds and (rows[0][3] >= VECTOR_LENGTH or name in OURS)
+    ):
         return Property(name, "vector", present=present)
     if "text" in kinds and kinds <= {"text", "integer", "float", "boolean"}:
         counts = {value: count for value, count, _ in stored_values(graph, match, name, is_list)}
@@ -90,7 +92,9 @@ def _learn(graph: Graph, match: str, name: str, rows: list[list[Any]]) -> Proper
         stored = "local" if len(types) > 1 or types[0] == "LOCAL DATETIME" else ""
         low, high = str(rows[0][2])[:10], str(rows[0][3])[:10]
         return Property(name, "datetime" if stored else kind, stored, present=present, low=low, high=high)
-    bounds = [bound for row in rows for bound in row[2:] if isinstance(bound, int | float) and abs(bound) < 1e308] or [0]
+    bounds = [bound for row in rows for bound in row[2:] if isinstance(bound, int | float) and abs(bound) < 1e308] or [
+        0
+    ]
     found = Property(name, kind, present=present, low=min(bounds), high=max(bounds))
     if kind == "integer" and not match.startswith("()"):
         query = f"MATCH {match} RETURN count(DISTINCT n[$name])"
@@ -101,7 +105,11 @@ def _learn(graph: Graph, match: str, name: str, rows: list[list[Any]]) -> Proper
 def _from_number(one: Property) -> Property:
     if one.kind == "integer" and ends_as(one.name, "identifier") and not suggests(one.name, "year"):
         return replace(one, role="key" if one.unique else "")
-    if one.kind == "integer" and 1000 <= one.low <= one.high <= 2100 and (suggests(one.name, "year") or one.low >= 1850):
+    if (
+        one.kind == "integer"
+        and 1000 <= one.low <= one.high <= 2100
+        and (suggests(one.name, "year") or one.low >= 1850)
+    ):
         return replace(one, kind="year")
     if not one.stored and (suggests(one.name, "moment") or one.name.lower().endswith(("time", "date"))):
         for unit, factor in (("seconds", 1), ("milliseconds", 1000)):
@@ -122,7 +130,9 @@ def _from_text(one: Property, counts: dict[Any, int]) -> Property:
     if not ends_as(one.name, "identifier") and (read := _read_all(_number, counts)):
         kind = "integer" if all(isinstance(number, int) for number in read.values()) else "float"
         return _from_number(_as_kind(one, counts, read, kind, f"{kind} text"))
-    fits = {name: read for name, form in TEXT_DATES.items() if not one.stored and (read := _read_all(form.read, counts))}
+    fits = {
+        name: read for name, form in TEXT_DATES.items() if not one.stored and (read := _read_all(form.read, counts))
+    }
     if fits:
         stored = max(fits, key=lambda name: len(fits[name]))
         # Where 01/02/2024 reads both ways for every value, nothing says which is meant, so it stays text.
@@ -177,6 +187,8 @@ def _as_text(one: Property, counts: dict[Any, int]) -> Property:
     if one.unique and not one.is_list and ends_as(one.name, "identifier"):
         return replace(one, role="key")
     if len(counts) <= CATEGORY_VALUES and sum(counts.values()) >= SHARED_BY * len(counts):
-        shared = [str(one) for one in sorted(counts, key=lambda one: (-counts[one], str(one))) if counts[one] >= SHARED_BY]
+        shared = [
+            str(one) for one in sorted(counts, key=lambda one: (-counts[one], str(one))) if counts[one] >= SHARED_BY
+        ]
         return replace(one, role="category", values=tuple(shared))
     return one

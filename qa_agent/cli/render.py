@@ -24,7 +24,9 @@ def show(answer: Answer, form: str) -> None:
     elif not answer.answered:
         progress.tell("\n".join([answer.message, *(f"  {n}. {text}" for n, text in enumerate(answer.choices, 1))]))
     elif form == "csv":
-        csv.writer(sys.stdout, lineterminator="\n").writerows([map(_inert, row) for row in (answer.columns, *answer.rows)])
+        csv.writer(sys.stdout, lineterminator="\n").writerows(
+            [map(_inert, row) for row in (answer.columns, *answer.rows)]
+        )
         progress.tell("\n".join([*answer.notes, f"Reading: {answer.reading}"]))
     else:
         _table(answer)
@@ -37,7 +39,11 @@ def cell_text(value: Any) -> str:
         return ", ".join(map(cell_text, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "" if value is None else printable(json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value))
+    return (
+        ""
+        if value is None
+        else printable(json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value))
+    )
 
 
 def print_table(columns: list[str], rows: list[list[Any]]) -> None:

@@ -27,7 +27,9 @@ def find_node(linked: Linked, linker: Linker, graph: Graph, label: str | None) -
     found: dict[str, tuple[float, Node]] = {}
     for one in sorted(fits, key=lambda one: one.score):
         owner, rest = catalog.labels[one.owner], linked.text[linked.tokens[one.span[1] - 1].end :].strip(" (),.!?\"'")
-        telling = [name for name in (owner.date, *(p.name for p in owner.properties.values() if p.role == "key")) if name][:2]
+        telling = [
+            name for name in (owner.date, *(p.name for p in owner.properties.values() if p.role == "key")) if name
+        ][:2]
         query = f"""
             MATCH {pattern(wanted or owner.name, False)} WHERE all(test IN $tests WHERE n[test[0]] IN test[1])
             RETURN elementId(n), [{", ".join(value_of("n", owner.properties[name]) for name in telling)}] LIMIT 20"""

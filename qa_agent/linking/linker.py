@@ -47,7 +47,12 @@ class Linked:
     @property
     def refers_back(self) -> bool:
         """Whether it opens as a follow-up does, or has a pronoun outside any name."""
-        named = {at for one in self.mentions if one.score >= WHOLE and one.span[1] - one.span[0] > 1 for at in range(*one.span)}
+        named = {
+            at
+            for one in self.mentions
+            if one.score >= WHOLE and one.span[1] - one.span[0] > 1
+            for at in range(*one.span)
+        }
         said = " ".join("_" if at in named else token.word for at, token in enumerate(self.tokens))
         return bool(_REFERRING.search(said))
 
@@ -57,7 +62,9 @@ class Linked:
         return [
             other
             for other in self.mentions
-            if (other.span, other.owner, other.properties) == place and other != mention and other.score > mention.score - 0.045
+            if (other.span, other.owner, other.properties) == place
+            and other != mention
+            and other.score > mention.score - 0.045
         ]
 
 
@@ -87,7 +94,10 @@ class Linker:
         """The names most like some words that fit nothing."""
         entries = [entry for entry in self.names.holding(words(text), every=False) if self._visible(entry)]
         entries = [entry for entry in entries if entry.owner in labels] or entries
-        scores = {entry.text: fuzz.ratio(words(text), words(entry.text)) / 4 + fuzz.ratio(text.lower(), entry.text.lower()) for entry in entries}
+        scores = {
+            entry.text: fuzz.ratio(words(text), words(entry.text)) / 4 + fuzz.ratio(text.lower(), entry.text.lower())
+            for entry in entries
+        }
         return sorted((name for name in scores if scores[name] > 55), key=lambda name: (-scores[name], name))[:3]
 
     def _visible(self, entry: Entry) -> bool:
@@ -135,7 +145,11 @@ class Linker:
             held = self.catalog.owners[entry.owner].properties[entry.tests[0][0]]
             if score < WHOLE:
                 spelt = set(typed) <= set(words(entry.text))
-                ordinary = not odd and not (spelt and (len(part) > 1 or held.distinct <= FEW_VALUES)) and (len(part) == 1 or score <= PART)
+                ordinary = (
+                    not odd
+                    and not (spelt and (len(part) > 1 or held.distinct <= FEW_VALUES))
+                    and (len(part) == 1 or score <= PART)
+                )
                 digits = score <= PART and not any(map(str.isalpha, text))
                 if ordinary or plain or digits or (cut and (score <= PART or len(part) == 1)):
                     continue
@@ -159,19 +173,39 @@ class Linker:
                         fits = fits and entry.text.casefold() == value.strip().casefold()
                     if fits:
                         text = linked.typed((start, end))
-                        yield Mention(text, entry.owner, entry.tests, entry.count, 0.96 if owner else 0.94, (start, end), entry.ids)
+                        yield Mention(
+                            text,
+                            entry.owner,
+                            entry.tests,
+                            entry.count,
+                            0.96 if owner else 0.94,
+                            (start, end),
+                            entry.ids,
+                        )
 
     def _unindexed(self, linked: Linked, found: list[Mention], graph: Graph) -> list[Mention]:
         tokens = linked.tokens
         placed = {at for one in found if one.score == EXACT for at in range(*one.span)}
-        content = [at for at, token in enumerate(tokens) if not token.is_function and (token.capital or not self.knows(token.root))]
+        content = [
+            at
+            for at, token in enumerate(tokens)
+            if not token.is_function and (token.capital or not self.knows(token.root))
+        ]
         if set(content) <= placed:
             return []
         entries = list(live.containing(graph, self.catalog, [linked.typed((at, at + 1)).lower() for at in content]))
-        spans = [(start, end) for start in range(len(tokens)) for end in range(start + 1, min(start + 8, len(tokens)) + 1)]
+        spans = [
+            (start, end) for start in range(len(tokens)) for end in range(start + 1, min(start + 8, len(tokens)) + 1)
+        ]
         known = {(one.owner, name, value) for one in found for name, values in one.tests for value in values}
-        entries = [entry for entry in entries if any((entry.owner, name, values[0]) not in known for name, values in entry.tests)]
-        return [one for span in spans if set(range(*span)) & set(content) for one in self._scored(linked, span, entries)]
+        entries = [
+            entry
+            for entry in entries
+            if any((entry.owner, name, values[0]) not in known for name, values in entry.tests)
+        ]
+        return [
+            one for span in spans if set(range(*span)) & set(content) for one in self._scored(linked, span, entries)
+        ]
 
 
 def _best(mentions: list[Mention]) -> list[Mention]:

@@ -25,7 +25,9 @@ def recounted(graph: Graph, catalog: Catalog, mentions: list[Mention]) -> list[M
         for tests in wanted:
             fitting = [row[2] for row in rows if all(row[at] in held for at, (_, held) in enumerate(tests))]
             counts[key, tests] = max(fitting, default=0)
-    return [replace(one, count=counts[one.owner, one.tests], ids=()) for one in mentions if counts[one.owner, one.tests]]
+    return [
+        replace(one, count=counts[one.owner, one.tests], ids=()) for one in mentions if counts[one.owner, one.tests]
+    ]
 
 
 def containing(graph: Graph, catalog: Catalog, parts: list[str]) -> Iterator[Entry]:

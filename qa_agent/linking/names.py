@@ -99,7 +99,9 @@ class Names:
     def exact(self, key: str, typos: int = 0) -> list[Entry]:
         query = self._term("key", key)
         if typos:
-            query = Query.boolean_query([(Occur.Should, Query.boost_query(query, 9)), (Occur.Should, self._near("key", key, typos))])
+            query = Query.boolean_query(
+                [(Occur.Should, Query.boost_query(query, 9)), (Occur.Should, self._near("key", key, typos))]
+            )
         return self._search(query, 3 * CANDIDATES)
 
     def holding(self, parts: list[str], every: bool = True, few: bool = False) -> list[Entry]:
@@ -125,4 +127,7 @@ class Names:
     def _search(self, query: Query, limit: int) -> list[Entry]:
         hits = self._searcher.search(query, limit, count=False).hits
         stored = (json.loads(self._searcher.doc(address)["entry"][0]) for _, address in hits)
-        return [Entry(owner, tuple((k, tuple(v)) for k, v in tests), count, tuple(ids)) for owner, tests, count, ids in stored]
+        return [
+            Entry(owner, tuple((k, tuple(v)) for k, v in tests), count, tuple(ids))
+            for owner, tests, count, ids in stored
+        ]

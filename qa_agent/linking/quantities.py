@@ -72,15 +72,24 @@ def _dates(text: str) -> Iterator[Quantity]:
         parts = found.groupdict()
         year, month, day, quarter = (parts.get(name) for name in ("year", "month", "day", "quarter"))
         if quarter:
-            yield Quantity(found.span(), "period", f"{year}-Q{quarter if quarter.isdigit() else _QUARTERS.index(quarter) + 1}")
+            yield Quantity(
+                found.span(), "period", f"{year}-Q{quarter if quarter.isdigit() else _QUARTERS.index(quarter) + 1}"
+            )
             continue
         if month and not month.isdigit():
             month = str([name[:3] for name in _MONTHS].index(month[:3]) + 1)
-        orders = [(month, day)] if month else dict.fromkeys([(parts["other"], parts["one"]), (parts["one"], parts["other"])])
+        orders = (
+            [(month, day)] if month else dict.fromkeys([(parts["other"], parts["one"]), (parts["one"], parts["other"])])
+        )
         values = ["-".join(f"{int(part):02}" for part in order if part) for order in orders]
         values = [value for value in values if bounds(f"{year or 2000}-{value}")]
         for value in values:
-            yield Quantity(found.span(), "period" if year else "day", f"{year}-{value}" if year else value, doubtful=len(values) > 1)
+            yield Quantity(
+                found.span(),
+                "period" if year else "day",
+                f"{year}-{value}" if year else value,
+                doubtful=len(values) > 1,
+            )
 
 
 def _spans_of_time(text: str, today: date) -> Iterator[Quantity]:
@@ -118,7 +127,11 @@ def _numbers(text: str) -> Iterator[Quantity]:
         if digits:
             value = float(digits.replace(",", "")) if "." in digits else int(digits.replace(",", ""))
         else:
-            value = {"a": 1, "half a": 0.5}[found["a"]] if found["a"] else sum(_NAMED.get(found[part], 0) for part in ("tens", "ones", "name"))
+            value = (
+                {"a": 1, "half a": 0.5}[found["a"]]
+                if found["a"]
+                else sum(_NAMED.get(found[part], 0) for part in ("tens", "ones", "name"))
+            )
         value *= _SCALES.get(short, 1) * _SCALES.get(found["scale"], 1)
         money = text[found.start() - 1 : found.start()] in ("$", "€", "£", "¥")
         unit = "%" if found["percent"] else "$" if money else unit

@@ -61,7 +61,9 @@ def _fit(typed: list[str], form: list[str]) -> float:
     typos = OSA.distance(one, other, score_cutoff=2)
     close = typos <= (len(one) >= 5) + (len(one) >= 9) and re.findall(r"\d+", one) == re.findall(r"\d+", other)
     # A short word that differs is another name, not a slip: Rocky II, Ward B.
-    close = close and not (len(typed) == len(form) and any(a != b and max(len(a), len(b)) < 4 for a, b in zip(typed, form, strict=True)))
+    close = close and not (
+        len(typed) == len(form) and any(a != b and max(len(a), len(b)) < 4 for a, b in zip(typed, form, strict=True))
+    )
     return max(0.92 - 0.03 * typos if close else 0, _by_word(typed, form))
 
 

@@ -9,7 +9,7 @@ from qa_agent.text import fold
 
 _WORD = re.compile(r"[^\W_]+")
 _QUOTED = re.compile(r'"([^"]+)"|(?<!\w)\'([^\']+(?:\'\w[^\']*)*)\'(?!\w)')
-_PLAIN = str.maketrans("‘’‚“”„«»–—", "'''\"\"\"\"\"--")
+_PLAIN = str.maketrans("‘’‚“”„«»–—", '\'\'\'"""""--')
 _BEFORE_NT = {"can": "can", "won": "will", "ain": "is"}
 
 

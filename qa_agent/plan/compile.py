@@ -87,7 +87,9 @@ def _shown(stage: CheckedStage, emit: Emitter) -> tuple[list[str], tuple[tuple[s
             sources.append((name, shown))
     order = [quote(first[name]) for name in stage.per]
     for name, descends in stage.order:
-        order += [f"{quote(first[name])} IS NULL"] * (descends and not stage.top) + [quote(first[name]) + " DESC" * descends]
+        order += [f"{quote(first[name])} IS NULL"] * (descends and not stage.top) + [
+            quote(first[name]) + " DESC" * descends
+        ]
     if not all(term.aggregates() for term in stage.columns.values()):
         order += [quote(title) for title in list(columns)[:3] if not any(one.startswith(quote(title)) for one in order)]
     lines = [f"RETURN {', '.join(_as(text, title) for title, text in columns.items())}"]
@@ -109,7 +111,9 @@ def _cells(stage: CheckedStage, name: str, term: Term, emit: Emitter) -> list[tu
         shown += [one for one in telling if one and one not in shown][:1]
     if not shown:
         return [(title, f"elementId({emit(term)})", "")]
-    return [(title if (one,) == label.naming else one, value_of(emit(term), label.properties[one]), one) for one in shown]
+    return [
+        (title if (one,) == label.naming else one, value_of(emit(term), label.properties[one]), one) for one in shown
+    ]
 
 
 def _as(text: str, name: str) -> str:

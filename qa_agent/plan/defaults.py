@@ -8,7 +8,14 @@ from qa_agent.catalog import Hop
 from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.terms import Term, literal, test
 
-_HOLDS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_HOLDS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 def is_yes_no(stage: CheckedStage) -> bool:
@@ -107,8 +114,22 @@ def _path(stage: CheckedStage, one: str, other: str) -> list[Hop]:
 def sole_value_present(stage: CheckedStage, last: bool) -> None:
     """A missing value is not a row of the answer."""
     values = [term for name, term in stage.columns.items() if name not in stage.apart]
-    if last and len(values) == 1 and values[0].op == "property" and not stage.apart and stage.branch_of(values[0]) == CORE:
+    if (
+        last
+        and len(values) == 1
+        and values[0].op == "property"
+        and not stage.apart
+        and stage.branch_of(values[0]) == CORE
+    ):
         stage.conditions.append(replace(test("present", values[0]), name="implied"))
 
 
-DEFAULTS = (one_boolean, namesakes_apart, zero_counts, mirrors_differ, sole_value_present)
+def likeness_explained(stage: CheckedStage, last: bool) -> None:
+    """A thing is not like itself, and a likeness comes with the shared neighbours behind it."""
+    for term in [term for term in stage.columns.values() if term.op == "similar"][:1]:
+        stage.differ.append(test("!=", *term.args))
+        if last and not any(column.aggregates() for column in stage.columns.values()):
+            stage.columns["in common"] = Term("shared", "text", term.args, is_list=True)
+
+
+DEFAULTS = (one_boolean, namesakes_apart, zero_counts, mirrors_differ, sole_value_present, likeness_explained)

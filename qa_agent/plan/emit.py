@@ -78,7 +78,11 @@ class Emitter:
                 return f"round({', '.join([self(term.args[0]), *(f'toInteger({self(a)})' for a in term.args[1:])])})"
             case "similar":
                 assert term.args[0].owner is not None
-                return f"({similarity.score(*map(self, term.args), vectors=EMBEDDING in term.args[0].owner.properties)})"
+                return (
+                    f"({similarity.score(*map(self, term.args), vectors=EMBEDDING in term.args[0].owner.properties)})"
+                )
+            case "shared":
+                return f"[item IN {similarity.shared(*map(self, term.args))} | {self._any_name()}]"
             case "chain":
                 return self._chain(self(term.args[0]))
             case unit if unit in SECONDS:
@@ -115,7 +119,11 @@ class Emitter:
     def _literal(self, term: Term) -> str:
         if term.kind in ("null", "boolean"):
             return literal(term.about)
-        return f"{_PARSERS[term.kind]}({self.parameter(term.about)})" if term.kind in _PARSERS else self.parameter(term.about)
+        return (
+            f"{_PARSERS[term.kind]}({self.parameter(term.about)})"
+            if term.kind in _PARSERS
+            else self.parameter(term.about)
+        )
 
     def _tie(self, term: Term) -> str:
         thing, mention = term.args[0], term.about
@@ -123,9 +131,15 @@ class Emitter:
         tests = []
         for name, values in mention.tests:
             key = term.name if len(mention.tests) == 1 else f"{term.name}_{name}"
-            wanted = f"= {self.parameter(values[0], key)}" if len(values) == 1 else f"IN {self.parameter(list(values), key)}"
+            wanted = (
+                f"= {self.parameter(values[0], key)}" if len(values) == 1 else f"IN {self.parameter(list(values), key)}"
+            )
             held = f"{self(thing)}.{quote(name)}"
-            tests.append(f"any(item IN {held} WHERE item {wanted})" if thing.owner.properties[name].is_list else f"{held} {wanted}")
+            tests.append(
+                f"any(item IN {held} WHERE item {wanted})"
+                if thing.owner.properties[name].is_list
+                else f"{held} {wanted}"
+            )
         if self.seek and mention.ids and thing.op == "node":
             tests.insert(0, f"elementId({self(thing)}) IN {self.parameter(list(mention.ids), f'{term.name}_ids')}")
         return " AND ".join(tests)
@@ -153,10 +167,16 @@ class Emitter:
             seconds = f"duration.inSeconds({parts[0]}, {parts[1]}).seconds"
         return f"({seconds} / {SECONDS[term.op]}.0)"
 
-    def _chain(self, path: str) -> str:
+    def _any_name(self) -> str:
+        """The name of `item`, whatever its label."""
         labels = sorted(self.catalog.labels.values(), key=lambda label: label.count)
-        cases = " ".join(f"WHEN item:{quote(one.name)} THEN toString({name_of('item', one)})" for one in labels if not one.within)
-        names = f"[item IN nodes({path}) | coalesce(CASE {cases} END, labels(item)[0], '?')]"
+        cases = " ".join(
+            f"WHEN item:{quote(one.name)} THEN toString({name_of('item', one)})" for one in labels if not one.within
+        )
+        return f"coalesce(CASE {cases} END, labels(item)[0], '?')"
+
+    def _chain(self, path: str) -> str:
+        names = f"[item IN nodes({path}) | {self._any_name()}]"
         link, forward = f"type(relationships({path})[i])", f"startNode(relationships({path})[i]) = nodes({path})[i]"
         arrow = f"CASE WHEN {forward} THEN ' -' + {link} + '-> ' ELSE ' <-' + {link} + '- ' END"
         joined = f"reduce(ms = part[0], i IN range(0, length({path}) - 1) | ms + {arrow} + part[i + 1])"

@@ -97,7 +97,9 @@ class Walk:
                 break
         link = place.link.name if place.link and place.link.name in self._needed() else ""
         self.bound += [link] if link else []
-        pattern = f"({quote(here)}){_arrow(place.hop if down else place.hop.back(), link, place.depth)}{self._arrive(there)}"
+        pattern = (
+            f"({quote(here)}){_arrow(place.hop if down else place.hop.back(), link, place.depth)}{self._arrive(there)}"
+        )
         other = [f"{quote(there.id)} <> {quote(here)}"] if place.depth != 1 else []
         self.lines.append(f"MATCH {pattern}{self._where(*other)}")
 
@@ -109,7 +111,9 @@ class Walk:
         shunned = " OR ".join(f"item:{quote(label)}" for label in avoided)
         detour = [f"none(item IN nodes({path}) WHERE ({shunned}) AND item <> {ends[0]} AND item <> {ends[1]})"]
         self.lines.append(f"WITH * WHERE {ends[0]} <> {ends[1]}")
-        self.lines.append(f"MATCH {path} = allShortestPaths(({ends[0]}){arrow}({ends[1]})){self._where(*detour * bool(avoided))}")
+        self.lines.append(
+            f"MATCH {path} = allShortestPaths(({ends[0]}){arrow}({ends[1]})){self._where(*detour * bool(avoided))}"
+        )
         self.bound.append(place.link.name)
         # A test inside the search would make the server try every longer path.
         if where := self._where():
@@ -179,5 +183,3 @@ def _types(names: list[str] | tuple[str, ...]) -> str:
 
 def _listed(variables: list[str]) -> str:
     return ", ".join(map(quote, variables))
-
-

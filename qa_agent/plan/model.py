@@ -87,7 +87,10 @@ class Plan:
     def from_dict(cls, data: dict[str, Any]) -> "Plan":
         mentions = {
             name: Mention(
-                one.get("text", ""), one["of"], tuple((k, tuple(v)) for k, v in one["values"].items()), one.get("count", 1)
+                one.get("text", ""),
+                one["of"],
+                tuple((k, tuple(v)) for k, v in one["values"].items()),
+                one.get("count", 1),
             )
             for name, one in data.get("mentions", {}).items()
         }

@@ -88,7 +88,9 @@ def arithmetic(sign: str, left: Term, right: Term) -> Term:
         if sign == "-" and left.kind in TIMES and right.kind in TIMES:
             return call("days", [right, left])
         if left.kind in NUMBERS and right.kind in NUMBERS:
-            return Term(sign, "float" if sign == "/" or "float" in (left.kind, right.kind) else "integer", (left, right))
+            return Term(
+                sign, "float" if sign == "/" or "float" in (left.kind, right.kind) else "integer", (left, right)
+            )
     raise PlanError(f"Cannot work out {_described(left)} {sign} {_described(right)}.")
 
 
@@ -123,7 +125,10 @@ def call(name: str, args: list[Term]) -> Term:
             return Term(name, "float", tuple(args))
         case "year", ("number",):
             return args[0]
-        case ("year" | "quarter" | "month" | "day" | "weekday", ("date" | "datetime",)) | ("hour", ("datetime" | "time",)):
+        case ("year" | "quarter" | "month" | "day" | "weekday", ("date" | "datetime",)) | (
+            "hour",
+            ("datetime" | "time",),
+        ):
             return Term(name, "year" if name == "year" else "integer", tuple(args))
         case "date", ("date" | "datetime",):
             return args[0] if kinds[0] == "date" else Term(name, "date", tuple(args))

@@ -42,7 +42,11 @@ def attribute(variable: str, name: str) -> str:
     """How a Plan spells a property."""
     from keyword import iskeyword
 
-    return f"{variable}.{name}" if name.isascii() and name.isidentifier() and not iskeyword(name) else f"{variable}[{name!r}]"
+    return (
+        f"{variable}.{name}"
+        if name.isascii() and name.isidentifier() and not iskeyword(name)
+        else f"{variable}[{name!r}]"
+    )
 
 
 def choices(name: str, known: Iterable[str]) -> str:
@@ -111,7 +115,9 @@ class Reader:
             case ast.Compare(first, ops, rest):
                 pairs = zip([first, *rest], ops, rest, strict=False)
                 return test("and", *(self._compare(left, _SIGNS[type(op)], right) for left, op, right in pairs))
-            case ast.Call(ast.Name("has"), [ast.Name(step)], []) if step in self.names and self.names[step].op == "node":
+            case ast.Call(ast.Name("has"), [ast.Name(step)], []) if (
+                step in self.names and self.names[step].op == "node"
+            ):
                 return Term("has", "boolean", name=step)
             case ast.Call(ast.Name("chain" | "hops" as name), [ast.Name(step)], []):
                 path = self.names.get(f"{step}_")
@@ -133,7 +139,9 @@ class Reader:
             return literal(_CONSTANTS[name])
         if self.this:
             return self.property(self.this, name)
-        raise PlanError(f"{name} is not a step, column or mention here. Known: {choices(name, [*self.names, *self.mentions])}.")
+        raise PlanError(
+            f"{name} is not a step, column or mention here. Known: {choices(name, [*self.names, *self.mentions])}."
+        )
 
     def _compare(self, left: ast.expr, sign: str, right: ast.expr) -> Term:
         if sign == "not in":

@@ -28,7 +28,8 @@ _PHRASES = {
     "size": "the length of {0}",
     "abs": "the size of {0}",
     "round": "{0}, rounded",
-    "similar": "how like {1} {0} is",
+    "similar": "the number of neighbours that {0} shares with {1}",
+    "shared": "the most telling of them",
     "chain": "each shortest chain of links",
     "hops": "the number of links",
     "item": "one",
@@ -53,7 +54,9 @@ def edge_phrase(edge: Edge) -> str:
     verb = words[0] in ("is", "was", "has") or (words[0].endswith(("s", "ed")) and words[-1] != "by")
     if verb or (len(words) == 1 and words[0] not in _PREPOSITIONS and words != end):
         return " ".join(words)
-    return " ".join(["is", *words] if _PREPOSITIONS & {words[0], words[-1]} else ["has", *words] if words != end else ["has"])
+    return " ".join(
+        ["is", *words] if _PREPOSITIONS & {words[0], words[-1]} else ["has", *words] if words != end else ["has"]
+    )
 
 
 def plural(noun: str) -> str:
@@ -97,7 +100,10 @@ class Speaker:
         if facts := self._facts(CORE) + [self.say(term) for term in stage.having]:
             text += f", where {_joined(facts)}"
         if stage.order:
-            keys = [f"{self.say(stage.columns[name])} ({_direction(stage.columns[name], down)} first)" for name, down in stage.order]
+            keys = [
+                f"{self.say(stage.columns[name])} ({_direction(stage.columns[name], down)} first)"
+                for name, down in stage.order
+            ]
             text += f"; {f'the top {stage.top}' if stage.top else 'sorted'} by {', then '.join(keys)}"
         elif stage.top:
             text += f"; any {stage.top} of them"
@@ -115,7 +121,13 @@ class Speaker:
             case "earlier":
                 return f"the {term.name.replace('_', ' ')}"
             case "literal":
-                return f'"{term.about}"' if term.kind == "text" else str(term.about).lower() if term.kind == "boolean" else str(term.about)
+                return (
+                    f'"{term.about}"'
+                    if term.kind == "text"
+                    else str(term.about).lower()
+                    if term.kind == "boolean"
+                    else str(term.about)
+                )
             case "property":
                 self.met.add(args[0].name)
                 return f"{self.say(args[0])}'s {term.about.name}"
@@ -156,7 +168,11 @@ class Speaker:
                 parts = (f"({self.say(arg)})" if arg.op in _ARITHMETIC else self.say(arg) for arg in args)
                 return f" {_ARITHMETIC[sign]} ".join(parts)
             case unit if unit in SECONDS:
-                return f"{self.say(args[0])} in {unit}" if len(args) == 1 else f"the {unit} from {self.say(args[0])} to {self.say(args[1])}"
+                return (
+                    f"{self.say(args[0])} in {unit}"
+                    if len(args) == 1
+                    else f"the {unit} from {self.say(args[0])} to {self.say(args[1])}"
+                )
             case "chain" | "hops":
                 return _PHRASES[term.op]
         return _PHRASES.get(term.op, f"the {term.op} of {{0}}").format(*map(self.say, args))
@@ -176,7 +192,13 @@ class Speaker:
             return f"the number of {self.say(term).removeprefix('the ')}s"
         if term.op == "if" and term.args[1].op == "node" and term.args[2].kind == "null":
             return f"{self._count(term.args[1])} for which {self.say(term.args[0])}"
-        each = "cases in which" if term.kind == "boolean" else "rows with" if term.op == "earlier" else "different values of"
+        each = (
+            "cases in which"
+            if term.kind == "boolean"
+            else "rows with"
+            if term.op == "earlier"
+            else "different values of"
+        )
         return f"the number of {each} {self.say(term)}"
 
     def _node(self, step: str) -> str:
@@ -201,14 +223,18 @@ class Speaker:
         hop = place.hop
         assert hop is not None
         if place.connects:
-            only, never = ([name.lstrip("!") for name in hop.types if name.startswith("!") == ban] for ban in (False, True))
+            only, never = (
+                [name.lstrip("!") for name in hop.types if name.startswith("!") == ban] for ban in (False, True)
+            )
             ways = f" by {' or '.join(only)}" * bool(only) + f", not by way of {' or '.join(never)}" * bool(never)
             return f"{self._node(place.parent)} is connected to {self._node(place.id)}{ways}"
         edges = self.catalog.edges_of(hop)
         along = hop.way == ">" or (hop.way == "~" and edges[0].joins(hop.source, ">", hop.target))
         start, end = (place.parent, place.id) if along else (place.id, place.parent)
         phrase = " or ".join(dict.fromkeys(map(edge_phrase, edges)))
-        either = " (either way)" * (hop.way == "~" and any(edge.joins(hop.target, ">", hop.source) for edge in edges) and along)
+        either = " (either way)" * (
+            hop.way == "~" and any(edge.joins(hop.target, ">", hop.source) for edge in edges) and along
+        )
         depth = "" if place.depth == 1 else f" in {f'up to {place.depth}' if place.depth else 'any number of'} steps"
         return f"{self._node(start)} {phrase} {self._node(end)}{either}{depth}"
 

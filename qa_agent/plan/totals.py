@@ -5,7 +5,12 @@ from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.emit import Emitter
 from qa_agent.plan.terms import Term
 
-_FUNCTIONS = {"sum": "sum({})", "avg": "avg({})", "median": "percentileCont({}, 0.5)", "count": "count(nullIf({}, false))"}
+_FUNCTIONS = {
+    "sum": "sum({})",
+    "avg": "avg({})",
+    "median": "percentileCont({}, 0.5)",
+    "count": "count(nullIf({}, false))",
+}
 
 
 class Totals:
@@ -61,12 +66,16 @@ class Totals:
             else:
                 pair = ", ".join([emit(total.args[0]), *map(quote, sorted(self._grain(total)))])
                 parts.append(f"collect(DISTINCT [{pair}]) AS {name}")
-                unpacked[name] = f"COLLECT {{ UNWIND {name} AS item RETURN {_FUNCTIONS[total.op].format('item[0]')} }}[0] AS {name}"
+                unpacked[name] = (
+                    f"COLLECT {{ UNWIND {name} AS item RETURN {_FUNCTIONS[total.op].format('item[0]')} }}[0] AS {name}"
+                )
             emit.bound[total] = name
             self.done.append(name[1:-1].replace("``", "`") if name.startswith("`") else name)
         lines.append(f"WITH {'' if totals else 'DISTINCT '}{', '.join([*keys, *carried, *parts])}")
         if unpacked:
-            lines.append(f"WITH {', '.join([*self._keys(), *(unpacked.get(name, name) for name in map(quote, self.done))])}")
+            lines.append(
+                f"WITH {', '.join([*self._keys(), *(unpacked.get(name, name) for name in map(quote, self.done))])}"
+            )
         return lines
 
     def _keys(self) -> list[str]:
@@ -100,13 +109,17 @@ class Totals:
 def _counts_repeats(total: Term) -> bool:
     """Whether seeing a thing twice would change the result."""
     subject = total.args[0]
-    each = subject.kind == "boolean" or subject.op == "earlier" or (subject.op == "if" and subject.args[1].op == "literal")
+    each = (
+        subject.kind == "boolean" or subject.op == "earlier" or (subject.op == "if" and subject.args[1].op == "literal")
+    )
     return total.op in ("sum", "avg", "median") or (total.op == "count" and each)
 
 
 def _named_node(term: Term) -> Term | None:
     thing = term.args[0] if term.op == "property" else None
-    return thing if thing and thing.op == "node" and thing.owner and thing.owner.is_named_by({term.about.name}) else None
+    return (
+        thing if thing and thing.op == "node" and thing.owner and thing.owner.is_named_by({term.about.name}) else None
+    )
 
 
 def _group(stage: CheckedStage) -> list[Term]:
@@ -119,7 +132,9 @@ def _group(stage: CheckedStage) -> list[Term]:
     for term in plain:
         if term.op == "property" and term.args[0].op == "node":
             names.setdefault(term.args[0], set()).add(term.about.name)
-    nodes = [term for term in plain if term.op == "node"]
+    nodes = [term for term in plain if term.op == "node"] + [
+        arg for term in plain if term.op == "shared" for arg in term.args
+    ]
     nodes += [node for node, shown in names.items() if node.owner and node.owner.is_named_by(shown)]
     known = {node.name for node in nodes}
     values = [term for term in plain if not stage.needs(term) <= known or not stage.needs(term)]

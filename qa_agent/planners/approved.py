@@ -48,7 +48,9 @@ def propose_approved(linked: Linked, knowledge: Knowledge) -> Proposal | None:
     return None
 
 
-def rerun(name: str, values: Mapping[str, str], knowledge: Knowledge, link: Callable[[str], Linked]) -> tuple[Linked, Proposal]:
+def rerun(
+    name: str, values: Mapping[str, str], knowledge: Knowledge, link: Callable[[str], Linked]
+) -> tuple[Linked, Proposal]:
     """A kept question with some of its names, dates or numbers replaced."""
     if name not in knowledge.approved:
         raise UsageError(f'No question is kept as "{name}". Kept: {", ".join(knowledge.approved) or "none"}.')
@@ -59,12 +61,16 @@ def rerun(name: str, values: Mapping[str, str], knowledge: Knowledge, link: Call
     for old, new in values.items():
         slot = next((slot for slot in open_ if slot.text.casefold() == old.strip().casefold()), None)
         if slot is None:
-            raise UsageError(f'"{old}" cannot be changed in {name}. These can: {", ".join(one.text for one in open_) or "none"}.')
+            raise UsageError(
+                f'"{old}" cannot be changed in {name}. These can: {", ".join(one.text for one in open_) or "none"}.'
+            )
         linked, plan = link(new), Plan.from_dict(entry["plan"])
         fits = [one for one in _fillers(slot, plan, linked) if one.span == (0, len(linked.tokens))]
         if not fits:
             nearest = knowledge.linker.nearest(new) if slot.mention else []
-            raise Refused(f'"{new}" cannot stand for "{slot.text}".' + f" Nearest: {', '.join(nearest)}." * bool(nearest))
+            raise Refused(
+                f'"{new}" cannot stand for "{slot.text}".' + f" Nearest: {', '.join(nearest)}." * bool(nearest)
+            )
         filled.append((slot, fits[0]))
         rivals.append(linked)
         question = re.sub(rf"(?<!\w){re.escape(slot.text)}(?!\w)", new.replace("\\", r"\\"), question)
@@ -104,13 +110,18 @@ def _trees(plan: Plan) -> list[ast.expr]:
 _Filled = list[tuple[Slot, Mention | Quantity]]
 
 
-def _fillings(tokens: list[Token], open_: list[Slot], plan: Plan | None, linked: Linked, at: int, to: int) -> Iterator[_Filled]:
+def _fillings(
+    tokens: list[Token], open_: list[Slot], plan: Plan | None, linked: Linked, at: int, to: int
+) -> Iterator[_Filled]:
     """Each way in which the question's words from `to` match the approved one's from `at`."""
     asked = linked.tokens
     if plan and (slot := next((slot for slot in open_ if slot.span[0] == at), None)):
         for filler in _fillers(slot, plan, linked):
             if filler.span[0] == to:
-                yield from ([(slot, filler), *rest] for rest in _fillings(tokens, open_, plan, linked, slot.span[1], filler.span[1]))
+                yield from (
+                    [(slot, filler), *rest]
+                    for rest in _fillings(tokens, open_, plan, linked, slot.span[1], filler.span[1])
+                )
     elif at == len(tokens) and to == len(asked):
         yield []
     elif at < len(tokens) and to < len(asked) and _same(tokens[at], asked[to]):
@@ -151,5 +162,7 @@ def _refilled(plan: Plan, filled: _Filled) -> Plan:
         top = values.get(stage.top, stage.top) if stage.top else 0
         if not isinstance(top, int) or (stage.top and top < 1):
             raise PlanError("A top must be a whole number.")
-        stages.append(replace(stage, where=tuple(map(changed, stage.where)), show=tuple(map(changed, stage.show)), top=top))
+        stages.append(
+            replace(stage, where=tuple(map(changed, stage.where)), show=tuple(map(changed, stage.show)), top=top)
+        )
     return Plan(tuple(stages), plan.mentions | {slot.mention: new for slot, new in filled if isinstance(new, Mention)})

@@ -16,4 +16,6 @@ def asks_for_change(linked: Linked, knowledge: Knowledge, follows: bool = False)
     means = any(sense.form == "noun" and sense.cost < 0.3 for sense in knowledge.lexicon.senses((token.root,)))
     after = [token.word for token in linked.tokens[at + 1 : at + 2]]
     figure = after in (["up"], ["in"], ["of"], ["me"])
-    return token.word in _CHANGES and not (named or means or figure or (follows and token.word in ("add", "drop", "remove", "change")))
+    return token.word in _CHANGES and not (
+        named or means or figure or (follows and token.word in ("add", "drop", "remove", "change"))
+    )

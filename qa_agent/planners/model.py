@@ -42,7 +42,11 @@ class ModelPlanner:
             except (PlanError, QueryError) as error:
                 fault = str(error)
             repair = prompt_file("repair.md").format(error=fault)
-            messages = [*messages, {"role": "assistant", "content": reply.text[:4000] or "(nothing)"}, {"role": "user", "content": repair}]
+            messages = [
+                *messages,
+                {"role": "assistant", "content": reply.text[:4000] or "(nothing)"},
+                {"role": "user", "content": repair},
+            ]
         doubt = f"{self.model.name} gave no usable plan in two tries: {fault[:LONGEST_REASON]} Reword it, or name a larger model."
         return Proposal("model", doubt=doubt, calls=2, tokens=used)
 

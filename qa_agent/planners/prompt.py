@@ -23,7 +23,10 @@ from qa_agent.planners.rivals import leaders
 SCHEMA_CHARACTERS = 5200
 MENTIONS = 16
 EXAMPLES = 2
-_RELATIVE = re.compile(r"\b(today|yesterday|now|ago|currently|so far|old|(this|last|past|next) (\w+ )?(year|quarter|month|week|day)s?)\b", re.IGNORECASE)
+_RELATIVE = re.compile(
+    r"\b(today|yesterday|now|ago|currently|so far|old|(this|last|past|next) (\w+ )?(year|quarter|month|week|day)s?)\b",
+    re.IGNORECASE,
+)
 
 
 @cache
@@ -31,14 +34,18 @@ def prompt_file(name: str) -> str:
     return (shipped("prompts") / name).read_text(encoding="utf-8")
 
 
-def request(linked: Linked, knowledge: Knowledge, past: Past, values: bool = True, bank: bool = True) -> tuple[list[dict[str, str]], dict[str, Mention]]:
+def request(
+    linked: Linked, knowledge: Knowledge, past: Past, values: bool = True, bank: bool = True
+) -> tuple[list[dict[str, str]], dict[str, Mention]]:
     """The messages, fixed part first, and the mentions that they number. Without `bank`, no pairs or examples go."""
     mentions = _numbered(linked, knowledge, past)
     parts = [_schema(linked, knowledge, past, mentions, values, bank)]
     if bank and (examples := _examples(linked, knowledge, values)):
         parts.append("\n".join(["# Approved on this graph (their mentions are their own)", *examples]))
     if past.questions:
-        last = [f"Last Plan: {_compact(past.plan)}"] if past.plan else [f"Last Cypher: {past.cypher}"] * bool(past.cypher)
+        last = (
+            [f"Last Plan: {_compact(past.plan)}"] if past.plan else [f"Last Cypher: {past.cypher}"] * bool(past.cypher)
+        )
         parts.append("\n".join(["# Earlier questions", *past.questions[-3:], *last]))
     lines = [_mention(name, one, linked, values) for name, one in mentions.items()]
     parts.append("\n".join(["# Mentions", *(lines or ["none"])]))
@@ -56,7 +63,13 @@ def _numbered(linked: Linked, knowledge: Knowledge, past: Past) -> dict[str, Men
 
     earlier = past.plan.mentions if past.plan else {}
     mentions = {name: one for name, one in earlier.items() if one.owner in knowledge.catalog.owners}
-    found = [one for one in leaders(linked) if not all(token.is_function for token in linked.tokens[one.span[0] : one.span[1]]) or one.score >= EXACT or one.pointed]
+    found = [
+        one
+        for one in leaders(linked)
+        if not all(token.is_function for token in linked.tokens[one.span[0] : one.span[1]])
+        or one.score >= EXACT
+        or one.pointed
+    ]
     seen: Counter[tuple[int, int]] = Counter()
     ranked = []
     for one in sorted(found, key=worth, reverse=True):
@@ -96,7 +109,9 @@ def _examples(linked: Linked, knowledge: Knowledge, values: bool) -> list[str]:
     return lines
 
 
-def _schema(linked: Linked, knowledge: Knowledge, past: Past, mentions: dict[str, Mention], values: bool, bank: bool) -> str:
+def _schema(
+    linked: Linked, knowledge: Knowledge, past: Past, mentions: dict[str, Mention], values: bool, bank: bool
+) -> str:
     """As much of the schema as fits, nearest to the question first."""
     catalog = knowledge.catalog
     senses = sorted(knowledge.lexicon.touched([token.root for token in linked.tokens]), key=lambda sense: sense.cost)
@@ -109,32 +124,57 @@ def _schema(linked: Linked, knowledge: Knowledge, past: Past, mentions: dict[str
         votes[one.owner] += one.score
     for step in (step for stage in (past.plan.stages if past.plan else ()) for step in stage.steps):
         votes[next((hop.target for hop in read_path(step.via)), step.via)] += 2
-    wanted = {sense.name: sense.cost for sense in senses[::-1]} | {name: 0 for one in mentions.values() for name in one.properties}
+    wanted = {sense.name: sense.cost for sense in senses[::-1]} | {
+        name: 0 for one in mentions.values() for name in one.properties
+    }
     pairs = edge_pairs(catalog, knowledge.vocabulary)
     chosen: dict[Owner, list[str]] = {}
     edges: dict[str, None] = {}
     room = SCHEMA_CHARACTERS
 
     def lines_of(owner: Owner, most: int) -> list[str]:
-        own = [one for one in owner.properties.values() if one.kind != "vector" and not catalog.inherits(owner, one.name)]
+        own = [
+            one for one in owner.properties.values() if one.kind != "vector" and not catalog.inherits(owner, one.name)
+        ]
         first = sorted(own, key=lambda one: (one.name not in (*owner.show, owner.date), wanted.get(one.name, 9)))[:most]
         lines = [describe_property(owner, one, values, 25 if one.name in wanted else 12) for one in own if one in first]
         return lines + [f"and {len(own) - most} more"] * (len(own) > most)
 
     for label in _nearest_first(catalog, votes):
         joined = [edge for edge in catalog.edges if label.name in (edge.start, edge.end)]
-        joined = [edge for edge in joined if all(end == label.name or catalog.labels[end] in chosen for end in (edge.start, edge.end))]
-        added = {owner: lines_of(owner, 30) for owner in (label, *(catalog.types[edge.type] for edge in joined)) if owner not in chosen}
-        asks = {edge: [pairs[hop].question for hop in dict.fromkeys([edge.hop, edge.hop.back()])] for edge in joined[:40]}
+        joined = [
+            edge
+            for edge in joined
+            if all(end == label.name or catalog.labels[end] in chosen for end in (edge.start, edge.end))
+        ]
+        added = {
+            owner: lines_of(owner, 30)
+            for owner in (label, *(catalog.types[edge.type] for edge in joined))
+            if owner not in chosen
+        }
+        asks = {
+            edge: [pairs[hop].question for hop in dict.fromkeys([edge.hop, edge.hop.back()])] for edge in joined[:40]
+        }
         lines = [" ".join([str(edge.hop), *asked * bank]) for edge, asked in asks.items()]
-        size = sum(len(line) + 2 for line in (*lines, label.name, *(line for more in added.values() for line in more))) + 12
+        size = (
+            sum(len(line) + 2 for line in (*lines, label.name, *(line for more in added.values() for line in more)))
+            + 12
+        )
         if size <= room or not chosen:
             room -= size
             chosen |= added
             edges |= dict.fromkeys(lines)
-    blocks = {owner: f"{describe_owner(owner)} {'; '.join(chosen[owner])}".strip() for owner in catalog.owners.values() if owner in chosen}
+    blocks = {
+        owner: f"{describe_owner(owner)} {'; '.join(chosen[owner])}".strip()
+        for owner in catalog.owners.values()
+        if owner in chosen
+    }
     left = len(catalog.labels) - sum(not owner.is_type for owner in chosen)
-    parts = ["# Labels", *(text for owner, text in blocks.items() if not owner.is_type), *[f"and {left} more, far from this question"] * bool(left)]
+    parts = [
+        "# Labels",
+        *(text for owner, text in blocks.items() if not owner.is_type),
+        *[f"and {left} more, far from this question"] * bool(left),
+    ]
     if typed := [text for owner, text in blocks.items() if owner.is_type and chosen[owner]]:
         parts += ["", "# Properties of relationships", *typed]
     return "\n".join([*parts, "", "# Edges" + ", each with its one-hop pairs" * bank, *sorted(edges)])
@@ -144,11 +184,17 @@ def _nearest_first(catalog: Catalog, votes: Counter[str]) -> list[Owner]:
     """The labels that the question points at, then those that lie between and around them."""
     score: Counter[str] = Counter()
     for key, weight in votes.most_common(12):
-        near = {key} if key in catalog.labels else {end for e in catalog.edges if f"[{e.type}]" == key for end in (e.start, e.end)}
+        near = (
+            {key}
+            if key in catalog.labels
+            else {end for e in catalog.edges if f"[{e.type}]" == key for end in (e.start, e.end)}
+        )
         seen: set[str] = set()
         for share in (1, 0.3, 0.1, 0.03):
             near |= {other for label in near for other in catalog.labels[label].overlaps[:6]}
             score.update(dict.fromkeys(near - seen, weight * share))
             seen |= near
             near = {hop.target for label in near for hop in catalog.hops_from(label)} - seen
-    return sorted(catalog.labels.values(), key=lambda label: (-round(score[label.name], 6), -label.count, label.name))[:60]
+    return sorted(catalog.labels.values(), key=lambda label: (-round(score[label.name], 6), -label.count, label.name))[
+        :60
+    ]

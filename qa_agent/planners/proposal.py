@@ -13,6 +13,7 @@ class Past:
     questions: tuple[str, ...] = ()
     plan: Plan | None = None
     cypher: str = ""  # in place of the Plan, where a model wrote the last query
+    rows: int = 0  # how many rows it gave, which no model is told
 
 
 @dataclass(frozen=True)

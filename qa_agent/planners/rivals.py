@@ -47,5 +47,7 @@ def _relatives(mention: Mention, linked: Linked, catalog: Catalog) -> list[Menti
         return []
     if start and linked.tokens[start - 1].word in ("a", "an", "any", "the"):
         return []
-    whole = [one for one in linked.mentions if (one.span, one.owner, one.properties) == (mention.span, mention.owner, naming)]
+    whole = [
+        one for one in linked.mentions if (one.span, one.owner, one.properties) == (mention.span, mention.owner, naming)
+    ]
     return [one for one in whole if one.score <= PART and one.tests[1][1][0] in mention.tests[0][1]]

@@ -17,7 +17,9 @@ from qa_agent.cli.render import print_table
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--vocabulary", action="store_true", help="print the vocabulary, as `index --vocabulary` reads it")
+    parser.add_argument(
+        "--vocabulary", action="store_true", help="print the vocabulary, as `index --vocabulary` reads it"
+    )
     parser.add_argument("--format", choices=["table", "json"], default="table", type=str.lower)
     add_graph_options(parser)
     add_model_options(parser)

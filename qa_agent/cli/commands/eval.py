@@ -25,9 +25,13 @@ VERDICTS = ("right", "wrong", "declined")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="JSON lines with question and answers, cypher or decline; or definitions")
+    parser.add_argument(
+        "file", type=Path, help="JSON lines with question and answers, cypher or decline; or definitions"
+    )
     parser.add_argument("--min-right", type=float, default=0, metavar="PERCENT", help="fail below this share of right")
-    parser.add_argument("--max-wrong", type=float, default=100, metavar="PERCENT", help="fail above this share of wrong")
+    parser.add_argument(
+        "--max-wrong", type=float, default=100, metavar="PERCENT", help="fail above this share of wrong"
+    )
     parser.add_argument("--show", choices=VERDICTS[1:], action="append", default=[], help="also list those questions")
     parser.add_argument("--format", choices=["table", "json"], default="table", type=str.lower)
     add_graph_options(parser)
@@ -57,7 +61,9 @@ def run(args: Namespace) -> int:
         print_table(["tag", *table["all"]], [[tag, *row.values()] for tag, row in table.items()])
     right, wrong = table["all"]["right %"], table["all"]["wrong %"]
     if right < args.min_right or wrong > args.max_wrong:
-        raise QaError(f"{right:.1f}% right and {wrong:.1f}% wrong misses the level set. --show wrong lists the questions.")
+        raise QaError(
+            f"{right:.1f}% right and {wrong:.1f}% wrong misses the level set. --show wrong lists the questions."
+        )
     return 0
 
 
@@ -79,9 +85,19 @@ def _with_rows(line: Line, assistant: Assistant, path: Path) -> Line:
         answer = assistant.cypher(known["cypher"])
         if answer.answered:
             return replace(line, fields=known | {"answers": [answer.rows]})
-    rows = [row for table in tables for row in (table if isinstance(table, list) else [0])] if isinstance(tables, list) else [0]
-    if not tables or not all(isinstance(row, list) for row in rows) or any(len(set(map(len, one))) > 1 for one in tables):
-        raise UsageError(f'{path}, question {line.id}: it needs "answers" (a list of tables of rows), a read-only "cypher", or "decline".')
+    rows = (
+        [row for table in tables for row in (table if isinstance(table, list) else [0])]
+        if isinstance(tables, list)
+        else [0]
+    )
+    if (
+        not tables
+        or not all(isinstance(row, list) for row in rows)
+        or any(len(set(map(len, one))) > 1 for one in tables)
+    ):
+        raise UsageError(
+            f'{path}, question {line.id}: it needs "answers" (a list of tables of rows), a read-only "cypher", or "decline".'
+        )
     return line
 
 
@@ -90,4 +106,6 @@ def _approved(assistant: Assistant, path: Path) -> list[Line]:
     if not kept:
         raise UsageError(f"{path} has no approved questions. /keep in the chat adds one.")
     rows = {name: assistant.rerun(name).rows for name in kept}
-    return [Line(name, entry["question"], (), {"answers": [entry.get("rows", rows[name])]}) for name, entry in kept.items()]
+    return [
+        Line(name, entry["question"], (), {"answers": [entry.get("rows", rows[name])]}) for name, entry in kept.items()
+    ]

@@ -21,7 +21,9 @@ SHOWN_FAULTS = 5
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--vocabulary", type=Path, metavar="FILE", help="bring in a vocabulary, as YAML or JSON")
-    parser.add_argument("--show-prompt", action="store_true", help="print the requests for vocabulary, and send nothing")
+    parser.add_argument(
+        "--show-prompt", action="store_true", help="print the requests for vocabulary, and send nothing"
+    )
     add_graph_options(parser)
     add_model_options(parser)
 
@@ -33,7 +35,9 @@ def run(args: Namespace) -> int:
             wanted = pieces(known.visible, assistant.keeper.learnt(), not assistant.settings.no_values)
             for piece in wanted:
                 print_messages(piece.messages)
-            progress.tell(f"{len(wanted)} request(s). Each needs its own reply." if wanted else "No vocabulary is missing.")
+            progress.tell(
+                f"{len(wanted)} request(s). Each needs its own reply." if wanted else "No vocabulary is missing."
+            )
             return 0
         report = assistant.index(args.vocabulary)
     for fault in report.dropped[:SHOWN_FAULTS]:

@@ -1,0 +1,5 @@
+"""The local planner: no model, and nothing leaves the machine. docs/local-planner.md describes its steps."""
+
+from qa_agent.planners.local.planner import propose
+
+__all__ = ["propose"]

@@ -1,0 +1,171 @@
+"""A tree over the schema, and the one move that grows it: a tag merges with what is there, or joins it by a short walk."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from qa_agent.bank.senses import Sense
+from qa_agent.catalog import Catalog, Hop
+from qa_agent.planners.local.tags import COMPARING, LESS, MORE
+
+LONGEST_WALK = 3
+WALKS_KEPT = 7
+MOST_NODES = 9
+
+
+class Node(NamedTuple):
+    """`firm` if a word chose the label, and not just an edge's end. A `twin` is the same node as another: a cycle."""
+
+    label: str
+    firm: bool = False
+    parent: int = -1
+    hop: Hop | None = None
+    twin: int = -1
+
+
+Nodes = tuple[Node, ...]
+Spot = tuple[int, ...]  # the node under each of a sense's labels
+
+
+def back(hop: Hop) -> Hop:
+    if hop.way in COMPARING:
+        return Hop(hop.target, {MORE: LESS, LESS: MORE}.get(hop.way, hop.way), hop.types, hop.source)
+    return hop.back()
+
+
+def neighbours(nodes: Nodes, at: int) -> Iterator[tuple[int, Hop]]:
+    for index, node in enumerate(nodes):
+        if node.hop and node.parent == at:
+            yield index, node.hop
+        elif node.hop and index == at:
+            yield node.parent, back(node.hop)
+
+
+def route(nodes: Nodes, start: int, end: int) -> list[int]:
+    """The nodes from one to the other. A node always comes after its parent."""
+    if start == end:
+        return [start]
+    return (
+        [start, *route(nodes, nodes[start].parent, end)]
+        if start > end
+        else [*route(nodes, start, nodes[end].parent), end]
+    )
+
+
+def beyond(nodes: Nodes, near: int, far: int) -> set[int]:
+    """The nodes on the far side of an edge."""
+    return {index for index in range(len(nodes)) if near not in route(nodes, far, index)}
+
+
+def edges_of(nodes: Nodes, spot: Spot) -> list[int]:
+    """An edge goes by the later of its two nodes."""
+    return [max(pair) for pair in zip(spot, spot[1:], strict=False)]
+
+
+class Grower:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.hops_from, self.toll, self.walks = cache(catalog.hops_from), cache(self._toll), cache(self._walks)
+        self._edges = cache(catalog.edges_of)
+
+    def placements(self, nodes: Nodes, sense: Sense, cycles: bool) -> list[tuple[Nodes, Spot]]:
+        labels, path = sense.labels, sense.path
+        firm = not path and sense.kind != "asker"
+        if not nodes:
+            return list(self._spread((Node(labels[0], firm),), 0, path, 0, False, False))
+        found: dict[tuple[Nodes, Spot], None] = {}
+        for at, node in enumerate(nodes):
+            for index, label in enumerate(labels) if node.twin < 0 else ():
+                outer = index in (0, len(path))
+                if (merged := self._merged(nodes, at, label, firm, path, index)) is not None:
+                    found |= dict.fromkeys(self._spread(merged, at, path, index, True, cycles and outer))
+                for walk in self.walks(node.label, label) if outer and (index == 0 or path) else ():
+                    grown, end = nodes, at
+                    for hop in walk:
+                        grown, end = (*grown, Node(hop.target, False, end, hop)), len(grown)
+                    if len(grown) + len(path) <= MOST_NODES and (
+                        merged := self._merged(grown, end, label, firm, path, index)
+                    ):
+                        found |= dict.fromkeys(self._spread(merged, end, path, index, False, False))
+        return list(found)
+
+    def _merged(
+        self, nodes: Nodes, at: int, label: str, firm: bool, path: tuple[Hop, ...] = (), index: int = 0
+    ) -> Nodes | None:
+        """The tree with a node taking on a label too, if one node can have both."""
+        node, labels = nodes[at], self.catalog.labels
+        if node.label == label or label in labels[node.label].within:
+            return nodes if node.firm or not firm else (*nodes[:at], node._replace(firm=True), *nodes[at + 1 :])
+        if not self.catalog.overlap(node.label, label):
+            return None
+        if not firm:
+            hop = path[index] if index < len(path) else back(path[-1]) if path else None
+            return (
+                nodes if hop is None or hop.way in COMPARING or self._edges(hop._replace(source=node.label)) else None
+            )
+        fits = all(hop.way in COMPARING or self._edges(hop._replace(source=label)) for _, hop in neighbours(nodes, at))
+        if not fits or (node.firm and node.label not in labels[label].within):
+            return None
+        return (*nodes[:at], node._replace(label=label, firm=True), *nodes[at + 1 :])
+
+    def _spread(
+        self, nodes: Nodes, at: int, path: tuple[Hop, ...], index: int, reuse: bool, cycles: bool
+    ) -> Iterator[tuple[Nodes, Spot]]:
+        """Lay a path over the tree, with its node number `index` on the tree's node `at`."""
+        behind = tuple(back(hop) for hop in reversed(path[:index]))
+        for grown, first in self._follow(nodes, (at,), behind, reuse, cycles):
+            for whole, second in self._follow(grown, (at,), path[index:], reuse, cycles):
+                spot = (*first[:0:-1], *second)
+                if len(set(spot)) == len(spot) and len(whole) <= MOST_NODES:
+                    yield whole, spot
+
+    def _follow(
+        self, nodes: Nodes, trail: Spot, hops: tuple[Hop, ...], reuse: bool, cycles: bool
+    ) -> Iterator[tuple[Nodes, Spot]]:
+        if not hops:
+            yield nodes, trail
+            return
+        hop = hops[0]
+        for other, known in neighbours(nodes, trail[-1]) if reuse else ():
+            same = known.types == hop.types and (known.way == hop.way or (hop.way == "~" and known.way in "<>"))
+            if same and other not in trail and self.catalog.overlap(nodes[other].label, hop.target):
+                yield from self._follow(nodes, (*trail, other), hops[1:], True, cycles)
+        yield from self._follow(
+            (*nodes, Node(hop.target, False, trail[-1], hop)), (*trail, len(nodes)), hops[1:], False, cycles
+        )
+        for twin, node in enumerate(nodes) if cycles and len(hops) == 1 and hop.way not in COMPARING else ():
+            if twin != trail[-1] and node.twin < 0 and self.catalog.overlap(node.label, hop.target):
+                yield (*nodes, Node(hop.target, False, trail[-1], hop, twin)), (*trail, len(nodes))
+
+    def rivals(self, hop: Hop) -> list[Hop]:
+        """The edges that join the same two labels, this one among them."""
+        return [other for other in self.hops_from(hop.source) if self.catalog.overlap(other.target, hop.target)]
+
+    def _toll(self, hop: Hop) -> float:
+        """What an edge costs when no word names it."""
+        if hop.way in COMPARING:
+            return 3
+        counts = {other: sum(edge.count for edge in self._edges(other)) for other in self.rivals(hop)}
+        own = sum(edge.count for edge in self._edges(hop))
+        cost = 0.35 if len(counts) <= 1 else min(0.9 - 0.25 * math.log(max(own, 1) / sum(counts.values())), 1.9)
+        return cost + 0.7 * self.catalog.overlap(hop.source, hop.target)
+
+    def _walks(self, source: str, target: str) -> list[tuple[Hop, ...]]:
+        found: list[tuple[Hop, ...]] = []
+        level: list[tuple[Hop, ...]] = [()]
+        for length in range(1, LONGEST_WALK + 2):
+            if (found and length > len(found[0]) + 1) or (length > LONGEST_WALK and found):
+                break
+            level = [
+                (*walk, hop) for walk in level[:200] for hop in self.hops_from(walk[-1].target if walk else source)
+            ]
+            level = [
+                walk
+                for walk in level
+                if length < 3 or not any(one.mirrors(other) for one, other in zip(walk, walk[1:], strict=False))
+            ]
+            found += [walk for walk in level if self.catalog.overlap(walk[-1].target, target)]
+        return sorted(found, key=lambda walk: (len(walk), sum(map(self.toll, walk))))[
+            : max(WALKS_KEPT, sum(len(walk) == 1 for walk in found))
+        ]
