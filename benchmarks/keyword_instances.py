@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from qa_agent.files import read_lines
 from qa_agent.graph.arrays import GraphArrays
 from qa_agent.search.index import Index
+from qa_agent.search.links import Links
 
 TOP = 100
 DAMAGE = ((30, 0), (70, 0), (30, 30), (50, 30), (70, 30), (50, 50))
@@ -31,6 +32,10 @@ class Damaged:
 
     texts: list[str | None]
     edges: np.ndarray
+    directed: bool = False
+
+    def links(self) -> Links:
+        return (Links.along if self.directed else Links.between)(len(self.texts), *self.edges.T)
 
     def index(self) -> Index:
         arrays = GraphArrays.of(len(self.texts), *self.edges.T)
@@ -38,9 +43,10 @@ class Damaged:
 
 
 class Dataset:
-    def __init__(self, folder: Path, seed: int = 2027) -> None:
+    def __init__(self, folder: Path, arrows: bool = True, seed: int = 2027) -> None:
         self.folder, self.seed = folder, seed
         self.released = (folder / "released").is_dir()
+        self.arrows = arrows and (folder / "arcs.tsv.gz").exists()
         self.keywords = [_numbers(line)[1:] for line in read_lines(folder / "keywords.tsv.gz")]
         self.edges = _table(folder / "edges.tsv.gz")
 
@@ -53,6 +59,9 @@ class Dataset:
             hidden = set(random.permutation(len(self.keywords))[: len(self.keywords) * bare // 100].tolist())
             edges = random.permutation(edges)[len(edges) * missing // 100 :]
         texts = [None if node in hidden else " ".join(_words(held)) for node, held in enumerate(self.keywords)]
+        # The authors' files of surviving edges have no directions, so only the undamaged edges have them.
+        if self.arrows and not missing:
+            return Damaged(texts, _table(self.folder / "arcs.tsv.gz"), directed=True)
         return Damaged(texts, edges)
 
     def queries(self, length: int) -> list[Query]:

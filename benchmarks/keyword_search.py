@@ -16,6 +16,7 @@ from keyword_instances import DAMAGE, LENGTHS, TOP, Dataset, Query
 
 from qa_agent.search.exact import Method, best, costs, stored_hops
 from qa_agent.search.index import Index
+from qa_agent.search.links import Links
 from qa_agent.search.searcher import open_method
 
 GRAPHS = ("citeseer", "dblp", "toy", "video", "chameleon", "facebook")
@@ -30,9 +31,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--graphs", nargs="+", help="in place of each part's usual graphs")
+    parser.add_argument("--undirected", action="store_true", help="ignore the directions that Toy and Video have")
     args = parser.parse_args()
     for name in (args.graphs or GRAPHS) if "quality" in args.parts else ():
-        quality(Dataset(args.data / name), "robust")
+        quality(Dataset(args.data / name, not args.undirected), "robust")
     for name in (args.graphs or ["citeseer"]) if "transformer" in args.parts else ():
         quality(Dataset(args.data / name), "transformer")
     for name in (args.graphs or ["dblp"]) if "command" in args.parts else ():
@@ -42,16 +44,17 @@ def main() -> None:
 def quality(dataset: Dataset, method: str) -> None:
     name = dataset.folder.name
     titles = ("bare %", "missing %", "words", "central", "exact", "by degree", method, "- exact", "+-", "index s", "ms")
-    print(f"\n{name}, {'the authors' if dataset.released else 'our'} damage; times are CPU")
+    print(f"\n{name}, {'released' if dataset.released else 'our own'} damage; times are CPU")
     print("".join(f"{title:>12}" for title in titles))
     queries, rows = {length: dataset.queries(length) for length in LENGTHS}, []
     for bare, missing in DAMAGE:
         damaged = dataset.damaged(bare, missing)
         started = time.process_time()
         index = damaged.index()
-        ours = ranker(open_method(method, index), index)
+        links = damaged.links()
+        ours = ranker(open_method(method, index), links)
         indexing = time.process_time() - started
-        baselines = (central(index), ranker(open_method("exact", index), index), ties_by_degree(index))
+        baselines = (central(index, links), ranker(open_method("exact", index), links), ties_by_degree(index, links))
         for length in LENGTHS:
             scores = [hits(index, baseline, queries[length]) for baseline in baselines]
             started = time.process_time()
@@ -71,20 +74,20 @@ def hits(index: Index, rank: Ranker, queries: list[Query]) -> np.ndarray:
     return np.array([len(query.gold.intersection(nodes)) for query, nodes in zip(queries, found, strict=True)])
 
 
-def ranker(method: Method, index: Index) -> Ranker:
-    return lambda words: method.rank(words, np.ones(index.links.count, bool), TOP).nodes
+def ranker(method: Method, links: Links) -> Ranker:
+    return lambda words: method.rank(words, links, np.ones(links.count, bool), TOP).nodes
 
 
-def ties_by_degree(index: Index) -> Ranker:
+def ties_by_degree(index: Index, links: Links) -> Ranker:
     """A stronger form of exact search, for comparison: of nodes that cost the same, the best connected win."""
-    edge = index.links.degrees / (index.links.degrees.max() + 1)
-    return lambda words: best(edge - costs(stored_hops(index, words)), np.ones(len(edge), bool), TOP)
+    edge = links.inward.degrees / links.count
+    return lambda words: best(edge - costs(stored_hops(index, words, links)), np.ones(len(edge), bool), TOP)
 
 
-def central(index: Index) -> Ranker:
+def central(index: Index, links: Links) -> Ranker:
     """One list for every query: the nodes nearest to 256 random words."""
     words = np.random.default_rng(0).integers(len(index.stems), size=(8, 32)).tolist()
-    cost = sum(costs(stored_hops(index, some)) for some in words)
+    cost = sum(costs(stored_hops(index, some, links)) for some in words)
     nodes = np.argsort(cost)[:TOP]
     return lambda _: nodes
 

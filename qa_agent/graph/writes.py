@@ -153,7 +153,8 @@ class Writer:
 
         if (record := self.record(name)) and not record.finished:
             raise Refused(f"The last write of {name} ({record.origin}) did not finish. Run it again.")
-        holders, ids, parts = self._holders(_ours([name])), [], []
+        holders, ids = self._holders(_ours([name])), []
+        parts: list[np.ndarray] = []
         for start in range(0, len(holders), REMOVALS):
             cypher = f"{EACH} AND n.{name} IS NOT NULL RETURN collect($ids[i]), collect(n.{name})"
             found, vectors = self.graph.read(cypher, {"ids": holders[start : start + REMOVALS]}, timeout=0).rows[0]

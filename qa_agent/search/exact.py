@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from qa_agent.search.index import Index
-from qa_agent.search.links import UNREACHED
+from qa_agent.search.links import UNREACHED, Links
 
 FAR = 20
 """The least that a word costs a node with no path to it."""
@@ -24,8 +24,8 @@ class Ranking:
 
 
 class Method(Protocol):
-    def rank(self, words: list[int], allowed: np.ndarray, top: int) -> Ranking:
-        """The best nodes for these words of the index, among those in the mask."""
+    def rank(self, words: list[int], links: Links, allowed: np.ndarray, top: int) -> Ranking:
+        """The best nodes for these words of the index, among those in the mask, by paths over these links."""
         ...
 
 
@@ -33,15 +33,15 @@ class Method(Protocol):
 class Exact:
     index: Index
 
-    def rank(self, words: list[int], allowed: np.ndarray, top: int) -> Ranking:
-        hops = stored_hops(self.index, words)
+    def rank(self, words: list[int], links: Links, allowed: np.ndarray, top: int) -> Ranking:
+        hops = stored_hops(self.index, words, links)
         cost = costs(hops)
         nodes = best(-cost, allowed & (hops != UNREACHED).any(axis=0), top)
         return Ranking(nodes, closeness(cost[nodes] / len(words)), hops)
 
 
-def stored_hops(index: Index, words: list[int]) -> np.ndarray:
-    return index.links.hops([index.holders_of(word) for word in words])
+def stored_hops(index: Index, words: list[int], links: Links) -> np.ndarray:
+    return links.hops([index.holders_of(word) for word in words])
 
 
 def costs(hops: np.ndarray) -> np.ndarray:

@@ -75,7 +75,7 @@ def find_gaps(index: Index) -> list[tuple[int, np.ndarray, np.ndarray]]:
     pairs = distinct(index.fields.astype(np.int64) * count + index.holders)
     words_in = np.bincount(index.fields)
     bounds = np.searchsorted(pairs, np.arange(len(words_in) + 1) * count)
-    found = []
+    found: list[tuple[int, np.ndarray, np.ndarray]] = []
     for field in np.argsort(-words_in, kind="stable").tolist():
         nodes = pairs[bounds[field] : bounds[field + 1]] % count
         having = np.bincount(index.label_set[nodes], minlength=len(sizes))

@@ -1,7 +1,9 @@
-"""The compiled loops. Importing numba takes half a second, so only a graph with gaps comes here."""
+"""The compiled loops. Loading numba takes over a second, so only indexing and repeated searches come here."""
 
 import numpy as np
 from numba import njit
+
+from qa_agent.search.links import Links
 
 WORLDS = 64
 BY_TWO_HOPS, BY_THREE_HOPS = 20, 5
@@ -62,7 +64,8 @@ def witnesses(
     met_two, met_three = np.zeros(size, np.int32), np.zeros(size, np.int32)
     relays, by_two = np.zeros(BY_TWO_HOPS, np.int32), np.zeros(BY_TWO_HOPS, np.int32)
     by_three = np.zeros(BY_THREE_HOPS, np.int32)
-    none = np.int64(0)
+    # With a literal 0, numba would compile each helper a second time.
+    none = len(nodes[:0])
     row = none
     for place in range(len(nodes)):
         node, first = nodes[place], row
@@ -105,17 +108,19 @@ def witnesses(
     return row
 
 
+def spread(links: Links, reached: np.ndarray, worth: np.ndarray, nearness: np.ndarray) -> None:
+    _spread(links.starts, links.ends, reached, worth, nearness)
+
+
 @njit(cache=True, nogil=True)
-def spread_word(
-    starts: np.ndarray, ends: np.ndarray, reached: np.ndarray, worth: np.ndarray, nearness: np.ndarray
-) -> None:
+def _spread(starts: np.ndarray, ends: np.ndarray, reached: np.ndarray, worth: np.ndarray, nearness: np.ndarray) -> None:
     """One breadth-first search for all worlds, a bit each, from the nodes whose bits are set in `reached`.
 
     A node first reached in a world after h hops gains worth[h] in that world's byte of `nearness`.
     """
     size = len(reached)
     fresh, arriving = reached.copy(), np.zeros(size, np.uint64)
-    frontier = np.zeros(size + 1, np.int32)
+    frontier = np.zeros(size + 1, np.uint32)
     for hops in range(len(worth)):
         count = 0
         for node in range(size):
@@ -124,7 +129,7 @@ def spread_word(
         if not count:
             break
         for index in range(count):
-            node = np.uint32(frontier[index])
+            node = frontier[index]
             worlds = fresh[node]
             for byte in range(8):
                 nearness[node, byte] += SPREAD[(worlds >> np.uint64(8 * byte)) & np.uint64(255)] * worth[hops]
@@ -139,13 +144,13 @@ def spread_word(
 def tally(nearness: np.ndarray, nodes: np.ndarray, counts: np.ndarray) -> None:
     for node in nodes:
         for world in range(WORLDS):
-            counts[world, nearness[node, world]] += 1
+            counts[nearness[node, world], world] += 1
 
 
 @njit(cache=True, nogil=True)
-def vote(nearness: np.ndarray, nodes: np.ndarray, ballots: np.ndarray, scores: np.ndarray) -> None:
+def vote(nearness: np.ndarray, nodes: np.ndarray, ballots: np.ndarray, votes: np.ndarray) -> None:
     for node in nodes:
-        total = 0.0
+        total = 0
         for world in range(WORLDS):
-            total += ballots[world, nearness[node, world]]
-        scores[node] = total / WORLDS
+            total += ballots[nearness[node, world], world]
+        votes[node] = total

@@ -1,5 +1,6 @@
-"""The graph without types or directions, and distances on it."""
+"""The graph without types, loops or repeated edges, and distances on it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,17 +23,23 @@ def distinct(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Node u's neighbours are ends[starts[u]:starts[u + 1]]."""
+    """Node u's links lead to ends[starts[u]:starts[u + 1]]. With no `reverse`, every link runs both ways."""
 
     starts: np.ndarray
     ends: np.ndarray
+    reverse: "Links | None" = None
 
     @classmethod
     def between(cls, count: int, source: np.ndarray, target: np.ndarray) -> "Links":
-        apart = source != target
-        source, target = source[apart].astype(np.int64), target[apart].astype(np.int64)
-        pairs = distinct(np.concatenate([source * count + target, target * count + source]))
-        return cls(np.searchsorted(pairs, np.arange(count + 1) * count), (pairs % max(count, 1)).astype(np.int32))
+        return cls(*_table(count, np.concatenate([source, target]), np.concatenate([target, source])))
+
+    @classmethod
+    def along(cls, count: int, source: np.ndarray, target: np.ndarray) -> "Links":
+        return cls(*_table(count, source, target), cls(*_table(count, target, source)))
+
+    @property
+    def inward(self) -> "Links":
+        return self.reverse or self
 
     @property
     def count(self) -> int:
@@ -50,12 +57,7 @@ class Links:
         reached = np.zeros(self.count, np.uint32)
         for bit, group in enumerate(groups):
             reached[group] |= np.uint32(1 << bit)
-        frontier = np.flatnonzero(reached)
-        news, levels = reached[frontier], []
-        while len(frontier):
-            levels.append((frontier, news))
-            frontier, news = self._step(frontier, news, reached)
-            reached[frontier] |= news
+        levels = list(self.waves(reached))
         hops = np.full((len(groups), self.count), UNREACHED, np.int32)
         if levels:
             nodes, bits = map(np.concatenate, zip(*levels, strict=True))
@@ -65,15 +67,25 @@ class Links:
                 row[nodes[chosen]] = level[chosen]
         return hops
 
+    def waves(self, reached: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Many breadth-first searches at once, a bit each. For each hop: the nodes reached, and their new bits."""
+        frontier = np.flatnonzero(reached != 0)
+        news = reached[frontier]
+        while len(frontier):
+            yield frontier, news
+            frontier, news = self._step(frontier, news, reached)
+            reached[frontier] |= news
+
     def nearest(self, hops: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        """Walk downhill on one row of `hops`, to each node's nearest member of the group, or -1."""
-        at = np.where(hops[nodes] == UNREACHED, -1, nodes)
-        while len(moving := np.flatnonzero((at >= 0) & (hops[at] > 0))):
-            edges, sizes = spans(self.starts, at[moving])
-            walker, onward = np.repeat(moving, sizes), self.ends[edges]
-            downhill = hops[onward] < hops[at[walker]]
+        """For each node and each row of `hops`, the member of the group that lies downhill from it, or -1."""
+        row, at = np.tile(np.arange(len(hops)), len(nodes)), np.repeat(nodes, len(hops))
+        at[hops[row, at] == UNREACHED] = -1
+        while len(moving := np.flatnonzero((at >= 0) & (hops[row, at] > 0))):
+            edges, sizes = spans(self.inward.starts, at[moving])
+            walker, onward = np.repeat(moving, sizes), self.inward.ends[edges]
+            downhill = hops[row[walker], onward] < hops[row[walker], at[walker]]
             at[walker[downhill][::-1]] = onward[downhill][::-1]
-        return at
+        return at.reshape(len(nodes), len(hops))
 
     def _step(self, frontier: np.ndarray, news: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A small frontier pushes its bits outward. For a large one, it is quicker for every node to pull."""
@@ -82,8 +94,13 @@ class Links:
             edges, sizes = spans(self.starts, frontier)
             np.bitwise_or.at(arriving, self.ends[edges], np.repeat(news, sizes))
         else:
-            linked = np.flatnonzero(self.degrees)
-            arriving[linked] = np.bitwise_or.reduceat(reached.take(self.ends), self.starts[linked])
+            linked = np.flatnonzero(self.inward.degrees != 0)
+            arriving[linked] = np.bitwise_or.reduceat(reached.take(self.inward.ends), self.inward.starts[linked])
         arriving &= ~reached
         frontier = np.flatnonzero(arriving != 0)
         return frontier, arriving[frontier]
+
+
+def _table(count: int, source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    pairs = distinct((source.astype(np.int64) * count + target)[source != target])
+    return np.searchsorted(pairs, np.arange(count + 1) * count), (pairs % max(count, 1)).astype(np.int32)

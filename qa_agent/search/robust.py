@@ -2,6 +2,8 @@
 
 from dataclasses import fields
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
@@ -9,17 +11,19 @@ from qa_agent import progress
 from qa_agent.search.exact import FAR, Exact, Ranking, best, closeness, stored_hops
 from qa_agent.search.gaps import Gap, find_gaps
 from qa_agent.search.index import Index
+from qa_agent.search.links import Links
 
 WORLDS = 64
 ALL_WORLDS = ~np.uint64(0)
 DRAWS = 512
 SOFTNESS = 0.25
+FULL_VOTE = 2**44
 MOST_HEAD_START = 2
 
 
 class Robust:
     def __init__(self, index: Index, learnt: dict[str, np.ndarray]) -> None:
-        self.index = index
+        self.index, self._searched = index, False
         self.gaps = {
             field: Gap(**{part.name: learnt[f"{field}.{part.name}"] for part in fields(Gap)})
             for field in learnt["fields"].tolist()
@@ -39,32 +43,36 @@ class Robust:
                     advance(1)
         return learnt
 
-    def rank(self, words: list[int], allowed: np.ndarray, top: int) -> Ranking:
+    def rank(self, words: list[int], links: Links, allowed: np.ndarray, top: int) -> Ranking:
         chances, gap = self._chances(words)
         if gap is None or not allowed.any():
-            return Exact(self.index).rank(words, allowed, top)
-        from qa_agent.search import kernels
+            return Exact(self.index).rank(words, links, allowed, top)
+        loops = self._loops()
 
         # Nearness is the hops saved against the horizon, in units that let all the words share a byte.
-        links, room = self.index.links, 255 // len(words)
+        room = 255 // len(words)
         horizon = min(FAR, room - MOST_HEAD_START)
         unit = room // (horizon + MOST_HEAD_START)
         worth = unit * np.arange(horizon, 0, -1, dtype=np.uint64)
-        head_start = np.minimum(gap.shortcuts * np.log1p(links.degrees), MOST_HEAD_START) * unit * len(words)
+        head_start = np.minimum(gap.shortcuts * np.log1p(links.inward.degrees), MOST_HEAD_START) * unit * len(words)
         steps = (head_start * 8).astype(np.intp)
         nearness = _dithered().take(steps, axis=0)
         for word, chance in zip(words, chances, strict=True):
             sources = _worlds(chance, gap.steadiness, seed=word)
             sources[self.index.holders_of(word)] = ALL_WORLDS
-            kernels.spread_word(links.starts, links.ends, sources, worth, nearness.view(np.uint64))
+            loops.spread(links, sources, worth, nearness.view(np.uint64))
 
-        hops = stored_hops(self.index, words)
-        votes = _votes(nearness, np.flatnonzero(allowed), top, unit, SOFTNESS * len(words) ** 0.5)
+        hops = stored_hops(self.index, words, links)
+        votes = _votes(loops, nearness, np.flatnonzero(allowed), top, unit, SOFTNESS * len(words) ** 0.5)
         # No guess outranks a node that holds every word.
         nodes = best(votes + 2 * ~hops.any(axis=0), allowed, top)
         saved = (nearness[nodes] - _dithered()[steps[nodes]]).mean(axis=1) / unit / len(words)
         order = best(saved, saved > 0, top)
         return Ranking(nodes[order], closeness(horizon - saved[order]), hops, chances)
+
+    def _loops(self) -> ModuleType:
+        first, self._searched = not self._searched, True
+        return import_module("qa_agent.search.plain_kernels" if first else "qa_agent.search.kernels")
 
     def _chances(self, words: list[int]) -> tuple[np.ndarray, Gap | None]:
         """A row for each word, and the gap in which most of their holders were lost."""
@@ -108,14 +116,17 @@ def _dithered() -> np.ndarray:
     return ((np.arange(8 * 255)[:, None] + np.arange(WORLDS) % 8) // 8).astype(np.uint8)
 
 
-def _votes(nearness: np.ndarray, nodes: np.ndarray, top: int, unit: int, softness: float) -> np.ndarray:
+def _votes(
+    loops: ModuleType, nearness: np.ndarray, nodes: np.ndarray, top: int, unit: int, softness: float
+) -> np.ndarray:
     """The share of worlds in which each node is among the top, ties included. A near miss counts for a little."""
-    from qa_agent.search import kernels
-
-    counts = np.zeros((WORLDS, 256), np.int64)
-    kernels.tally(nearness, nodes, counts)
-    last = (np.cumsum(counts[:, ::-1], axis=1) >= min(top, len(nodes))).sum(axis=1) - 1
-    hops_short = (last[:, None] - np.arange(256)) / unit - 0.5
-    votes = np.zeros(len(nearness))
-    kernels.vote(nearness, nodes, 1 / (1 + np.exp(hops_short / softness)), votes)
-    return votes
+    counts = np.zeros((256, WORLDS), np.int64)
+    loops.tally(nearness, nodes, counts)
+    last = (np.cumsum(counts[::-1], axis=0) >= min(top, len(nodes))).sum(axis=0) - 1
+    hops_short = (last - np.arange(256)[:, None]) / unit - 0.5
+    # Whole numbers, so that the sum does not depend on how it is taken.
+    votes = np.zeros(len(nearness), np.int64)
+    loops.vote(
+        nearness, nodes, (FULL_VOTE / (1 + np.exp(np.minimum(hops_short / softness, 50)))).astype(np.int64), votes
+    )
+    return votes / (FULL_VOTE * WORLDS)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from qa_agent.graph.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, Writ
 from qa_agent.search import METHODS, MOST_RESULTS, MOST_WORDS
 from qa_agent.search.exact import Exact, Method
 from qa_agent.search.index import Index, keyword
+from qa_agent.search.links import Links
 from qa_agent.search.results import Found
 from qa_agent.search.robust import Robust
 from qa_agent.search.transformer import Transformer
@@ -36,6 +38,11 @@ class _Learnt:
     index: Index
     methods: dict[str, Method] = field(default_factory=dict)
 
+    @cached_property
+    def arrows(self) -> Links:
+        arrays = self.reader.arrays
+        return Links.along(arrays.count, arrays.source, arrays.target)
+
 
 class Searcher:
     """`hidden(label, property)` names the properties that are neither searched nor shown, as secrets never are."""
@@ -46,8 +53,13 @@ class Searcher:
         self._learnt: _Learnt | None = None
         self._lock = threading.Lock()
 
-    def search(self, query: str, top: int = 10, labels: Iterable[str] = (), method: str = METHODS[0]) -> Found:
-        """The `top` nodes nearest to all the words, among those with any of the labels."""
+    def search(
+        self, query: str, top: int = 10, labels: Iterable[str] = (), method: str = METHODS[0], directed: bool = False
+    ) -> Found:
+        """The `top` nodes nearest to all the words, among those with any of the labels.
+
+        With `directed`, a path must follow the arrows from the word's holder to the result.
+        """
         typed = _keywords(query)
         if not 1 <= top <= MOST_RESULTS:
             raise UsageError(f"Cannot give {top} results. Ask for 1 to {MOST_RESULTS:,}.")
@@ -61,8 +73,9 @@ class Searcher:
         unknown = {word: tuple(index.near_spellings(word)) for word in typed if word not in known}
         if not known:
             return Found(query, method, (), unknown, arrays)
-        ranking = self._method(learnt, method).rank(list(known.values()), allowed, top)
-        return Found(query, method, explain(ranking, list(known), allowed, index.links, learnt.reader), unknown, arrays)
+        links = learnt.arrows if directed else index.links
+        ranking = self._method(learnt, method).rank(list(known.values()), links, allowed, top)
+        return Found(query, method, explain(ranking, list(known), allowed, links, learnt.reader), unknown, arrays)
 
     def knows(self, text: str) -> bool:
         """Whether every word is in the graph's text. Like a search, this builds the index if it has to."""

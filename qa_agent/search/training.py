@@ -10,7 +10,7 @@ from scipy import sparse
 
 from qa_agent import progress
 from qa_agent.search import views
-from qa_agent.search.encoder import encode, initial_weights, unit
+from qa_agent.search.encoder import FIRST_WORD, encode, initial_weights, unit
 from qa_agent.search.index import Index
 from qa_agent.search.links import Links
 
@@ -41,7 +41,9 @@ def train(index: Index) -> dict[str, np.ndarray]:
     with progress.bar("Training the transformer", len(starts)) as advance:
         for start in starts:
             nodes = chosen[:, start : start + BATCH].ravel()
-            weights, state = jax.block_until_ready(step(weights, state, tokens[nodes], structure[nodes]))
+            batch = tokens[nodes], structure[nodes]
+            _as_queries(batch[0][: BATCH // 2], batch[1][: BATCH // 2], random)
+            weights, state = jax.block_until_ready(step(weights, state, *batch))
             advance(1)
     weights = {name: np.asarray(value) for name, value in weights.items()}
     pieces = [slice(start, start + 512) for start in range(0, links.count, 512)]
@@ -68,6 +70,11 @@ def pooled(links: Links, vectors: np.ndarray, random: np.random.Generator) -> np
     for _ in range(POOLED_NEIGHBOURS):
         most[linked] = np.maximum(most[linked], vectors[_a_neighbour(links, linked, random)])
     return np.asarray(unit(np, np.maximum(most, 0)))
+
+
+def _as_queries(tokens: np.ndarray, structure: np.ndarray, random: np.random.Generator) -> None:
+    """Leave these anchors only their words. Otherwise structure alone meets the loss, and a query has none."""
+    structure[(tokens >= FIRST_WORD).any(axis=1)] = 0
 
 
 def _a_neighbour(links: Links, nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:

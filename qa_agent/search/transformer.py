@@ -7,6 +7,7 @@ import numpy as np
 from qa_agent.search.encoder import FIRST_WORD, NODE, encode, unit
 from qa_agent.search.exact import Ranking, best, stored_hops
 from qa_agent.search.index import Index
+from qa_agent.search.links import Links
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,10 @@ class Transformer:
     def vectors(self) -> np.ndarray:
         return self.learnt["vectors"]
 
-    def rank(self, words: list[int], allowed: np.ndarray, top: int) -> Ranking:
+    def rank(self, words: list[int], links: Links, allowed: np.ndarray, top: int) -> Ranking:
         """The query is a node that has words and no place in the graph."""
         tokens = np.array([[NODE, *(FIRST_WORD + word for word in words)]])
         query = encode(np, self.learnt, tokens, np.zeros((1, len(self.learnt["views"])), np.float32))[0]
         similarity = self.vectors @ unit(np, np.maximum(query, 0)).astype(np.float32)
         nodes = best(similarity, allowed, top)
-        return Ranking(nodes, similarity[nodes], stored_hops(self.index, words))
+        return Ranking(nodes, similarity[nodes], stored_hops(self.index, words, links))

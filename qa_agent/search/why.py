@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from qa_agent.graph.identity import OURS
 from qa_agent.graph.reading import Reader, text_of
 from qa_agent.search.exact import Ranking, costs
 from qa_agent.search.index import keyword
@@ -29,7 +30,7 @@ def explain(
     nodes = ranking.nodes.tolist()
     if not nodes:
         return ()
-    holders = np.stack([links.nearest(row, ranking.nodes) for row in ranking.hops], axis=1).tolist()
+    holders = links.nearest(ranking.hops, ranking.nodes).tolist()
     guesses = [_guesses(ranking, links, node) for node in nodes]
     wanted = set(nodes).union(*holders, (guess[0] for each in guesses for guess in each.values())) - {-1}
     properties = reader.properties(wanted)
@@ -105,7 +106,7 @@ def _guesses(ranking: Ranking, links: Links, node: int) -> dict[int, Guess]:
             break
         inner = ball
         if hops:
-            ball = distinct(np.concatenate([ball, links.around(ball)]))
+            ball = distinct(np.concatenate([ball, links.inward.around(ball)]))
         chances = ranking.chances.take(ball, axis=1)
         together = 1 - (1 - chances).prod(axis=1)
         for word in np.flatnonzero(undecided & (together >= LEAST_CHANCE)).tolist():
@@ -117,13 +118,15 @@ def _guesses(ranking: Ranking, links: Links, node: int) -> dict[int, Guess]:
 
 
 def _name(properties: Mapping[str, Any]) -> str:
+    """A name or title. Failing that, the shortest texts, and failing those, the other values."""
     texts = {name: value for name, value in properties.items() if isinstance(value, str) and text_of(value).strip()}
     names = [value for name, value in texts.items() if _is_name(name)][:2]
     if len(names) == 2 and (names[0] in names[1] or names[1] in names[0]):
         names = [max(names, key=len)]
-    wordy = max(texts.values(), key=lambda text: min(sum(map(str.isalpha, text[:200])), NAME_LENGTH), default="")
-    others = (f"{name} {value}" for name, value in properties.items() if not name.startswith("qa_"))
-    name = " ".join((" ".join(names) or wordy or next(others, ""))[: 4 * NAME_LENGTH].split())
+    others = [f"{name} {value}" for name, value in properties.items() if name not in OURS]
+    name = " ".join(
+        (" ".join(names) or ", ".join(sorted(texts.values(), key=len) or others))[: 4 * NAME_LENGTH].split()
+    )
     return name if len(name) <= NAME_LENGTH else name[: NAME_LENGTH - 3] + "..."
 
 

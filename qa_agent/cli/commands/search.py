@@ -11,12 +11,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from qa_agent import progress
+from qa_agent.assistant import Assistant
 from qa_agent.cli.confirm import add_confirm_option, confirm_write
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.search_view import show_found
 from qa_agent.errors import Refused, UsageError
 from qa_agent.files import read_lines
-from qa_agent.graph import open_graph
 from qa_agent.graph.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR
 from qa_agent.search import METHODS
 from qa_agent.search.results import Found
@@ -33,13 +33,14 @@ def configure(parser: ArgumentParser) -> None:
     add("--top", type=int, default=10, metavar="K", help="how many nodes to give (default: 10)")
     add("--label", action="append", default=[], help="give only nodes with this label; may be repeated")
     add("--method", choices=METHODS, default=METHODS[0], help="default: robust")
+    add("--directed", action="store_true", help="follow relationships only forwards, from a word to the result")
     add("--format", choices=("table", "json"), default="table")
     add("--write", action="store_true", help=f"store {SEARCH_RANK} and {SEARCH_SCORE} on the results")
     add("--write-vectors", action="store_true", help=f"store the transformer's {SEARCH_VECTOR} on every node")
     add_confirm_option(parser)
     add_graph_options(parser)
     # Words may stand between the flags. A space in front stops argparse from taking "-horror" for a flag.
-    parser.parse_args = lambda argv: parser.parse_intermixed_args(  # type: ignore[method-assign,assignment,misc]
+    parser.parse_args = lambda argv: parser.parse_intermixed_args(  # type: ignore[method-assign,assignment]
         [f" {word}" if _DASHED_WORD.match(word) else word for word in argv]
     )
 
@@ -50,9 +51,8 @@ def run(args: Namespace) -> int:
     if args.write and not args.words:
         raise UsageError("--write stores the results of one search. Give its words in place of --file.")
     queries = [line.strip() for line in read_lines(args.file) if line.strip()] if args.file else []
-    settings = settings_from(args)
-    with open_graph(settings) as graph:
-        searcher = Searcher(graph, settings.home)
+    with Assistant(settings_from(args)) as assistant:
+        searcher = assistant.searcher
         if args.write_vectors:
             _confirm(args, searcher, [SEARCH_VECTOR], searcher.arrays().count)
             progress.tell(str(searcher.write_vectors()))
@@ -63,7 +63,7 @@ def run(args: Namespace) -> int:
 
 def _search(args: Namespace, searcher: Searcher) -> int:
     names = [SEARCH_RANK, SEARCH_SCORE]
-    found = searcher.search(" ".join(args.words).strip(), args.top, args.label, args.method)
+    found = searcher.search(" ".join(args.words).strip(), args.top, args.label, args.method, args.directed)
     _show(args, found)
     if not found.results:
         return Refused.exit_status
@@ -82,7 +82,7 @@ def _show_line(args: Namespace, searcher: Searcher, query: str) -> None:
     if args.format == "table":
         print(printable(f"> {query[:200]}"))
     try:
-        found = searcher.search(query, args.top, args.label, args.method)
+        found = searcher.search(query, args.top, args.label, args.method, args.directed)
     except BadQuery as error:
         found = Found(query, args.method, (), {}, searcher.arrays(), str(error))
     _show(args, found)
