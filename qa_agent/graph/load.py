@@ -43,9 +43,9 @@ def replace(
             nodes, relationships = graph.read("RETURN COUNT { () }, COUNT { ()-->() }").rows[0]
         if not nodes:
             raise UsageError("The file creates no nodes, so nothing was loaded. Check its content.")
-        if nodes + relationships > _LARGE_ITEMS and not large:
+        if nodes + relationships > _LARGE_ITEMS:
             store.expect_large()
-            store.stop()
+            store.stop()  # Which also gives back the gigabytes of heap that loading took.
     return nodes, relationships
 
 
