@@ -63,7 +63,7 @@ def install(again: bool, lock: int) -> None:
     mirror = mirrors.get(":env:") or mirrors.get("install") or mirrors.get("global")
     if mirror and not {"UV_INDEX_URL", "UV_DEFAULT_INDEX"} & environment.keys():
         environment["UV_DEFAULT_INDEX"] = mirror
-    options = ["--reinstall"] * again + ["--compile-bytecode"] * bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
+    options = ["--reinstall"] if again else []
     wanted = ("-c", "constraints.txt", "-e", ".[all]", "--group", "dev", "pip")
     call(UV, "pip", "install", "--quiet", "--python", PYTHON, *options, *wanted, env=environment, check=True)
 
