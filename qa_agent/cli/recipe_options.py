@@ -28,7 +28,8 @@ def add_recipe_options(parser: ArgumentParser, usual: Recipe) -> None:
 
 def recipe_from(args: Namespace, method: str) -> Recipe:
     values = {each.name: getattr(args, each.name) for each in fields(Recipe)}
-    return Recipe(**values | {"method": method, "types": listed(args.types), "metapath": listed(args.metapath)})
+    values.update(method=method, types=listed(args.types), metapath=listed(args.metapath))
+    return Recipe(**values)
 
 
 def listed(words: list[str] | None) -> tuple[str, ...]:

@@ -1,13 +1,14 @@
 """Random draws inside compiled code. The state is the caller's, so threads share none and a seed repeats."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 # Without reference counts (`_nrt`), handing an array to a helper costs nothing. Such code cannot allocate.
-compiled = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-inlined = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+compiled: Any = njit(**_OPTIONS)
+inlined: Any = njit(**_OPTIONS, forceinline=True)
 
 
 def dice(*seed: int) -> np.ndarray:
@@ -27,7 +28,7 @@ def _bits(state: np.ndarray) -> np.uint64:
 
 @inlined
 def fraction(state: np.ndarray) -> float:
-    return np.int64(_bits(state) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(_bits(state) >> np.uint64(11)) * 2.0**-53
 
 
 @inlined

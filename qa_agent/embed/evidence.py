@@ -28,9 +28,9 @@ class Evidence:
         """A row for each pair. No column depends on the vectors' axes, so a model carries over to other vectors."""
         return np.concatenate([self._features(pairs[at : at + CHUNK], shapes) for at in range(0, len(pairs), CHUNK)])
 
-    def degree_product(self, pairs: np.ndarray) -> np.ndarray:
-        degree = self._out + self._in
-        return degree[pairs[:, 0]] * degree[pairs[:, 1]]
+    def degrees(self, pairs: np.ndarray) -> np.ndarray:
+        """For each end: its links of the type, out and in, and all its edges."""
+        return np.column_stack([degree[pairs] for degree in (self._out, self._in, np.diff(self.steps.start))])
 
     def candidates(self, heads: np.ndarray, tails: np.ndarray, each: int) -> np.ndarray:
         """Unlinked pairs worth scoring: for each head, about `each` tails that are near by walks or by vectors."""
@@ -77,8 +77,7 @@ class Evidence:
         ]
         # Is each end like the nodes that the other is linked to already?
         by_company = [_dots(theirs[0], b), _dots(theirs[1], a), _dots(*theirs)]
-        degrees = [degree[end] for degree in (self._out, self._in, np.diff(self.steps.start)) for end in (head, tail)]
-        amounts = np.column_stack([*degrees, counts.sum(axis=1), 10 * weights.sum(axis=1), 10 * weights])
+        amounts = np.column_stack([self.degrees(pairs), counts.sum(axis=1), 10 * weights.sum(axis=1), 10 * weights])
         return np.column_stack([*by_vectors, *by_company, self._label_fit(head, tail), np.log1p(amounts)]).astype("f4")
 
     def _label_fit(self, head: np.ndarray, tail: np.ndarray) -> np.ndarray:

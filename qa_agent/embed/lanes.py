@@ -10,15 +10,16 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 # The features that numba compiles for are also the key of its cache, so cached code always has this width.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 WIDTH = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 
+intrinsic: Any = extending.intrinsic  # its stub does not know that callers omit the first parameter
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 

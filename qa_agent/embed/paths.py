@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from qa_agent.embed.chance import inlined
 from qa_agent.embed.holdout import Relation
 from qa_agent.embed.walks import adjacency
 
@@ -82,12 +83,12 @@ def _count(steps: Steps, pairs: np.ndarray, column: np.ndarray, counts: np.ndarr
         arrivals[neighbour[start[far] : start[far + 1]]] = 0
 
 
-@njit(cache=True, forceinline=True)
+@inlined
 def _turned(digit: int) -> int:
     return digit + 1 if digit % 2 else digit - 1
 
 
-@njit(cache=True, _nrt=False, forceinline=True)
+@inlined
 def _add(
     last_steps: int,
     first: int,

@@ -35,7 +35,7 @@ def save_curves(path: Path, title: str, scores: Mapping[str, "Score"]) -> None:
             auc, false_rate, true_rate = score[panel]
             style = {"linewidth": 2.5, "zorder": 3} if place == 0 else {"linewidth": 1.3}
             axes.plot(false_rate, true_rate, "--" if name == "degree" else "-", label=f"{name} ({auc:.3f})", **style)
-        axes.set(title=PANELS[panel], xlabel="False positive rate", ylabel="True positive rate", aspect="equal")
+        axes.set(title=PANELS[panel], xlabel="False positive rate", ylabel="True positive rate")
         axes.set(xlim=(-0.01, 1), ylim=(0, 1.01))
         axes.legend(loc="lower right", title="Method (AUC)")
     picture = io.BytesIO()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import roc_auc_score, roc_curve
@@ -104,7 +104,7 @@ class Trial:
             heads, tails = (np.array([node]), tails) if node in heads else (heads, np.array([node]))
         evidence = Evidence(self.whole, self._plain, self._ranks)
         pairs, values = self._best(evidence, self._scorer(method, evidence), heads, tails, top)
-        return [Guess(*graph.ids_of(pair), value) for pair, value in zip(pairs, values.tolist(), strict=True)]  # type: ignore[call-arg]
+        return list(map(Guess, graph.ids_of(pairs[:, 0]), graph.ids_of(pairs[:, 1]), values.tolist()))
 
     def recipe_for(self, method: str) -> Recipe:
         """With a metapath or pattern built round the predicted type, unless one was given."""
@@ -118,14 +118,12 @@ class Trial:
         return recipe
 
     def _scorer(self, method: str, evidence: Evidence, matched: bool = False) -> Scorer:
-        if method == "degree":
-            return evidence.degree_product
-        if method in (COMBINED, "paths"):
+        if method not in METHODS:
             # Once the test is over, its links are the best lesson.
             lessons = self._lessons if evidence is self.test.evidence else [self.test, *self._lessons[:-1]]
             if method == COMBINED:
                 return predictors.by_everything(lessons, evidence, self._random(3))
-            return predictors.by_paths(lessons, evidence, matched, self._random(3))
+            return predictors.by_counts(method, lessons, evidence, matched, self._random(3))
         key, graph = (method, evidence.relation), evidence.graph
         if key not in self._vectors:
             recipe = self.recipe_for(method)
@@ -169,8 +167,8 @@ class Trial:
 
 
 def _as_method(recipe: Recipe, method: str) -> Recipe:
-    unused = {name: getattr(Recipe, name) for name, users in ONLY_FOR.items() if method not in users}
-    return replace(recipe, **unused | {"method": method, "types": ()})
+    unused: dict[str, Any] = {name: getattr(Recipe, name) for name, users in ONLY_FOR.items() if method not in users}
+    return replace(replace(recipe, **unused), method=method, types=())
 
 
 def predict(

@@ -47,12 +47,14 @@ def by_vectors(vectors: np.ndarray, relation: Relation, matched: bool, random: n
     return lambda pairs: model.predict_proba(products(pairs))[:, 1]
 
 
-def by_paths(lessons: Sequence[Lesson], evidence: Evidence, matched: bool, random: np.random.Generator) -> Scorer:
-    """Logistic regression on counts of typed paths."""
+def by_counts(
+    what: str, lessons: Sequence[Lesson], evidence: Evidence, matched: bool, random: np.random.Generator
+) -> Scorer:
+    """Logistic regression on the counts of typed "paths" between the two nodes, or on the "degree" of each."""
     shapes = _shapes(lessons)
 
     def counts(seen: Evidence, pairs: np.ndarray) -> np.ndarray:
-        return np.log1p(paths.count_paths(seen.steps, pairs, shapes)[0])
+        return np.log1p(paths.count_paths(seen.steps, pairs, shapes)[0] if what == "paths" else seen.degrees(pairs))
 
     examples = []
     for seen, hidden, whole in lessons:

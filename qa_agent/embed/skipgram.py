@@ -50,68 +50,73 @@ def train(
     model: Model, walks: np.ndarray, window: int, noise: Urn, rate: float, state: np.ndarray, one_way: bool = False
 ) -> None:
     """One pass over walks, whose rows end early at -1. With `one_way`, a node predicts only those after it."""
-    rows = np.zeros(BLOCK + 2 * TARGETS, np.int64)
+    steps = np.empty((walks.size, 3 + TARGETS), np.int32)
+    count = _plan(walks, window, not one_way, noise, state, steps)
     scores, labels, rates = (_aligned_zeros((BLOCK + 1) * TARGETS * WIDTH) for _ in range(3))
     labels[::TARGETS] = 1
     rates[:] = rate
-    _train(model, walks, window, not one_way, noise, state, rows, scores, labels, rates)
+    _train(model, walks.ravel(), window, steps[:count], np.empty(BLOCK, np.int64), scores, labels, rates)
+
+
+@compiled
+def _plan(walks: np.ndarray, window: int, both_ways: bool, noise: Urn, state: np.ndarray, steps: np.ndarray) -> int:
+    """A step is where its window starts, is centred and ends in the flattened walks, and then its six targets."""
+    count = 0
+    for row, walk in enumerate(walks):
+        start, length = row * len(walk), 0
+        while length < len(walk) and walk[length] >= 0:
+            length += 1
+        for centre in range(0 if both_ways and length > 1 else 1, length):
+            step, reach = steps[count], 1 + below(state, window)
+            step[0] = start + max(0, centre - reach)
+            step[1] = start + centre
+            step[2] = start + min(length, centre + 1 + reach * both_ways)
+            step[3] = walk[centre]
+            for place in range(4, 3 + TARGETS):
+                # Repeats would multiply the step. A negative that is set to the centre is ignored.
+                negative = draw(state, noise, walk[centre])
+                repeat = not both_ways and negative == walk[centre - 1]
+                for earlier in range(4, place):
+                    repeat |= step[earlier] == negative
+                step[place] = walk[centre] if repeat else negative
+            count += 1
+    return count
 
 
 @compiled
 def _train(
     model: Model,
-    walks: np.ndarray,
+    nodes: np.ndarray,
     window: int,
-    both_ways: bool,
-    noise: Urn,
-    state: np.ndarray,
-    rows: np.ndarray,
+    steps: np.ndarray,
+    sources: np.ndarray,
     scores: np.ndarray,
     labels: np.ndarray,
     rates: np.ndarray,
 ) -> None:
-    sources, targets, coming = rows[:BLOCK], rows[BLOCK : BLOCK + TARGETS], rows[BLOCK + TARGETS :]
-    first = 0 if both_ways else 1
-    for walk in walks:
-        length = 0
-        while length < len(walk) and walk[length] >= 0:
-            _fetch(model.inputs, walk[length] * model.stride, LINE)
-            length += 1
-        if length < 2:
-            continue
-        _choose_targets(model, noise, state, walk[first], coming)
-        for centre in range(first, length):
-            # Targets are chosen a step early, so that memory is read while the arithmetic runs.
-            for place in range(TARGETS):
-                targets[place] = coming[place]
-            if centre + 1 < length:
-                _choose_targets(model, noise, state, walk[centre + 1], coming)
-            reach = 1 + below(state, window)
-            count = 0
-            for place in range(max(0, centre - reach), min(length, centre + 1 + reach * both_ways)):
-                if place != centre:
-                    if count == BLOCK:
-                        _step(model, sources, count, targets, scores, labels, rates)
-                        count = 0
-                    sources[count] = walk[place] * model.stride
-                    count += 1
-            _step(model, sources, count, targets, scores, labels, rates)
+    for number, step in enumerate(steps):
+        # Rows are asked for two steps early, so that memory is read while the arithmetic runs.
+        _fetch(model.inputs, nodes[min(step[1] + window + 2, len(nodes) - 1)], model.stride)
+        for target in steps[min(number + 2, len(steps) - 1), 3:]:
+            _fetch(model.outputs, target, model.stride)
+        count = 0
+        for place in range(step[0], step[2]):
+            if place != step[1]:
+                if count == BLOCK:
+                    _step(model, sources, count, step[3:], scores, labels, rates)
+                    count = 0
+                sources[count] = nodes[place] * model.stride
+                count += 1
+        _step(model, sources, count, step[3:], scores, labels, rates)
 
 
 @inlined
-def _fetch(table: np.ndarray, row: int, floats: int) -> None:
-    for at in range(0, floats, LINE):
-        prefetch(table, row + at)
+def _fetch(table: np.ndarray, node: int, stride: int) -> None:
+    for at in range(node * stride, (node + 1) * stride, LINE):
+        prefetch(table, at)
 
 
 @inlined
-def _choose_targets(model: Model, noise: Urn, state: np.ndarray, centre: int, targets: np.ndarray) -> None:
-    for place in range(TARGETS):
-        targets[place] = (draw(state, noise, centre) if place else centre) * model.stride
-        _fetch(model.outputs, targets[place], model.stride)
-
-
-@compiled
 def _step(
     model: Model,
     sources: np.ndarray,
@@ -121,10 +126,11 @@ def _step(
     labels: np.ndarray,
     rates: np.ndarray,
 ) -> None:
-    six = (targets[0], targets[1], targets[2], targets[3], targets[4], targets[5])
+    t, size = targets, model.stride
+    six = (t[0] * size, t[1] * size, t[2] * size, t[3] * size, t[4] * size, t[5] * size)
     _score(model, sources, count, six, scores)
     for at in range(0, count * TARGETS, WIDTH):
-        store(scores, at, (load(labels, at) - sigmoid(load(scores, at))) * load(rates, at))
+        store(scores, at, _error(load(scores, at), load(labels, at)) * load(rates, at))
     for place in range(1, TARGETS):
         if targets[place] == targets[0]:  # the centre is no negative of itself
             for source in range(count):
@@ -175,14 +181,16 @@ def _add_scaled(sums: Any, six: Any, x: Any) -> Any:
 
 
 @inlined
-def sigmoid(x: Any) -> Any:
-    """Within 0.0001 of the logistic function: exp(-x/16) by its series, squared four times."""
-    one = spread(1)
-    y = max(min(x, spread(12)), spread(-12)) * spread(-1 / 16)
+def _error(score: Any, label: Any) -> Any:
+    """The label less the logistic function of the score, with exp(-x) as its series at x/16, squared four times.
+
+    It fades to nothing between scores of 6 and 7. Otherwise, on a small graph, each overshoot would feed a larger one.
+    """
+    zero, one, y = spread(0), spread(1), score * spread(-1 / 16)
     power = one + y * (one + y * (spread(1 / 2) + y * (spread(1 / 6) + y * spread(1 / 24))))
     for _ in range(4):
         power = power * power
-    return one / (one + power)
+    return (label - one / (one + power)) * max(zero, min(one, spread(7) - max(score, zero - score)))
 
 
 @inlined

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ def fit(model: skipgram.Model, corpus: Corpus, recipe: Recipe, title: str) -> No
     threads = recipe.threads or cores()
     with progress.bar(title, corpus.size) as advance, ThreadPoolExecutor(threads) as pool:
         try:
-            for worker in [pool.submit(work, advance) for _ in range(threads)]:
+            for worker in as_completed([pool.submit(work, advance) for _ in range(threads)]):
                 worker.result()
         finally:
             stop.set()

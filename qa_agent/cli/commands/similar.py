@@ -37,8 +37,7 @@ def run(args: Namespace) -> int:
     ]
     how = "the cosine of their stored vectors" if args.by == "vectors" else "number of shared neighbours"
     if all(one.cosine is None for one in found):
-        for row in (columns, *rows):
-            del row[2]
+        columns, rows = columns[:2] + columns[3:], [row[:2] + row[3:] for row in rows]
     elif args.by != "vectors":
         how += ", then by their stored vectors"
     reading = f"{node.label} nodes most like {node.name}, by {how}."
