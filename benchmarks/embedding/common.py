@@ -92,8 +92,9 @@ def _batches(mask):
 def command(args, graph: str, *words: str) -> tuple[Seconds, int]:
     """Run qa-agent as a user does. Gives its time and its peak memory in bytes, neither counting the server's."""
     line = [Path(sys.executable).with_name("qa-agent"), *words, "--graph", graph, "--home", args.home]
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     started = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(line, stdout=sys.stderr).pid, 0)
+    _, status, usage = os.wait4(subprocess.Popen(line, stdout=sys.stderr, env=environment).pid, 0)
     if status:
         raise SystemExit(f"qa-agent {words[0]} failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)

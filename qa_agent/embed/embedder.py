@@ -31,6 +31,8 @@ class Alike(NamedTuple):
     shared: int
     cosine: float | None
     through: list[str]
+    ties_unlisted: bool
+    """Whether a node that was cut from the list has the same score."""
 
 
 class Embedder:
@@ -87,8 +89,10 @@ class Embedder:
                 WITH a, b, {score} AS score WHERE score IS NOT NULL
                 WITH a, b, score ORDER BY score DESC, elementId(b) LIMIT $top
                 RETURN elementId(b), {similarity.shared_count("a", "b")}, 2 * {similarity.closeness("a", "b")} - 1,
-                    [node IN {similarity.shared("a", "b")} | elementId(node)]"""
-            return [Alike(*row) for row in self.graph.read(cypher, {"id": element_id, "top": top}).rows]
+                    [node IN {similarity.shared("a", "b")} | elementId(node)], score"""
+            rows = self.graph.read(cypher, {"id": element_id, "top": top + 1}).rows
+            cut = rows[top][-1] if len(rows) > top else None
+            return [Alike._make([*row[:-1], row[-1] == cut]) for row in rows[:top]]
 
         has_vector = self.graph.read(f"{start} RETURN a.{EMBEDDING} IS NOT NULL", {"id": element_id}).rows == [[True]]
         record = self._writer.record(EMBEDDING)

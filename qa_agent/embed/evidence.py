@@ -26,7 +26,9 @@ class Evidence:
 
     def features(self, pairs: np.ndarray, shapes: np.ndarray) -> np.ndarray:
         """A row for each pair. No column depends on the vectors' axes, so a model carries over to other vectors."""
-        return np.concatenate([self._features(pairs[at : at + CHUNK], shapes) for at in range(0, len(pairs), CHUNK)])
+        return np.concatenate(
+            [self._features(part, shapes) for part in np.split(pairs, range(CHUNK, len(pairs), CHUNK))]
+        )
 
     def degrees(self, pairs: np.ndarray) -> np.ndarray:
         """For each end: its links of the type, out and in, and all its edges."""
@@ -87,10 +89,10 @@ class Evidence:
         return np.log((joined[kind[head], kind[tail]] + 1) / (expected + 1))
 
     @cached_property
-    def _kinds(self) -> tuple[np.ndarray, csr_array]:
+    def _kinds(self) -> tuple[np.ndarray, np.ndarray]:
         kind, labels = rules.kinds(self.graph)
         links = self.relation.links
-        return kind, csr_array((np.ones(len(links)), kind[links].T), (len(labels),) * 2)
+        return kind, csr_array((np.ones(len(links)), kind[links].T), (len(labels),) * 2).toarray()
 
     @cached_property
     def _lengths(self) -> np.ndarray:

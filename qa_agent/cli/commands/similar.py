@@ -7,6 +7,7 @@ ones. After `qa-agent embed`, --by vectors ranks by the stored vectors, which fa
 """
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
@@ -41,6 +42,7 @@ def run(args: Namespace) -> int:
     elif args.by != "vectors":
         how += ", then by their stored vectors"
     reading = f"{node.label} nodes most like {node.name}, by {how}."
-    answer = Answer(node.name, "answered", reading=reading, columns=columns, rows=rows, graph=assistant.graph.name)
-    show(answer, args.format)
+    notes = ["Others tie with the last of these. A larger --top lists them."] * found[-1].ties_unlisted
+    answer = Answer(node.name, "answered", " ".join(notes), notes, reading=reading, columns=columns, rows=rows)
+    show(replace(answer, graph=assistant.graph.name), args.format)
     return 0
