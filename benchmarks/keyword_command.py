@@ -60,12 +60,15 @@ def _measure(home: Path, damaged: Damaged, queries: list[Query], scored: bool) -
         (home / "queries.txt").write_text("\n".join(" ".join(query.words) for query in some))
         return run(home, "search", "--graph", "damaged", "--file", home / "queries.txt", "--format", "json", *flags)
 
-    timed = queries[:: 2 if scored else 10]
-    first, second, many = search(timed[:1]), search(timed[:1]), search(timed[:1] + timed)
+    timed = queries[:: 1 if scored else 5]
+    first, second = search(timed[:1]), search(timed[:1])
+    # A process loads compiled code for its second search, and the first process to do so may have to compile it.
+    search(timed[:3])
+    few, many = search(timed[:3]), search(timed[:3] + timed)
     print(f"  {len(damaged.texts):,} nodes, {len(damaged.edges):,} edges (CPU and memory are the client's)")
-    for title, each in (("index and one search", first), ("one search", second)):
+    for title, each in (("index and one search", first), ("one search", second), ("three searches", few)):
         print(f"    {title:<22}{each.wall:7.2f} s wall {each.cpu:7.2f} s CPU {each.megabytes:6.0f} MB")
-    wall, cpu = ((more - less) * 1000 / len(timed) for more, less in ((many.wall, second.wall), (many.cpu, second.cpu)))
+    wall, cpu = ((more - less) * 1000 / len(timed) for more, less in ((many.wall, few.wall), (many.cpu, few.cpu)))
     print(f"    {'each further search':<22}{wall:6.0f} ms wall {cpu:6.0f} ms CPU {many.megabytes:6.0f} MB", flush=True)
     for method in ("robust", "exact") if scored else ():
         answers = map(json.loads, search(queries, "--top", str(TOP), "--method", method).output.splitlines())

@@ -15,7 +15,8 @@ def initial_weights(vocabulary: int, views: int, random: np.random.Generator) ->
     def drawn(rows: int, columns: int, scale: float) -> np.ndarray:
         return random.normal(0, scale, (rows, columns)).astype(np.float32)
 
-    weights = {"tokens": drawn(FIRST_WORD + vocabulary, WIDTH, 1), "views": drawn(views, WIDTH, 0.3 / views**0.5)}
+    weights = {"tokens": drawn(FIRST_WORD + vocabulary, WIDTH, 0.1), "views": drawn(views, WIDTH, 0.003 / views**0.5)}
+    weights["tokens"][NODE] /= 10
     for layer in range(LAYERS):
         weights |= {
             f"attend{layer}": drawn(WIDTH, 3 * WIDTH, WIDTH**-0.5),

@@ -7,7 +7,7 @@ from scipy.special import gammaln
 from qa_agent.search import kernels
 from qa_agent.search.gaps import Gap, lost_edge_share
 from qa_agent.search.index import Index
-from qa_agent.search.links import Links
+from qa_agent.search.links import HUB, Links
 
 SAMPLE = 2_000
 CHUNK = 20_000
@@ -63,7 +63,7 @@ class _Evidence:
 
     def __init__(self, links: Links, visible: np.ndarray) -> None:
         self.links, self.visible, self.degrees = links, visible, links.degrees
-        shares = np.where(self.degrees <= kernels.HUB, 1 / np.maximum(self.degrees, 1), 0)[links.ends]
+        shares = np.where(self.degrees <= HUB, 1 / np.maximum(self.degrees, 1), 0)[links.ends]
         self.lengths = np.sqrt(np.bincount(np.repeat(np.arange(links.count), self.degrees), shares, links.count)) + 1e-9
 
     def about(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

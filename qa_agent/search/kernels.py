@@ -3,12 +3,10 @@
 import numpy as np
 from numba import njit
 
-from qa_agent.search.links import Links
+from qa_agent.search.links import HUB, Links
 
 WORLDS = 64
 BY_TWO_HOPS, BY_THREE_HOPS = 20, 5
-# A step through a busier node says next to nothing, and such steps would make the work quadratic.
-HUB = 500
 # The eight bits of a byte, each in a byte of its own, so that one addition serves eight worlds.
 SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(np.uint64)
 

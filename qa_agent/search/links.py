@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 UNREACHED = np.iinfo(np.int32).max
+# A step through a busier node says next to nothing, and such steps would make the work quadratic.
+HUB = 500
 
 
 def spans(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,9 +50,6 @@ class Links:
     @property
     def degrees(self) -> np.ndarray:
         return np.diff(self.starts)
-
-    def around(self, nodes: np.ndarray) -> np.ndarray:
-        return self.ends[spans(self.starts, nodes)[0]]
 
     def hops(self, groups: list[np.ndarray]) -> np.ndarray:
         """For each of up to 32 groups of nodes, a row with every node's hops to the nearest member."""

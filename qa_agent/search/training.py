@@ -10,16 +10,17 @@ from scipy import sparse
 
 from qa_agent import progress
 from qa_agent.search import views
-from qa_agent.search.encoder import FIRST_WORD, encode, initial_weights, unit
+from qa_agent.search.encoder import FIRST_WORD, PADDING, encode, initial_weights
 from qa_agent.search.index import Index
 from qa_agent.search.links import Links
 
 BATCH = 64
 EPOCHS, MOST_STEPS = 8, 2_000
-LEARNING_RATE = 0.01
+# A rare word is met only a few times, so its vector must move much faster than the shared weights.
+TOKEN_RATE, SHARED_RATE = 0.02, 0.0003
 # The paper's loss has no margin, and is then least when all the vectors are equal.
 MARGIN = 1.0
-POOLED_NEIGHBOURS = 10
+POOLED_NEIGHBOURS, POOLED_SHARE, MOST_POOLINGS = 10, 0.03, 4
 
 
 def train(index: Index) -> dict[str, np.ndarray]:
@@ -29,7 +30,9 @@ def train(index: Index) -> dict[str, np.ndarray]:
     tokens, structure = views.tokens(keywords), views.structure(links, keywords, random)
     weights: Any = initial_weights(len(index.stems), structure.shape[1], random)
     chosen = triplets(links, keywords, min(EPOCHS * links.count, MOST_STEPS * BATCH), random)
-    optimiser = optax.adam(LEARNING_RATE)
+    optimiser = optax.multi_transform(
+        {True: optax.adam(TOKEN_RATE), False: optax.adam(SHARED_RATE)}, {name: name == "tokens" for name in weights}
+    )
     state = optimiser.init(weights)
 
     @jax.jit
@@ -65,16 +68,20 @@ def triplets(links: Links, keywords: sparse.csr_array, count: int, random: np.ra
 
 
 def pooled(links: Links, vectors: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The element-wise maximum over a node and a sample of its neighbours."""
-    linked, most = np.flatnonzero(links.degrees), vectors.copy()
-    for _ in range(POOLED_NEIGHBOURS):
-        most[linked] = np.maximum(most[linked], vectors[_a_neighbour(links, linked, random)])
-    return np.asarray(unit(np, np.maximum(most, 0)))
+    """The element-wise maximum over a node and sampled neighbours, in as many layers as the graph has room for."""
+    linked, vectors = np.flatnonzero(links.degrees), np.maximum(vectors, 0)
+    growth = 1 + max(np.minimum(links.degrees, POOLED_NEIGHBOURS).mean(), 1)
+    for _ in range(np.clip(round(np.log(links.count * POOLED_SHARE) / np.log(growth)), 1, MOST_POOLINGS)):
+        before = vectors.copy()
+        for _ in range(POOLED_NEIGHBOURS):
+            vectors[linked] = np.maximum(vectors[linked], before[_a_neighbour(links, linked, random)])
+    return vectors
 
 
 def _as_queries(tokens: np.ndarray, structure: np.ndarray, random: np.random.Generator) -> None:
-    """Leave these anchors only their words. Otherwise structure alone meets the loss, and a query has none."""
+    """Leave these anchors only a few words. Otherwise structure alone meets the loss, and a query has none."""
     structure[(tokens >= FIRST_WORD).any(axis=1)] = 0
+    tokens[:, 2:][random.random(tokens[:, 2:].shape) < 0.7] = PADDING
 
 
 def _a_neighbour(links: Links, nodes: np.ndarray, random: np.random.Generator) -> np.ndarray:

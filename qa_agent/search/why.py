@@ -10,18 +10,15 @@ import numpy as np
 from qa_agent.graph.identity import OURS
 from qa_agent.graph.reading import Reader, text_of
 from qa_agent.search.exact import Ranking, costs
+from qa_agent.search.guesses import Guess, guesses
 from qa_agent.search.index import keyword
-from qa_agent.search.links import UNREACHED, Links, distinct
+from qa_agent.search.links import UNREACHED, Links
 from qa_agent.search.results import Inferred, Match, Node, Result, Stored
 from qa_agent.text import name_words, words
 
-GUESS_HOPS = 2
-LEAST_CHANCE = 0.2
 CONTEXT = 30
 NAME_LENGTH = 60
 _PIECE = re.compile(r"\S+")
-
-Guess = tuple[int, int, float]
 
 
 def explain(
@@ -31,8 +28,8 @@ def explain(
     if not nodes:
         return ()
     holders = links.nearest(ranking.hops, ranking.nodes).tolist()
-    guesses = [_guesses(ranking, links, node) for node in nodes]
-    wanted = set(nodes).union(*holders, (guess[0] for each in guesses for guess in each.values())) - {-1}
+    guessed_for = guesses(ranking, links)
+    wanted = set(nodes).union(*holders, (guess.holder for each in guessed_for for guess in each.values())) - {-1}
     properties = reader.properties(wanted)
     arrays = reader.arrays
     lifted = _lifted(ranking, allowed).tolist()
@@ -47,7 +44,7 @@ def explain(
 
     results: list[Result] = []
     for node, score, nearest, guessed, is_lifted in zip(
-        nodes, ranking.scores.tolist(), holders, guesses, lifted, strict=True
+        nodes, ranking.scores.tolist(), holders, guessed_for, lifted, strict=True
     ):
         if node not in properties:
             continue
@@ -90,31 +87,7 @@ def _lifted(ranking: Ranking, allowed: np.ndarray) -> np.ndarray:
 
 
 def _inferred(guess: Guess | None, named: Callable[[int], Node]) -> Inferred | None:
-    return Inferred(named(guess[0]), guess[1], round(guess[2], 2)) if guess else None
-
-
-def _guesses(ranking: Ranking, links: Links, node: int) -> dict[int, Guess]:
-    """By word: the likeliest lost holder that is nearer than the stored one, its hops, and the chance of any such."""
-    found: dict[int, Guess] = {}
-    if ranking.chances is None:
-        return found
-    ball = np.array([node])
-    undecided = ranking.hops[:, node] > 0
-    for hops in range(GUESS_HOPS + 1):
-        undecided &= ranking.hops[:, node] > hops
-        if not undecided.any():
-            break
-        inner = ball
-        if hops:
-            ball = distinct(np.concatenate([ball, links.inward.around(ball)]))
-        chances = ranking.chances.take(ball, axis=1)
-        together = 1 - (1 - chances).prod(axis=1)
-        for word in np.flatnonzero(undecided & (together >= LEAST_CHANCE)).tolist():
-            if hops:
-                chances[word, np.searchsorted(ball, inner)] = 0
-            found[word] = (int(ball[chances[word].argmax()]), hops, float(together[word]))
-            undecided[word] = False
-    return found
+    return Inferred(named(guess.holder), guess.hops, round(guess.chance, 2)) if guess else None
 
 
 def _name(properties: Mapping[str, Any]) -> str:
