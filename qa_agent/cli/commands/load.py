@@ -21,5 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     nodes, relationships = load(args.path, args.graph, settings_from(args), args.types)
-    print(f'Loaded {nodes:,} nodes and {relationships:,} relationships. Try: ask --graph {args.graph} "..."')
+    size = f"{_count(nodes, 'node')} and {_count(relationships, 'relationship')}"
+    print(f'Loaded {size}. Try: ask --graph {args.graph} "..."')
     return 0
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
