@@ -2,6 +2,7 @@
 
 ask "Which genres did Hugo Weaving act in?"
 ask --file questions.txt --format json
+ask --file questions.txt -o answers.xlsx
 """
 
 from argparse import ArgumentParser, Namespace
@@ -10,7 +11,7 @@ from pathlib import Path
 from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
-from qa_agent.cli.render import add_format_option, show
+from qa_agent.cli.render import add_format_option, add_output_option, show, show_all
 from qa_agent.errors import QaError, UsageError
 from qa_agent.text import printable
 
@@ -20,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--file", type=Path, help="questions as plain lines, or JSON lines with id, question and after")
     parser.add_argument("--show-prompt", action="store_true", help="print what a model would be sent, and send nothing")
     add_format_option(parser)
+    add_output_option(parser)
     add_graph_options(parser)
     add_model_options(parser)
 
@@ -29,8 +31,11 @@ def run(args: Namespace) -> int:
         raise UsageError('Give a question or --file, such as: ask "Who directed Babe?"')
     if args.file and (args.show_prompt or args.format == "csv"):
         raise UsageError("--file goes with --format json or table, and not with --show-prompt or csv.")
+    if args.output and (args.show_prompt or args.format != "table"):
+        raise UsageError("The ending of -o FILE gives the format, so leave out --format and --show-prompt.")
     if args.file:
         return _from_file(args)
+    _check_output(args, 1)
     question = " ".join(args.question)
     try:
         with Assistant(settings_from(args)) as assistant:
@@ -42,7 +47,10 @@ def run(args: Namespace) -> int:
         if args.format == "json":
             show(Answer(question, "error", str(error), graph=args.graph or ""), "json")
         raise
-    show(answer, args.format)
+    if args.output:
+        show_all([answer], args.output)
+    else:
+        show(answer, args.format)
     return answer.exit_status
 
 
@@ -54,10 +62,24 @@ def _from_file(args: Namespace) -> int:
     from qa_agent.answers.batch import answer_all, read_questions
 
     lines = read_questions(args.file)
+    _check_output(args, len(lines))
     with Assistant(settings_from(args)) as assistant:
         assistant.runner()  # A graph that cannot be reached is one failure, not one for each line.
-        for answer in answer_all(lines, assistant.ask, assistant.graph.name):
+        answers = answer_all(lines, assistant.ask, assistant.graph.name)
+        if args.output:
+            show_all(list(answers), args.output)
+            return 0
+        for answer in answers:
             if args.format == "table":
                 print(f"\n> {printable(answer.question)}", flush=True)
             show(answer, args.format)
     return 0
+
+
+def _check_output(args: Namespace, count: int) -> None:
+    if args.output:
+        from qa_agent.desk.export import check_output
+
+        check_output(args.output, count)
+        if args.file and args.output.exists() and args.output.samefile(args.file):
+            raise UsageError(f"{args.output} holds the questions. Name another file for the answers.")

@@ -1,0 +1,235 @@
+"""The chat's commands. One table runs them, completes them and makes the help."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.table import Table
+from rich.text import Text
+
+from qa_agent.bank.describe import describe_schema
+from qa_agent.cli.chat.views import Page, Shown, chain_view
+from qa_agent.desk import defining, hints
+from qa_agent.desk.export import cypher_text, export
+from qa_agent.desk.pictures import FORMATS, mermaid, save_picture
+from qa_agent.desk.saving import format_of
+from qa_agent.desk.subgraph import answer_picture, schema_picture
+from qa_agent.desk.why import why
+from qa_agent.errors import Refused, UsageError
+from qa_agent.planners.approved import slots
+
+if TYPE_CHECKING:
+    from qa_agent.cli.chat.session import Session
+
+Action = Callable[["Session", str], Shown]
+LONGEST_NAME = 60
+
+
+class Command(NamedTuple):
+    usage: str
+    summary: str
+    action: Action
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def dispatch(session: "Session", line: str) -> Shown:
+    line = f"/{line}" if line.lower() in ("help", "quit", "exit") else line
+    if not line.startswith("/"):
+        return session.conversation.ask(line)
+    name, rest = [*line.split(maxsplit=1), ""][:2]
+    name = name.lower().replace("/exit", "/quit")
+    if name not in COMMANDS:
+        near = get_close_matches(name, COMMANDS, 1)
+        raise UsageError(
+            f"There is no command {name}. " + (f"Did you mean {near[0]}?" if near else "/help lists them.")
+        )
+    usage = COMMANDS[name].usage
+    if (rest and not usage) or (not rest and usage[:1].isalpha()):
+        raise UsageError(f"Write it as: {name} {usage}".strip())
+    return COMMANDS[name].action(session, rest)
+
+
+def command(name: str, usage: str = "") -> Callable[[Action], Action]:
+    """The function's docstring is its line in /help."""
+
+    def register(action: Action) -> Action:
+        COMMANDS[name] = Command(usage, action.__doc__ or "", action)
+        return action
+
+    return register
+
+
+@command("/why")
+def _why(session: "Session", _: str) -> Shown:
+    """the chain of one-hop questions behind the answer"""
+    return chain_view(why(session.assistant, session.conversation.last))
+
+
+@command("/cypher", "[QUERY]")
+def _cypher(session: "Session", query: str) -> Shown:
+    """the answer's Cypher, or run your own"""
+    return session.conversation.cypher(query) if query else cypher_text(session.conversation.last)
+
+
+@command("/more")
+def _more(session: "Session", _: str) -> Shown:
+    """the next screenful of rows"""
+    return session.view.next_page()
+
+
+@command("/back")
+def _back(session: "Session", _: str) -> Shown:
+    """take back the last question"""
+    session.conversation.back()
+    earlier = session.conversation.answers
+    return Page(earlier[-1], 0, f"Back at: {earlier[-1].question}") if earlier else "Back at the start."
+
+
+@command("/new")
+def _new(session: "Session", _: str) -> Shown:
+    """start afresh, forgetting follow-ups and choices; /save still has everything"""
+    session.conversation.answers.clear()
+    return "The next question starts afresh."
+
+
+@command("/schema", "[WORD]")
+def _schema(session: "Session", word: str) -> Shown:
+    """what the graph holds, or the part of it with this name"""
+    catalog, word = session.assistant.catalog, word.casefold()
+    labels, types = (
+        {name: one for name, one in part.items() if word in name.casefold()} for part in (catalog.labels, catalog.types)
+    )
+    if not labels and not types:
+        raise Refused(f"No label or type is called that. The labels are: {', '.join(catalog.labels)}.")
+    edges = tuple(edge for edge in catalog.edges if edge.type in types or labels.keys() & {*edge.starts, *edge.ends})
+    alone = {name: replace(one, within=()) for name, one in labels.items()}
+    return describe_schema(replace(catalog, labels=alone, types=types, edges=edges) if word else catalog)
+
+
+@command("/search", "WORDS")
+def _search(session: "Session", words: str) -> Shown:
+    """the nodes nearest to some keywords, which a follow-up can point at"""
+    from qa_agent.cli.search_view import lines
+
+    found = session.conversation.search(words)
+    return "\n".join(filter(None, [*lines(found), found.message]))
+
+
+@command("/similar", "NAME")
+def _similar(session: "Session", name: str) -> Shown:
+    """the nodes that share the most neighbours with this one"""
+    return session.conversation.similar(name)
+
+
+@command("/define", "[NAME = FORMULA]")
+def _define(session: "Session", line: str) -> Shown:
+    """teach a measure or filter, or words with NAME: WORDS; alone, list them"""
+    if line:
+        return defining.define(session.assistant, line)
+    return "\n".join(defining.formulas(session.assistant)) or "None yet. Try: /define late = shippedDate > requiredDate"
+
+
+@command("/keep", "NAME [--replace]")
+def _keep(session: "Session", rest: str) -> Shown:
+    """approve the answer's question, for `qa-agent rerun` and for others like it"""
+    name, flags = _flags(rest, "--replace")
+    assistant, answer = session.assistant, session.conversation.last
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable() or name.startswith("-"):
+        raise UsageError(f"Give it a name of up to {LONGEST_NAME} characters, as in: /keep late-orders")
+    if (old := assistant.knowledge.approved.get(name)) and old["question"] != answer.question and not flags:
+        raise Refused(f'{name} already holds "{old["question"]}". Choose another name, or add --replace.')
+    path = session.conversation.keep(name)
+    open_ = ", ".join(f'"{slot.text}"' for slot in slots(assistant.knowledge.approved.get(name, {})))
+    return f"Kept as {name} in {path.name}." + f" A rerun can change {open_}." * bool(open_)
+
+
+@command("/export", "[all] [FILE] [--params]")
+def _export(session: "Session", rest: str) -> Shown:
+    """the answer's query; or write it, or all answers, as .xlsx .csv .json .cypher"""
+    rest, flags = _flags(rest, "--params", "--replace")
+    which, rest = _leading(rest, "all")
+    answers = session.conversation.answered if which else [session.conversation.last]
+    if not rest:
+        return "\n\n".join(cypher_text(one, "--params" in flags) for one in answers if one.cypher or not which)
+    return _write(session, rest, flags, lambda path: export(answers, path, "--params" in flags))
+
+
+@command("/draw", "[all | schema] [FILE]")
+def _draw(session: "Session", rest: str) -> Shown:
+    """picture the answer, all answers or the schema, as .html .svg or Mermaid"""
+    rest, flags = _flags(rest, "--replace")
+    which, rest = _leading(rest, "all", "schema")
+    assistant, conversation = session.assistant, session.conversation
+
+    def draw(path: Path | None) -> str:
+        if path:
+            format_of(path, FORMATS)
+        if which == "schema":
+            picture = schema_picture(assistant.catalog, assistant.graph.name)
+        else:
+            picture = answer_picture(assistant, conversation.answered if which else [conversation.last])
+        return save_picture(picture, path) if path else mermaid(picture).rstrip()
+
+    return _write(session, rest, flags, draw) if rest else draw(None)
+
+
+@command("/save", "FILE")
+def _save(session: "Session", rest: str) -> Shown:
+    """a record of the whole chat, declines included, as .md or .json"""
+    return _write(session, *_flags(rest, "--replace"), session.conversation.save)
+
+
+@command("/examples")
+def _examples(session: "Session", _: str) -> Shown:
+    """some questions that this graph answers"""
+    return "\n".join(hints.suggestions(session.assistant, 8))
+
+
+@command("/help")
+def _help(_: "Session", __: str) -> Shown:
+    """this list"""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", max_width=32)
+    grid.caption = 'Or follow up: "only in 2025", "the second one". Tab completes a name. Ctrl-C stops a query.'
+    grid.caption_justify = "left"
+    for name, one in COMMANDS.items():
+        grid.add_row(Text(f"{name} {one.usage}"), Text(one.summary))
+    return grid
+
+
+@command("/quit")
+def _quit(session: "Session", _: str) -> Shown:
+    """leave, as Ctrl-D does"""
+    session.finished = True
+    return None
+
+
+def _flags(text: str, *known: str) -> tuple[str, set[str]]:
+    """The text without the flags at its ends, and those flags. A file's name may hold spaces and backslashes."""
+    found = set()
+    while flag := next((one for one in known if one in (*text.split()[:1], *text.split()[-1:])), None):
+        text = (text.removeprefix(flag) if text.split()[0] == flag else text.removesuffix(flag)).strip()
+        found.add(flag)
+    return text, found
+
+
+def _leading(text: str, *words: str) -> tuple[str, str]:
+    first, _, rest = text.partition(" ")
+    return (first.lower(), rest.strip()) if first.lower() in words else ("", text)
+
+
+def _write(session: "Session", name: str, flags: set[str], write: Callable[[Path], str]) -> str:
+    """A file that this chat did not write is somebody's work."""
+    name = name.strip("\"'")
+    if "\0" in name:
+        raise UsageError("A file's name cannot hold a null character. Type it again.")
+    path = Path(name).expanduser() if name.startswith(("~/", "~\\")) else Path(name)
+    if path.is_file() and path.resolve() not in session.written and "--replace" not in flags:
+        raise Refused(f"{path} is already there. Choose another name, or add --replace.")
+    told = write(path)
+    session.written.add(path.resolve())
+    return told

@@ -1,0 +1,49 @@
+"""Takes a typed line, does it, and shows what came of it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from rich.console import Console
+
+from qa_agent.assistant import Assistant
+from qa_agent.cli.chat.commands import dispatch
+from qa_agent.cli.chat.views import View
+from qa_agent.cli.main import EXTRAS
+from qa_agent.desk.conversation import Conversation
+from qa_agent.errors import QaError
+
+
+class Session:
+    """`busy` surrounds the work on a line. Results go to `out`, and declines and failures to `err`."""
+
+    def __init__(
+        self,
+        assistant: Assistant,
+        out: Console,
+        err: Console,
+        busy: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self.assistant, self.conversation = assistant, Conversation(assistant)
+        self.view, self._busy = View(out, err), busy
+        self.written: set[Path] = set()
+        self.finished = False
+
+    def handle(self, line: str) -> int:
+        """The status of a failure, or 0. The chat goes on either way."""
+        try:
+            with self._busy():
+                result = dispatch(self, line)
+        except QaError as error:
+            self.view.warn(str(error))
+            return error.exit_status
+        except ModuleNotFoundError as error:
+            if error.name not in EXTRAS:
+                raise
+            self.view.warn(f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"')
+            return 1
+        except OSError as error:
+            self.view.warn(f"{error.strerror or error}. Check the path, its permissions and the free space.")
+            return 1
+        self.view.show(result)
+        return 0

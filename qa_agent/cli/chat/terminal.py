@@ -1,0 +1,165 @@
+"""The chat on a terminal. The prompt comes first; the graph is opened, indexed and warmed behind it."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, redirect_stderr, suppress
+from typing import TYPE_CHECKING
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.styles import Style
+
+from qa_agent.cli.chat.completer import ChatCompleter
+from qa_agent.cli.chat.status import Status
+from qa_agent.desk.disk import history_file
+from qa_agent.errors import QaError
+from qa_agent.files import private_folder
+from qa_agent.settings import Settings
+from qa_agent.text import printable
+
+if TYPE_CHECKING:
+    from qa_agent.cli.chat.session import Session
+
+_STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse ansibrightblack"})
+
+
+class Terminal:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._status, self._completer = settings, Status(), ChatCompleter()
+        self._stderr = sys.stderr
+        self._session: Future[Session] = Future()
+        self._examples: Future[list[str]] = Future()
+        self._opener = threading.Thread(target=self._open, daemon=True)
+        self._greeted = False
+        self._prompt: PromptSession[str] = PromptSession(
+            [("class:prompt", "> ")],
+            history=_history(settings),
+            auto_suggest=AutoSuggestFromHistory(),
+            completer=self._completer,
+            complete_in_thread=True,
+            reserve_space_for_menu=5,
+            bottom_toolbar=self._toolbar,
+            refresh_interval=0.5,
+            style=_STYLE,
+        )
+
+    def run(self) -> int:
+        print("Ask in plain English. /help lists the commands, and Ctrl-D leaves.")
+        with redirect_stderr(self._status):  # type: ignore[type-var]
+            try:
+                while self._turn():
+                    pass
+            except EOFError:
+                pass
+        if self._session.done() and not self._session.exception():
+            self._session.result().assistant.close()
+        return 0
+
+    def _turn(self) -> bool:
+        """Whether the chat goes on. A pasted block is taken line by line, unless it is one Cypher query."""
+        try:
+            text = self._prompt.prompt(pre_run=self._behind_prompt).strip()
+        except KeyboardInterrupt:
+            return True
+        try:
+            for line in filter(None, map(str.strip, [text] if text.startswith("/cypher ") else text.splitlines())):
+                if not self._session.done() and line.lower().lstrip("/") in ("quit", "exit"):
+                    return False
+                session, self._greeted = self._ready(), True
+                if line != text:
+                    print(f"> {printable(line)}")
+                session.handle(line)
+                if session.finished:
+                    return False
+                if line.startswith("/define"):
+                    with suppress(QaError):
+                        self._completer.knowledge = session.assistant.knowledge
+        except KeyboardInterrupt:
+            print("\rStopped.\n", file=self._stderr)
+        return True
+
+    def _behind_prompt(self) -> None:
+        if not self._greeted:
+            self._prompt.app.create_background_task(self._greet())
+
+    async def _greet(self) -> None:
+        """A graph that cannot be opened ends the chat, since no line typed here could mend that."""
+        self._start()
+        while not self._examples.done():
+            await asyncio.sleep(0.05)
+        if error := self._examples.exception():
+            self._prompt.app.exit(exception=error)
+            return
+        self._greeted = True
+        lines = [*self._status.take(), "Try:", *(f"  {question}" for question in self._examples.result()), ""]
+        await run_in_terminal(lambda: print(printable("\n".join(lines))))
+
+    def _start(self) -> None:
+        if self._opener.ident is None:
+            self._opener.start()
+
+    def _open(self) -> None:
+        try:
+            from qa_agent.assistant import Assistant
+            from qa_agent.cli.chat.session import Session
+            from qa_agent.cli.render import new_console
+            from qa_agent.desk.hints import suggestions
+
+            assistant = Assistant(self._settings)
+            self._completer.knowledge = assistant.knowledge
+            self._session.set_result(Session(assistant, new_console(), new_console(), self._busy))
+            self._examples.set_result(suggestions(assistant))
+        except BaseException as error:
+            for future in (self._session, self._examples):
+                if not future.done():
+                    future.set_exception(error)
+
+    def _ready(self) -> "Session":
+        self._start()
+        if not self._session.done():
+            with self._busy():
+                self._session.result()
+        return self._session.result()
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
+
+        spinner = Spinner("dots", style="cyan")
+
+        def frame() -> Spinner:
+            spinner.text = Text(f"{self._status.now or 'Working...'} Ctrl-C stops it.", "dim")
+            return spinner
+
+        try:
+            with Live(
+                console=Console(), get_renderable=frame, transient=True, refresh_per_second=10, redirect_stderr=False
+            ):
+                yield
+        finally:
+            for line in self._status.take():
+                print(line, file=self._stderr)
+
+    def _toolbar(self) -> str:
+        settings = self._settings
+        parts = [settings.graph or settings.uri or "", f"model: {settings.model}" if settings.model else "no model"]
+        parts.append("/help" if self._session.done() else self._status.now or "Opening the graph...")
+        return printable("  ·  ".join(parts))
+
+
+def _history(settings: Settings) -> History:
+    path = history_file(settings)
+    try:
+        private_folder(path.parent)
+        path.touch(mode=0o600)
+    except OSError:
+        return InMemoryHistory()
+    return FileHistory(path)

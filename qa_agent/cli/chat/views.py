@@ -1,0 +1,93 @@
+"""How the chat shows answers, chains and messages."""
+
+from typing import NamedTuple
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from qa_agent.answers import Answer
+from qa_agent.cli.render import bars_of, numbered, remarks, table
+from qa_agent.desk.cells import one_line
+from qa_agent.desk.why import Exchange
+from qa_agent.errors import Refused
+from qa_agent.text import printable
+
+FEWEST_ROWS = 8
+OTHER_LINES = 10  # what a screen needs for the heading, the reading and the prompt
+
+
+class Page(NamedTuple):
+    answer: Answer
+    start: int
+    heading: str = ""
+
+
+Shown = Answer | Page | RenderableType | None
+
+
+class View:
+    def __init__(self, out: Console, err: Console) -> None:
+        self.out, self.err = out, err
+        self._next: Page | None = None
+
+    def show(self, result: Shown) -> None:
+        if isinstance(result, Answer):
+            self._answer(result)
+        elif isinstance(result, Page) and result.heading:
+            self.out.print(one_line(result.heading), style="bold")
+            self._answer(result.answer)
+        elif isinstance(result, Page):
+            self._page(result)
+        elif isinstance(result, str):
+            self.out.print(printable(result), soft_wrap=True)  # Copied Cypher must not gain line breaks.
+        elif result is not None:
+            self.out.print(result)
+        self.out.print()
+
+    def warn(self, message: str) -> None:
+        self.err.print(printable(message), style="yellow")
+        self.out.print()
+
+    def next_page(self) -> Page:
+        if self._next is None:
+            raise Refused("There are no more rows to show.")
+        return self._next
+
+    def _answer(self, answer: Answer) -> None:
+        self._next = None
+        if not answer.answered:
+            self.err.print(printable(answer.message), style="yellow")
+            if answer.choices:
+                self.err.print("\n".join(numbered(answer.choices)))
+                self.err.print("Type its number, or ask again.", style="dim")
+            return
+        self._page(Page(answer, 0))
+        for line in remarks(answer):
+            self.out.print(printable(line), style="yellow" if line in answer.notes else "dim")
+
+    def _page(self, page: Page) -> None:
+        answer, start, _ = page
+        total = len(answer.rows)
+        end = start + max(FEWEST_ROWS, self.out.height - OTHER_LINES) if self.out.is_terminal else total
+        bars = bars_of(answer)[start:end] if self.out.is_terminal else []
+        if total:
+            self.out.print(table(answer.columns, answer.rows[start:end], bars, first=(start + 1) * (total > 1)))
+        self._next = Page(answer, end) if end < total else None
+        if self._next:
+            told = f"Rows {start + 1:,} to {end:,} of {total:,}. /more shows the next; /export FILE writes them all."
+            self.out.print(told, style="yellow")
+        elif not total and not answer.notes:
+            self.out.print("No rows.", style="yellow")
+
+
+def chain_view(chain: list[Exchange]) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="dim")
+    grid.add_column(overflow="fold")
+    for number, one in enumerate(chain, 1):
+        grid.add_row(f"Q{number}", Text.assemble((one_line(one.question), "bold"), (f"  {one_line(one.via)}", "dim")))
+        if one.kept:
+            grid.add_row("", Text(f"Only where {one_line(one.kept)}.", "dim"))
+        grid.add_row(f"A{number}", Text(one_line(one.answer)))
+    return grid

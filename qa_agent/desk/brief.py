@@ -1,0 +1,34 @@
+"""An answer cut to what a language model can take in, with the cut stated."""
+
+import json
+from dataclasses import replace
+
+from qa_agent.answers import Answer
+from qa_agent.desk.cells import exact_text, one_line
+
+ROWS = 100
+CHARACTERS_A_ROW = 400
+FEWEST_CHARACTERS = 40_000
+
+
+def shortened(answer: Answer, most: int = ROWS) -> Answer:
+    """At most this many rows, and fewer if they are very long."""
+    rows, room = [], max(FEWEST_CHARACTERS, most * CHARACTERS_A_ROW)
+    for row in answer.rows[:most]:
+        if (room := room - len(json.dumps(row, ensure_ascii=False))) < 0:
+            break
+        rows.append(row)
+    if len(rows) == len(answer.rows):
+        return answer
+    total = f"{'over ' * answer.truncated}{len(answer.rows):,}"
+    cut = f"Cut: these are the first {len(rows):,} of {total} rows. Do not count or total them: ask for the figure."
+    notes = [cut, *(note for note in answer.notes if not note.startswith("Cut"))]
+    return replace(answer, rows=rows, truncated=True, notes=notes, message=" ".join(notes))
+
+
+def as_text(answer: Answer) -> str:
+    if not answer.answered:
+        choices = (f"{number}. {one_line(choice)}" for number, choice in enumerate(answer.choices, 1))
+        return "\n".join([f"Not answered. {one_line(answer.message)}", *choices])
+    table = [" | ".join(one_line(exact_text(cell)) for cell in row) for row in (answer.columns, *answer.rows)]
+    return "\n".join([*table, "", *map(one_line, answer.notes), f"Reading: {one_line(answer.reading)}"])

@@ -1,0 +1,27 @@
+"""A value as a reader sees it."""
+
+import json
+from typing import Any
+
+from qa_agent.text import printable
+
+
+def cell_text(value: Any) -> str:
+    """Rounded for reading. Files keep every digit."""
+    if isinstance(value, float):
+        return f"{value:,.2f}" if abs(value) >= 1 or not value else f"{value:.4g}"
+    if isinstance(value, list):
+        return ", ".join(map(cell_text, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return exact_text(value)
+
+
+def exact_text(value: Any) -> str:
+    """Lists, maps and booleans as JSON, and control characters spelt out."""
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool) else str(value)
+    return "" if value is None else printable(text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))

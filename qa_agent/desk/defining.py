@@ -1,0 +1,104 @@
+"""A definition typed on one line: `late = shippedDate > requiredDate`, or `Customer: client, account`."""
+
+import re
+from typing import Any
+
+from qa_agent.assistant import Assistant
+from qa_agent.bank.checks import Unfit, formula_kind, property_keys, spelt
+from qa_agent.bank.definitions import Source
+from qa_agent.bank.vocabulary import applied, entries, locate
+from qa_agent.catalog import NUMBERS, Catalog, Owner
+from qa_agent.catalog.hops import read_path
+from qa_agent.errors import UsageError
+from qa_agent.plan import PlanError
+
+_LINE = re.compile(r"(?P<name>.+?)\s*(?P<sign>[=:])\s*(?P<body>\S.*)", re.DOTALL)
+_WORDS_IN = {"labels": "nouns", "properties": "nouns", "measures": "nouns", "filters": "words", "links": "verbs"}
+
+
+def define(assistant: Assistant, line: str) -> str:
+    """Add it to the definitions file, and give the line to tell."""
+    if not (found := _LINE.fullmatch(line.strip())):
+        raise UsageError(
+            "Write NAME = FORMULA, as in `late = shippedDate > requiredDate`, or NAME: WORDS, as in `Customer: client`."
+        )
+    try:
+        section, key, entry = (_formula if found["sign"] == "=" else _words)(assistant, found["name"], found["body"])
+    except Unfit as unfit:
+        raise UsageError(f"Nothing was defined: {unfit.fault.message}.") from None
+    path = assistant.keeper.define(section, key, entry)
+    if found["sign"] == "=":
+        return f"Defined the {section[:-1]} {key} in {path.name}."
+    return f"Words for {key} in {path.name}: {', '.join(entry[_WORDS_IN[section]])}."
+
+
+def formulas(assistant: Assistant) -> list[str]:
+    """The measures and filters in force, as they would be typed."""
+    known = entries(assistant.knowledge.vocabulary, "measures", "filters")
+    return [f"{key} = {entry.get('formula') or entry.get('when')}" for key, entry in known]
+
+
+def _formula(assistant: Assistant, name: str, formula: str) -> tuple[str, str, dict[str, Any]]:
+    catalog = assistant.catalog
+    prefix, _, phrase = name.rpartition(".")
+    word = "_".join(phrase.split())
+    if not word.isidentifier():
+        raise Unfit(f"{phrase} cannot be a name. Use letters, digits and spaces")
+    owners = [one for one in catalog.owners.values() if not one.within]
+    if prefix:
+        prefix = spelt(prefix, list(dict.fromkeys([*catalog.labels, *catalog.types])), "label or type")
+        owners = [catalog.labels.get(prefix) or catalog.types[prefix]]
+    else:
+        used = set(re.findall(r"\w+", formula))
+        most = max((len(used & set(one.properties)) for one in owners), default=0)
+        if not most:
+            raise Unfit("the formula names no property. /schema lists them, in their own letter case")
+        owners = [one for one in owners if len(used & set(one.properties)) == most]
+    if len(owners) > 1:
+        raise Unfit(f"say whose it is: {' or '.join(f'{one.name}.{word}' for one in owners[:6])}")
+    key = f"{owners[0].name}.{word}"
+    section, field = (
+        ("filters", "when") if _kind(owners[0], word, formula, catalog) == "boolean" else ("measures", "formula")
+    )
+    old = assistant.knowledge.vocabulary.get(section, {}).get(key, {})
+    return section, key, _with_words(old, section, [phrase.lower().replace("_", " ")]) | {field: formula}
+
+
+def _kind(owner: Owner, word: str, formula: str, catalog: Catalog) -> str:
+    if word in owner.properties and not owner.properties[word].formula:
+        raise Unfit(f"{owner.name}.{word} is already a stored property. Choose another name")
+    trial = applied(catalog, {"measures": {f"{owner.name}.trial_": {"formula": formula}}})
+    try:
+        kind = formula_kind(trial.owners[owner.key], "trial_", trial)
+    except PlanError as error:
+        raise Unfit(str(error).replace("trial_", word).rstrip(".")) from None
+    if kind not in (*NUMBERS, "boolean"):
+        raise Unfit("a formula must give a number, or true or false")
+    return kind
+
+
+def _words(assistant: Assistant, name: str, listed: str) -> tuple[str, str, dict[str, Any]]:
+    catalog, vocabulary = assistant.catalog, assistant.knowledge.vocabulary
+    links = {f"{edge.start}>{edge.type}>{edge.end}": edge.type for edge in catalog.edges}
+    keys = [*catalog.labels, *catalog.types, *property_keys(catalog)]
+    bare = [key for key in keys if key.partition(".")[2].casefold() == name.casefold()]
+    key = name if read_path(name) else spelt(bare[0] if len(bare) == 1 else name, list(dict.fromkeys(keys)), "name")
+    if key in catalog.labels:
+        section = "labels"
+    elif locate(key, catalog):
+        section = next((one for one in ("measures", "filters") if key in vocabulary.get(one, {})), "properties")
+    else:
+        section, paths = "links", [path for path, type_ in links.items() if type_ == key] or [key]
+        if len(paths) > 1:
+            raise Unfit(f"say which {key} is meant: {' or '.join(paths[:6])}")
+        key = paths[0]
+    path = assistant.keeper.definitions
+    own = (Source(path).data.get(section) or {}).get(key) if path and path.exists() else None
+    old = own or (vocabulary[section][key] if section in ("measures", "filters") else {})
+    return section, key, _with_words(old, section, [word.strip().lower() for word in listed.split(",")])
+
+
+def _with_words(entry: dict[str, Any], section: str, words: list[str]) -> dict[str, Any]:
+    known = entry.get(_WORDS_IN[section]) or []
+    known = [known] if isinstance(known, str) else known
+    return entry | {_WORDS_IN[section]: list(dict.fromkeys(filter(None, [*known, *words])))}

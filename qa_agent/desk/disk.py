@@ -1,0 +1,89 @@
+"""What qa-agent keeps on disk, and its removal."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from qa_agent.errors import QaError
+from qa_agent.settings import Settings
+
+PARTS = {
+    "indexes": "copies of names and text from the graph; rebuilt when needed",
+    "history": "the lines typed in the chat",
+    "vocabulary": "the bank and its snapshot; a model's words would have to be asked for again",
+    "writes": "where stored qa_ values came from; `writes undo` removes the values themselves",
+    "graphs": "the managed graphs' data; your own would have to be loaded again",
+    "downloads": "Neo4j itself, shared by all homes; fetched again when needed",
+}
+
+
+class Holding(NamedTuple):
+    part: str
+    paths: list[Path]
+    size: int
+
+
+def history_file(settings: Settings) -> Path:
+    """Known without connecting, so that the prompt need not wait."""
+    address = hashlib.sha256(f"{settings.uri} {settings.database}".encode()).hexdigest()[:16]
+    if settings.uri:
+        return settings.home / "history" / f"_{address}"
+    from qa_agent.server import Managed
+
+    return settings.home / "history" / Managed.named(settings.home, settings.graph or "").name
+
+
+def holdings(settings: Settings, one_graph: bool = False) -> list[Holding]:
+    """Everything in the home, or only what belongs to the graph that the settings name."""
+    from qa_agent.server import Managed, jars
+
+    home, key = settings.home, _key(settings) if one_graph else "*"
+    bank, indexed = Managed.bank(home).folder, list(home.glob(f"indexes/{key}/*"))
+    learnt = [path for path in indexed if path.name == "learnt.json"]
+    found = {
+        "indexes": [*set(indexed) - set(learnt), *home.glob(f"arrays/{key}.npz"), *home.glob(f"search/{key}")],
+        "history": [history_file(settings)] if one_graph else list(home.glob("history/*")),
+        "vocabulary": learnt + [bank] * (not one_graph),
+        "writes": list(home.glob(f"writes/{key}")),
+        "graphs": [path for path in home.glob(f"servers/{key}") if path.name != bank.name],
+        "downloads": [jars.cache()] * (not one_graph),
+    }
+    held = {part: sorted(path for path in paths if path.exists()) for part, paths in found.items()}
+    return [Holding(part, paths, sum(map(_size, paths))) for part, paths in held.items() if paths]
+
+
+def remove(settings: Settings, chosen: Iterable[Holding]) -> None:
+    from qa_agent.server import all_managed
+
+    for holding in chosen:
+        for managed in all_managed(settings.home):
+            if holding.part == "downloads" or managed.folder in [path.resolve() for path in holding.paths]:
+                managed.stop()
+        for path in holding.paths:
+            try:
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+            except OSError as error:
+                raise QaError(
+                    f"Cannot remove {path}: {error.strerror}. Check its permissions, and try again."
+                ) from None
+
+
+def _key(settings: Settings) -> str:
+    from qa_agent.graph import open_graph
+    from qa_agent.server import Managed
+
+    if not settings.uri:
+        return Managed.named(settings.home, settings.graph or "").name
+    with open_graph(settings) as graph:  # Nothing is sent until the first query.
+        return graph.key
+
+
+def _size(path: Path) -> int:
+    total = 0
+    for file in (path, *path.rglob("*")):
+        with suppress(OSError):  # A running server's files come and go.
+            total += file.lstat().st_size * file.is_file()
+    return total

@@ -1,0 +1,90 @@
+"""Places boxes so that distances on the page follow distances in the graph, and no two boxes overlap."""
+
+import math
+import random
+from collections import deque
+from itertools import combinations
+
+ROUNDS = 30
+LINK_LENGTH = 150
+STRETCH = 1.45  # boxes and screens are wider than they are tall
+MARGIN = 22
+
+Point = list[float]
+
+
+def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> list[Point]:
+    """The centre of each box. The same graph always gives the same picture."""
+    chance = random.Random(0)
+    wanted = _distances(len(sizes), links)
+    # Small graphs are cheap to lay out, and there one crossing shows, so the best of several is taken.
+    tries = [_relaxed(len(sizes), wanted, chance) for _ in range(8 if len(sizes) <= 30 else 1)]
+    points = _level(min(tries, key=lambda points: _stress(points, wanted)))
+    points = [[x * LINK_LENGTH * STRETCH, y * LINK_LENGTH] for x, y in points]
+    for _ in range(200):
+        if not _part(points, sizes):
+            break
+        points = [[x * 1.01, y * 1.01] for x, y in points]
+    return points
+
+
+def _distances(count: int, links: list[tuple[int, int]]) -> list[tuple[int, int, float]]:
+    near: list[set[int]] = [set() for _ in range(count)]
+    for one, other in links:
+        near[one].add(other)
+        near[other].add(one)
+    hops = []
+    for start in range(count):
+        seen, queue = {start: 0}, deque([start])
+        while queue:
+            here = queue.popleft()
+            for there in near[here] - seen.keys():
+                seen[there] = seen[here] + 1
+                queue.append(there)
+        hops.append(seen)
+    apart = 1 + max((max(seen.values()) for seen in hops), default=0) / 2
+    return [(one, other, hops[one].get(other, apart)) for one, other in combinations(range(count), 2)]
+
+
+def _relaxed(count: int, wanted: list[tuple[int, int, float]], chance: random.Random) -> list[Point]:
+    """Stress is lowered by stochastic gradient descent: one pair at a time moves towards its wanted distance."""
+    points = [[chance.random(), chance.random()] for _ in range(count)]
+    pairs = list(wanted)
+    widest = max((distance for _, _, distance in pairs), default=1) ** 2
+    for turn in range(ROUNDS):
+        rate = widest * (0.05 / widest) ** (turn / (ROUNDS - 1))
+        chance.shuffle(pairs)
+        for one, other, distance in pairs:
+            a, b = points[one], points[other]
+            dx, dy = a[0] - b[0], a[1] - b[1]
+            now = math.hypot(dx, dy) or 1e-9
+            share = min(rate / distance**2, 1) * (now - distance) / now / 2
+            a[0], a[1], b[0], b[1] = a[0] - dx * share, a[1] - dy * share, b[0] + dx * share, b[1] + dy * share
+    return points
+
+
+def _stress(points: list[Point], wanted: list[tuple[int, int, float]]) -> float:
+    return sum((math.dist(points[one], points[other]) / distance - 1) ** 2 for one, other, distance in wanted)
+
+
+def _level(points: list[Point]) -> list[Point]:
+    """Centred, and turned so that the long side lies across the page with the first node on the left."""
+    spots = [complex(x, y) for x, y in points]
+    centre = sum(spots) / max(len(spots), 1)
+    axis = sum((spot - centre) ** 2 for spot in spots) ** 0.5 or 1
+    spots = [(spot - centre) * abs(axis) / axis for spot in spots]
+    side = -1 if spots and spots[0].real > 0 else 1
+    return [[spot.real * side, spot.imag] for spot in spots]
+
+
+def _part(points: list[Point], sizes: list[tuple[float, float]]) -> bool:
+    """Push overlapping boxes apart, the shorter way. Says whether any overlapped."""
+    moved = False
+    for one, other in combinations(range(len(points)), 2):
+        a, b = points[one], points[other]
+        across = (sizes[one][0] + sizes[other][0]) / 2 + MARGIN - abs(a[0] - b[0])
+        if across > 0 and (down := (sizes[one][1] + sizes[other][1]) / 2 + MARGIN - abs(a[1] - b[1])) > 0:
+            axis = int(down < across)
+            push = math.copysign(min(across, down) / 2 + 1, a[axis] - b[axis])
+            a[axis], b[axis], moved = a[axis] + push, b[axis] - push, True
+    return moved
