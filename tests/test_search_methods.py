@@ -55,6 +55,11 @@ def test_hops_and_nearest_holders_agree_with_dijkstra(edges, groups, directed):
             assert holder == -1 if hops[node] == UNREACHED else holder in group and apart[holder, node] == hops[node]
 
 
+def test_hops_along_a_long_chain():
+    chain = Links.between(2000, np.arange(1999), np.arange(1, 2000))
+    assert chain.hops([np.array([0]), np.array([1999])]).tolist() == [list(range(2000)), list(range(2000))[::-1]]
+
+
 def test_exact_sums_hops_and_leaves_out_nodes_that_reach_no_word():
     index = index_of(["red", "plain", "red blue", "plain", "plain"], [(0, 1), (1, 2), (3, 2)])
     ranking = ranked(open_method("exact", index), index, ["red", "blue"], 10)

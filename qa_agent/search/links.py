@@ -69,10 +69,11 @@ class Links:
     def waves(self, reached: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Many breadth-first searches at once, a bit each. For each hop: the nodes reached, and their new bits."""
         frontier = np.flatnonzero(reached != 0)
-        news = reached[frontier]
+        news, arriving = reached[frontier], np.zeros_like(reached)
         while len(frontier):
             yield frontier, news
-            frontier, news = self._step(frontier, news, reached)
+            frontier = self._step(frontier, reached, arriving)
+            news = arriving[frontier] & ~reached[frontier]
             reached[frontier] |= news
 
     def nearest(self, hops: np.ndarray, nodes: np.ndarray) -> np.ndarray:
@@ -86,18 +87,21 @@ class Links:
             at[walker[downhill][::-1]] = onward[downhill][::-1]
         return at.reshape(len(nodes), len(hops))
 
-    def _step(self, frontier: np.ndarray, news: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A small frontier pushes its bits outward. For a large one, it is quicker for every node to pull."""
-        arriving = np.zeros_like(reached)
-        if (self.starts[frontier + 1] - self.starts[frontier]).sum() * 3 < len(self.ends) + 4 * self.count:
-            edges, sizes = spans(self.starts, frontier)
-            np.bitwise_or.at(arriving, self.ends[edges], np.repeat(news, sizes))
-        else:
+    def _step(self, frontier: np.ndarray, reached: np.ndarray, arriving: np.ndarray) -> np.ndarray:
+        """Pass the frontier's bits on, and give the nodes that get a new one.
+
+        A large frontier is pulled from by every node. A tiny one, as on a long chain, must cost no pass over them all.
+        """
+        if (self.starts[frontier + 1] - self.starts[frontier]).sum() * 3 > len(self.ends) + 4 * self.count:
             linked = np.flatnonzero(self.inward.degrees != 0)
             arriving[linked] = np.bitwise_or.reduceat(reached.take(self.inward.ends), self.inward.starts[linked])
-        arriving &= ~reached
-        frontier = np.flatnonzero(arriving != 0)
-        return frontier, arriving[frontier]
+        else:
+            edges, sizes = spans(self.starts, frontier)
+            touched = self.ends[edges]
+            np.bitwise_or.at(arriving, touched, np.repeat(reached[frontier], sizes))
+            if len(touched) * 50 < self.count:
+                return distinct(touched[arriving[touched] & ~reached[touched] != 0])
+        return np.flatnonzero(arriving & ~reached != 0)
 
 
 def _table(count: int, source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A ranking put into words: for each result and each word, the nearest holder, and any guess that is nearer."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from qa_agent.graph.identity import OURS
 from qa_agent.graph.reading import Reader, text_of
-from qa_agent.search.exact import Ranking, costs
-from qa_agent.search.guesses import Guess, guesses
+from qa_agent.search.exact import Ranking, closeness, costs
+from qa_agent.search.guesses import guesses
 from qa_agent.search.index import keyword
 from qa_agent.search.links import UNREACHED, Links
 from qa_agent.search.results import Inferred, Match, Node, Result, Stored
@@ -42,52 +42,36 @@ def explain(
     def quoted(node: int, word: str) -> tuple[str, str]:
         return _snippet(properties.get(node, {}), word)
 
-    results: list[Result] = []
-    for node, score, nearest, guessed, is_lifted in zip(
-        nodes, ranking.scores.tolist(), holders, guessed_for, lifted, strict=True
-    ):
-        if node not in properties:
-            continue
-        why = tuple(
-            Match(
-                word,
-                Stored(named(holder), hops, *quoted(holder, word)) if holder >= 0 else None,
-                _inferred(guessed.get(place), named),
-            )
-            for place, (word, holder, hops) in enumerate(
-                zip(typed, nearest, ranking.hops[:, node].tolist(), strict=True)
-            )
+    def match(place: int, word: int) -> Match:
+        holder, hops, guess = holders[place][word], int(ranking.hops[word, nodes[place]]), guessed_for[place].get(word)
+        return Match(
+            typed[word],
+            Stored(named(holder), hops, *quoted(holder, typed[word])) if holder >= 0 else None,
+            Inferred(named(guess.holder), guess.hops, round(guess.chance, 2)) if guess else None,
         )
-        found = named(node)
-        inferred = is_lifted or bool(guessed)
-        results.append(
-            Result(
-                len(results) + 1,
-                round(score, 6),
-                found.element_id,
-                found.labels,
-                found.name,
-                properties[node],
-                inferred,
-                why,
-            )
+
+    unchanged = [place for place, node in enumerate(nodes) if node in properties]
+    return tuple(
+        Result(
+            rank=rank,
+            score=round(float(ranking.scores[place]), 6),
+            **vars(named(nodes[place])),
+            properties=properties[nodes[place]],
+            inferred=bool(lifted[place] or guessed_for[place]),
+            why=tuple(match(place, word) for word in range(len(typed))),
         )
-    return tuple(results)
+        for rank, place in enumerate(unchanged, 1)
+    )
 
 
 def _lifted(ranking: Ranking, allowed: np.ndarray) -> np.ndarray:
     """Which results stored distances alone would leave out, or would put half a hop further from the average word."""
     cost, nodes = costs(ranking.hops), ranking.nodes
-    lifted = (cost[nodes] > np.partition(cost[allowed], len(nodes) - 1)[len(nodes) - 1]) | (
-        ranking.hops[:, nodes] == UNREACHED
-    ).all(axis=0)
+    dearest = np.partition(cost[allowed], len(nodes) - 1)[len(nodes) - 1]
+    lifted = (cost[nodes] > dearest) | (ranking.hops[:, nodes] == UNREACHED).all(axis=0)
     if ranking.chances is not None:
-        lifted |= 1 / ranking.scores - 1 < cost[nodes] / len(ranking.hops) - 0.5
+        lifted |= ranking.scores > closeness(np.maximum(cost[nodes] / len(ranking.hops) - 0.5, 0))
     return lifted
-
-
-def _inferred(guess: Guess | None, named: Callable[[int], Node]) -> Inferred | None:
-    return Inferred(named(guess.holder), guess.hops, round(guess.chance, 2)) if guess else None
 
 
 def _name(properties: Mapping[str, Any]) -> str:
@@ -97,9 +81,8 @@ def _name(properties: Mapping[str, Any]) -> str:
     if len(names) == 2 and (names[0] in names[1] or names[1] in names[0]):
         names = [max(names, key=len)]
     others = [f"{name} {value}" for name, value in properties.items() if name not in OURS]
-    name = " ".join(
-        (" ".join(names) or ", ".join(sorted(texts.values(), key=len) or others))[: 4 * NAME_LENGTH].split()
-    )
+    whole = " ".join(names) or ", ".join(sorted(texts.values(), key=len) or others)
+    name = " ".join(whole[: 4 * NAME_LENGTH].split())
     return name if len(name) <= NAME_LENGTH else name[: NAME_LENGTH - 3] + "..."
 
 
