@@ -19,6 +19,15 @@ class Hop(NamedTuple):
     def __str__(self) -> str:
         return self.way.join([spell(self.source), "|".join(map(spell, self.types)), spell(self.target)])
 
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        return tuple(name for name in self.types if not name.startswith("!"))
+
+    @property
+    def banned(self) -> tuple[str, ...]:
+        """The labels and types that a connection may not pass."""
+        return tuple(name[1:] for name in self.types if name.startswith("!"))
+
     def back(self) -> "Hop":
         return Hop(self.target, _OPPOSITE[self.way], self.types, self.source)
 

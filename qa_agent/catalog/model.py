@@ -122,7 +122,7 @@ class Catalog:
     def from_dict(cls, data: dict[str, Any]) -> "Catalog":
         def owner(fields: dict[str, Any]) -> Owner:
             properties = {name: Property(**_tupled(one)) for name, one in fields["properties"].items()}
-            return Owner(**_tupled(fields) | {"properties": properties})
+            return Owner(**_tupled(fields | {"properties": properties}))
 
         labels, types = ({name: owner(one) for name, one in data[part].items()} for part in ("labels", "types"))
         return cls(labels, types, tuple(Edge(**_tupled(edge)) for edge in data["edges"]))

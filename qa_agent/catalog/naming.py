@@ -3,17 +3,12 @@
 from dataclasses import replace
 
 from qa_agent.catalog.model import TIMES, Owner, Property
-from qa_agent.catalog.schema_words import ends_as, listed
+from qa_agent.catalog.schema_words import ends_as, listed, suggests
 from qa_agent.text import name_words
 
 
 def with_naming(label: Owner) -> Owner:
-    usual = [
-        one
-        for one in label.properties.values()
-        if 2 * one.present >= label.count and not one.is_list and not one.formula and one.kind != "vector"
-    ]
-    usual = [one for one in usual if not one.name.startswith("qa_")]
+    usual = [one for one in label.properties.values() if 2 * one.present >= label.count and _is_plain(one)]
     dates = sorted((one for one in usual if one.kind in (*TIMES, "year")), key=_date_rank)
     label = replace(label, date=dates[0].name if dates else "")
     if label.is_type:
@@ -31,9 +26,12 @@ def with_naming(label: Owner) -> Owner:
     return replace(label, show=tuple(dict.fromkeys(show))[:3])
 
 
+def _is_plain(one: Property) -> bool:
+    return not (one.is_list or one.formula or one.kind == "vector" or one.name.startswith("qa_"))
+
+
 def _date_rank(one: Property) -> tuple[bool, int]:
-    closing = {"end", "endtime", "updated", "modified", "last", "due", "required", "died", "expires"}
-    return bool(closing & set(name_words(one.name))), -one.present
+    return suggests(one.name, "closing"), -one.present
 
 
 def _own(label: Owner, one: Property) -> bool:
@@ -52,8 +50,9 @@ def _name(label: Owner, usual: list[Property]) -> tuple[str, ...]:
         return not _own(label, one), 2 * one.distinct <= one.present, listed("name").index(name_words(one.name)[-1])
 
     names = [one for one in usual if ends_as(one.name, "name") and (_own(label, one) or one.unique)]
-    names += [] if names else [one for one in usual if name_words(one.name) == name_words(label.name)]
-    return (min(names, key=rank).name if ends_as(names[0].name, "name") else names[0].name,) if names else ()
+    if names:
+        return (min(names, key=rank).name,)
+    return tuple(one.name for one in usual if name_words(one.name) == name_words(label.name))[:1]
 
 
 def _identifier(usual: list[Property], keys: list[Property]) -> tuple[str, ...]:

@@ -3,16 +3,25 @@
 import hashlib
 from collections import Counter, defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 from qa_agent import progress
+from qa_agent.catalog.kinds import CATEGORY_VALUES, SHARED_BY
 from qa_agent.catalog.model import Catalog, Edge, Owner
 from qa_agent.catalog.naming import with_naming
-from qa_agent.catalog.properties import CATEGORY_VALUES, SHARED_BY, learn_properties, pattern
+from qa_agent.catalog.properties import with_properties
 from qa_agent.catalog.schema_words import suggests
 from qa_agent.errors import QaError
 from qa_agent.graph import Graph
-from qa_agent.graph.cypher import quote
 from qa_agent.graph.labels import is_tool_label
+
+
+class Joined(NamedTuple):
+    """How many relationships of one type run between nodes with exactly these labels."""
+
+    starts: frozenset[str]
+    ends: frozenset[str]
+    times: int
 
 
 def signature(graph: Graph) -> str:
@@ -26,6 +35,7 @@ def signature(graph: Graph) -> str:
 
 
 def profile(graph: Graph) -> Catalog:
+    progress.tell("Learning the schema...")
     groups: Counter[frozenset[str]] = Counter()
     for names, count in graph.stream("MATCH (n) RETURN labels(n), count(*)", {}):
         groups[_own_labels(names)] += count
@@ -36,27 +46,31 @@ def profile(graph: Graph) -> Catalog:
         raise QaError(f"{graph.name} holds no labelled nodes. Load data into it, or check NEO4J_DATABASE.")
     umbrellas = _umbrellas(groups, sizes)
     edges = _edges(graph, sizes, umbrellas)
-    totals: Counter[str] = Counter()
-    for edge in edges:
-        totals[edge.type] += edge.count
-    owners = [Owner(name, count, {}, is_type=True) for name, count in sorted(totals.items())]
+    labels, types = (
+        {owner.name: with_naming(owner) for owner in with_properties(graph, owners)}
+        for owners in (_labels(groups, sizes, umbrellas), _types(edges))
+    )
+    people = {name for name, label in labels.items() if label.person}
+    labels |= {name: replace(label, person=True) for name, label in labels.items() if people & set(label.within)}
+    return Catalog(labels | _classes(graph, labels, edges), types, edges)
+
+
+def _labels(groups: Counter[frozenset[str]], sizes: Counter[str], umbrellas: set[str]) -> list[Owner]:
+    labels = []
     for name, count in sorted(sizes.items()):
         holding = [group for group in groups if name in group]
         overlaps = frozenset.union(*holding) - {name}
-        within = {
-            other for other in frozenset.intersection(*holding) - umbrellas if (sizes[other], other) > (count, name)
-        }
-        owners.append(Owner(name, count, {}, overlaps=tuple(sorted(overlaps)), within=tuple(sorted(within))))
-    learnt = []
-    with progress.bar("Learning the schema", len(owners)) as advance:
-        for owner in owners:
-            properties, secrets = learn_properties(graph, pattern(owner.name, owner.is_type))
-            learnt.append(with_naming(replace(owner, properties=properties, hidden=secrets)))
-            advance(1)
-    people = {owner.name for owner in learnt if owner.person}
-    learnt = [replace(one, person=True) if people & set(one.within) else one for one in learnt]
-    labels = {one.name: _with_classes(graph, one, edges, sizes) for one in learnt if not one.is_type}
-    return Catalog(labels, {one.name: one for one in learnt if one.is_type}, edges)
+        always = frozenset.intersection(*holding) - umbrellas
+        within = [other for other in always if (sizes[other], other) > (count, name)]
+        labels.append(Owner(name, count, {}, overlaps=tuple(sorted(overlaps)), within=tuple(sorted(within))))
+    return labels
+
+
+def _types(edges: tuple[Edge, ...]) -> list[Owner]:
+    sizes: Counter[str] = Counter()
+    for edge in edges:
+        sizes[edge.type] += edge.count
+    return [Owner(name, count, {}, is_type=True) for name, count in sorted(sizes.items())]
 
 
 def _own_labels(names: list[str]) -> frozenset[str]:
@@ -81,34 +95,43 @@ def _edges(graph: Graph, sizes: Counter[str], umbrellas: set[str]) -> tuple[Edge
     def narrowest(groups: list[frozenset[str]]) -> str:
         return min(frozenset.intersection(*groups), key=lambda name: (sizes[name], name))
 
-    families = defaultdict(list)
-    for starts, type_, ends, count in graph.stream(
-        "MATCH (a)-[r]->(b) RETURN labels(a), type(r), labels(b), count(*)", {}
-    ):
+    families: dict[tuple[str, str, str], list[Joined]] = defaultdict(list)
+    query = "MATCH (a)-[r]->(b) RETURN labels(a), type(r), labels(b), count(*)"
+    for starts, type_, ends, count in graph.stream(query, {}):
         starts, ends = _own_labels(starts), _own_labels(ends)
         if starts and ends:
-            families[widest(starts), type_, widest(ends)].append((starts, ends, count))
-    covered = defaultdict(list)
+            families[widest(starts), type_, widest(ends)].append(Joined(starts, ends, count))
+    covered: dict[tuple[str, str, str], list[Joined]] = defaultdict(list)
     for (_, type_, _), rows in families.items():
-        covered[narrowest([row[0] for row in rows]), type_, narrowest([row[1] for row in rows])] += rows
+        covered[narrowest([row.starts for row in rows]), type_, narrowest([row.ends for row in rows])] += rows
     edges = []
     for (start, type_, end), rows in sorted(covered.items()):
-        starts, ends = (tuple(sorted(frozenset.union(*(row[side] for row in rows)))) for side in (0, 1))
+        starts = tuple(sorted({name for row in rows for name in row.starts}))
+        ends = tuple(sorted({name for row in rows for name in row.ends}))
         mutual = start == end and suggests(type_, "mutual")
-        edges.append(Edge(start, type_, end, sum(row[2] for row in rows), starts, ends, mutual))
+        edges.append(Edge(start, type_, end, sum(row.times for row in rows), starts, ends, mutual))
     return tuple(edges)
 
 
-def _with_classes(graph: Graph, label: Owner, edges: tuple[Edge, ...], sizes: Counter[str]) -> Owner:
+def _classes(graph: Graph, labels: dict[str, Owner], edges: tuple[Edge, ...]) -> dict[str, Owner]:
     """A few nodes that many others point at, such as genres, are a category: their names are its values."""
-    sorts = [edge for edge in edges if edge.end == label.name and sizes[edge.start] >= 5 * label.count]
-    if label.count > CATEGORY_VALUES or label.person or len(label.naming) != 1 or not sorts:
-        return label
+    sorting = {edge.end for edge in edges if labels[edge.start].count >= 5 * labels[edge.end].count}
+    naming = {name: labels[name].naming[0] for name in sorting if _may_be_class(labels[name])}
+    query = f"""
+        MATCH (n) UNWIND labels(n) AS label WITH n, label WHERE $naming[label] IS NOT NULL
+        WITH label, CASE WHEN COUNT {{ (n)<--() }} >= {SHARED_BY} THEN toStringOrNull(n[$naming[label]]) END AS value
+        RETURN label, collect(DISTINCT value)"""
+    classes = {}
+    for name, values in graph.stream(query, {"naming": naming}) if naming else ():
+        label = labels[name]
+        one = label.properties[naming[name]]
+        one = replace(one, role="category", values=tuple(sorted(set(values) - set(one.blanks))))
+        classes[name] = replace(label, properties=label.properties | {one.name: one})
+    return classes
+
+
+def _may_be_class(label: Owner) -> bool:
+    if label.count > CATEGORY_VALUES or label.person or len(label.naming) != 1:
+        return False
     name = label.properties[label.naming[0]]
-    if name.kind != "text" or name.role:
-        return label
-    query = f"MATCH (n:{quote(label.name)}) WHERE COUNT {{ (n)<--() }} >= {SHARED_BY} RETURN DISTINCT n[$name]"
-    values = sorted(str(value) for (value,) in graph.stream(query, {"name": name.name}) if value is not None)
-    return replace(
-        label, properties=label.properties | {name.name: replace(name, role="category", values=tuple(values))}
-    )
+    return name.kind == "text" and not name.role

@@ -1,39 +1,24 @@
-"""Learns each property's real kind and role from its stored values."""
+"""Reads the stored values of properties, in few scans and with few query texts, since each new text must be planned."""
 
-import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
-from qa_agent.catalog.formats import TEXT_DATES
-from qa_agent.catalog.model import Property
-from qa_agent.catalog.schema_words import ends_as, listed, suggests
+from qa_agent import progress
+from qa_agent.catalog.kinds import LONGEST_NAME, Seen, from_number, from_text, from_types, is_credential
+from qa_agent.catalog.model import Owner, Property
 from qa_agent.graph import Graph
 from qa_agent.graph.cypher import quote
-from qa_agent.graph.identity import OURS
-from qa_agent.graph.values import VECTOR_LENGTH
 from qa_agent.secrecy import looks_secret
 
-CATEGORY_VALUES = 40
-SHARED_BY = 3
-LONGEST_NAME = 200
-_NATIVE = {
-    "INTEGER": "integer",
-    "FLOAT": "float",
-    "BOOLEAN": "boolean",
-    "STRING": "text",
-    "DATE": "date",
-    "ZONED DATETIME": "datetime",
-    "LOCAL DATETIME": "datetime",
-    "LOCAL TIME": "time",
-    "ZONED TIME": "time",
-    "DURATION": "duration",
-    "POINT": "point",
-}
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})?(\.\d+)?([eE][-+]?\d+)?")
+BATCH_VALUES = 200_000  # the server holds a batch's distinct values in memory
+_CHUNKS = "UNWIND range(0, size(found), 20000) AS i"  # rows travel ten times faster in lists
+_VALUE = f"""
+    CASE WHEN v IS :: STRING THEN left(v, {LONGEST_NAME + 1})
+         WHEN v IS :: INTEGER | FLOAT | BOOLEAN THEN v ELSE toStringOrNull(v) END"""
+
+Field = tuple[str, str]  # an owner's name and a property's
 
 
 def pattern(name: str, is_type: bool) -> str:
@@ -41,154 +26,101 @@ def pattern(name: str, is_type: bool) -> str:
 
 
 def stored_values(graph: Graph, match: str, name: str, is_list: bool, ids: int = 0) -> Iterator[list[Any]]:
-    """Each distinct value with its count and up to `ids` element ids. Rows travel in lists, which is ten times faster."""
+    """Each distinct value with its count and up to `ids` element ids."""
     items = "UNWIND n[$name] AS v" if is_list else "WITH n, n[$name] AS v"
     kept = f"collect(elementId(n))[..{ids}]" if ids else "[]"
     query = f"""
         MATCH {match} {items} WITH n, v WHERE v IS NOT NULL AND v IS :: STRING | INTEGER | FLOAT | BOOLEAN
-        WITH CASE WHEN v IS :: STRING THEN left(v, {LONGEST_NAME + 1}) ELSE v END AS v, count(*) AS c, {kept} AS ids
-        WITH collect([v, c, ids]) AS found UNWIND range(0, size(found), 20000) AS i RETURN found[i..i + 20000]"""
+        WITH {_VALUE} AS v, count(*) AS c, {kept} AS ids
+        WITH collect([v, c, ids]) AS found {_CHUNKS} RETURN found[i..i + 20000]"""
     for (chunk,) in graph.stream(query, {"name": name}):
         yield from chunk
 
 
-def learn_properties(graph: Graph, match: str) -> tuple[dict[str, Property], tuple[str, ...]]:
-    """The properties of whatever matches, and the names of those withheld as secrets."""
-    query = f"""
-        MATCH {match} UNWIND keys(n) AS name WITH name, n[name] AS v
-        WITH name, valueType(v) AS type,
-             CASE WHEN v IS :: STRING THEN 0 WHEN v IS :: LIST<ANY> THEN size(v) ELSE v END AS v
-        RETURN name, type, count(*), min(v), max(v) ORDER BY name, count(*) DESC"""
-    by_name: dict[str, list[list[Any]]] = {}
-    for name, *row in graph.stream(query, {}):
-        by_name.setdefault(name, []).append(row)
-    properties = {name: _learn(graph, match, name, rows) for name, rows in by_name.items() if not looks_secret(name)}
-    properties = {name: one for name, one in properties.items() if not _is_credential(one)}
-    return properties, tuple(name for name in by_name if name not in properties)
+def with_properties(graph: Graph, owners: list[Owner]) -> list[Owner]:
+    """The owners, all labels or all types, with their properties and the names of those withheld as secrets."""
+    if not owners:
+        return []
+    scan = _Scan(graph, owners[0].is_type)
+    seen = scan.types([owner.name for owner in owners])
+    found = {field: from_types(field[1], rows) for field, rows in seen.items() if not looks_secret(field[1])}
+    texts = {field: one for field, one in found.items() if one.kind == "text"}
+    numbers = {field: one for field, one in found.items() if one.kind in ("integer", "float") and not one.is_list}
+    integers = {field: one for field, one in numbers.items() if one.kind == "integer" and not scan.of_types}
+    title = f"Learning the {'relationships' if scan.of_types else 'nodes'}"
+    with progress.bar(title, len(texts) + len(integers)) as advance:
+        for batch in _batches(texts, advance):
+            counts = scan.values(batch)
+            found |= {field: from_text(texts[field], counts[field]) for field in batch}
+        for batch in _batches(integers, advance):
+            numbers |= {field: replace(numbers[field], distinct=count) for field, count in scan.distinct(batch)}
+    found |= {field: from_number(one) for field, one in numbers.items()}
+
+    properties: dict[str, dict[str, Property]] = defaultdict(dict)
+    hidden: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for owner, name in seen:
+        if (owner, name) in found and not is_credential(found[owner, name]):
+            properties[owner][name] = found[owner, name]
+        else:
+            hidden[owner] += (name,)
+    return [replace(owner, properties=properties[owner.name], hidden=hidden[owner.name]) for owner in owners]
 
 
-def _is_credential(one: Property) -> bool:
-    """A bare `key` or `hash` is an identifier when it is short, as in a tracker's PROJ-12."""
-    return (ends_as(one.name, "credential") and len(one.shape) >= 20) or one.shape.startswith(("$9a$", "$aaaaa9"))
+def _batches(fields: dict[Field, Property], advance: Callable[[int], None]) -> Iterator[list[Field]]:
+    batches: list[list[Field]] = []
+    room = 0
+    for field, one in sorted(fields.items(), key=lambda item: item[1].present > BATCH_VALUES):
+        if one.present > room:
+            batches.append([])
+            room = BATCH_VALUES
+        batches[-1].append(field)
+        room -= one.present
+    for batch in batches:
+        yield batch
+        advance(len(batch))
 
 
-def _learn(graph: Graph, match: str, name: str, rows: list[list[Any]]) -> Property:
-    rows = [row for row in rows if "NOTHING" not in row[0]] or rows
-    types = [row[0].replace(" NOT NULL", "") for row in rows]
-    present = sum(row[1] for row in rows)
-    is_list = types[0].startswith("LIST")
-    kinds = {_NATIVE.get(one.removeprefix("LIST<").removesuffix(">"), "other") for one in types}
-    if types[0].startswith("VECTOR") or (
-        is_list and "float" in kinds and (rows[0][3] >= VECTOR_LENGTH or name in OURS)
-    ):
-        return Property(name, "vector", present=present)
-    if "text" in kinds and kinds <= {"text", "integer", "float", "boolean"}:
-        counts = {value: count for value, count, _ in stored_values(graph, match, name, is_list)}
-        return _from_text(Property(name, "text", "mixed" * (len(kinds) > 1), is_list, present=present), counts)
-    kind = "float" if kinds == {"integer", "float"} else _NATIVE.get(types[0], min(kinds))
-    if is_list or kind not in ("integer", "float", "date", "datetime"):
-        return Property(name, kind, is_list=is_list, present=present)
-    if kind in ("date", "datetime"):
-        stored = "local" if len(types) > 1 or types[0] == "LOCAL DATETIME" else ""
-        low, high = str(rows[0][2])[:10], str(rows[0][3])[:10]
-        return Property(name, "datetime" if stored else kind, stored, present=present, low=low, high=high)
-    bounds = [bound for row in rows for bound in row[2:] if isinstance(bound, int | float) and abs(bound) < 1e308] or [
-        0
-    ]
-    found = Property(name, kind, present=present, low=min(bounds), high=max(bounds))
-    if kind == "integer" and not match.startswith("()"):
-        query = f"MATCH {match} RETURN count(DISTINCT n[$name])"
-        found = replace(found, distinct=graph.read(query, {"name": name}, timeout=0).rows[0][0])
-    return _from_number(found)
+class _Scan:
+    """Queries over all nodes, or all relationships, that answer for many owners at once."""
 
+    def __init__(self, graph: Graph, of_types: bool) -> None:
+        self.graph, self.of_types = graph, of_types
 
-def _from_number(one: Property) -> Property:
-    if one.kind == "integer" and ends_as(one.name, "identifier") and not suggests(one.name, "year"):
-        return replace(one, role="key" if one.unique else "")
-    if (
-        one.kind == "integer"
-        and 1000 <= one.low <= one.high <= 2100
-        and (suggests(one.name, "year") or one.low >= 1850)
-    ):
-        return replace(one, kind="year")
-    if not one.stored and (suggests(one.name, "moment") or one.name.lower().endswith(("time", "date"))):
-        for unit, factor in (("seconds", 1), ("milliseconds", 1000)):
-            if 3e8 * factor <= one.low <= one.high <= 4e9 * factor:
-                low, high = (str(datetime.fromtimestamp(bound / factor, UTC).date()) for bound in (one.low, one.high))
-                return replace(one, kind="datetime", stored=f"epoch {unit}", low=low, high=high)
-    return one
+    def types(self, owners: list[str]) -> dict[Field, list[Seen]]:
+        """The types that each property is stored as, commonest first."""
+        query = f"""
+            {self._match(owners)} UNWIND keys(n) AS name WITH owner, name, n[name] AS v
+            WITH owner, name, valueType(v) AS type,
+                 CASE WHEN v IS :: STRING THEN 0 WHEN v IS :: LIST<ANY> THEN size(v) ELSE v END AS v
+            RETURN owner, name, type, count(*), min(v), max(v) ORDER BY owner, name, count(*) DESC, type"""
+        seen = defaultdict(list)
+        for owner, name, type_, *figures in self.graph.stream(query, {"names": dict.fromkeys(owners, [])}):
+            seen[owner, name].append(Seen(type_.replace(" NOT NULL", ""), *figures))
+        return seen
 
+    def values(self, fields: list[Field]) -> dict[Field, dict[Any, int]]:
+        """How often each value of each field is stored."""
+        rest = f"""
+            UNWIND n[name] AS v WITH owner, name, {_VALUE} AS v, count(*) AS c
+            WITH owner, name, collect([v, c]) AS found {_CHUNKS} RETURN owner, name, found[i..i + 20000]"""
+        counts: dict[Field, dict[Any, int]] = defaultdict(dict)
+        for owner, name, chunk in self._each(fields, rest):
+            counts[owner, name].update(chunk)
+        return counts
 
-def _from_text(one: Property, counts: dict[Any, int]) -> Property:
-    blank = set(listed("blank"))
-    blanks = [value for value in counts if str(value).strip().lower() in blank and value != "None"]
-    one = _without(one, counts, blanks)
-    if one.is_list or not counts:
-        return _as_text(one, counts)
-    if all(str(value).lower() in ("true", "false") for value in counts):
-        return replace(one, kind="boolean", stored="boolean text")
-    if not ends_as(one.name, "identifier") and (read := _read_all(_number, counts)):
-        kind = "integer" if all(isinstance(number, int) for number in read.values()) else "float"
-        return _from_number(_as_kind(one, counts, read, kind, f"{kind} text"))
-    fits = {
-        name: read for name, form in TEXT_DATES.items() if not one.stored and (read := _read_all(form.read, counts))
-    }
-    if fits:
-        stored = max(fits, key=lambda name: len(fits[name]))
-        # Where 01/02/2024 reads both ways for every value, nothing says which is meant, so it stays text.
-        if stored.startswith("iso") or sum(len(read) == len(fits[stored]) for read in fits.values()) == 1:
-            one = _as_kind(one, counts, fits[stored], TEXT_DATES[stored].kind, stored)
-            return replace(one, low=str(one.low)[:10], high=str(one.high)[:10])
-    return _as_text(one, counts)
+    def distinct(self, fields: list[Field]) -> Iterator[tuple[Field, int]]:
+        for owner, name, count in self._each(fields, "RETURN owner, name, count(DISTINCT n[name])"):
+            yield (owner, name), count
 
+    def _each(self, fields: list[Field], rest: str) -> Iterator[list[Any]]:
+        names = defaultdict(list)
+        for owner, name in fields:
+            names[owner].append(name)
+        return self.graph.stream(f"{self._match(list(names))} UNWIND $names[owner] AS name {rest}", {"names": names})
 
-def _number(text: str) -> int | float:
-    if not _NUMBER.fullmatch(text.strip()):
-        raise ValueError(text)
-    return int(text) if text.strip().lstrip("-").isdigit() else float(text)
-
-
-def _read_all(read: Callable[[str], Any], counts: dict[Any, int]) -> dict[Any, Any]:
-    """Each value as read, or nothing unless all but a few strays can be. A stray must not look like a value."""
-    found, strays = {}, 0
-    for value in counts:
-        try:
-            found[value] = read(str(value))
-        except ValueError:
-            strays += 1
-            if strays > min(10, len(counts) // 10) or re.search("[1-9]", str(value)):
-                return {}
-    return found
-
-
-def _without(one: Property, counts: dict[Any, int], blanks: list[str]) -> Property:
-    missing = sum(counts.pop(value) for value in blanks)
-    present = one.present if one.is_list else one.present - missing
-    return replace(one, blanks=(*one.blanks, *sorted(blanks)), present=present, distinct=len(counts))
-
-
-def _as_kind(one: Property, counts: dict[Any, int], read: dict[Any, Any], kind: str, stored: str) -> Property:
-    one = _without(one, counts, [value for value in counts if value not in read])
-    return replace(one, kind=kind, stored=stored, low=min(read.values()), high=max(read.values()))
-
-
-def _as_text(one: Property, counts: dict[Any, int]) -> Property:
-    sample = [str(value) for value in islice(counts, 2000)]
-    if not sample:
-        return one
-    length = sum(map(len, sample)) / len(sample)
-    gaps = sum(value.count(" ") for value in sample) / len(sample)
-    shapes = Counter(re.sub(r"[^\W\d]", "a", re.sub(r"\d", "9", value[:40])) for value in sample)
-    shape, share = min(shapes.items(), key=lambda item: (-item[1], item[0]))
-    one = replace(one, shape=shape if (share > len(sample) / 2 or length >= 20) and gaps < 2 else "")
-    links = sum(value.startswith(("http:", "https:", "www.")) for value in sample) > len(sample) / 2
-    if links or length > 120 or (gaps >= 6 and not ends_as(one.name, "name") and one.distinct > one.present / 3):
-        return replace(one, role="prose", shape="")
-    if one.unique and not one.is_list and ends_as(one.name, "identifier"):
-        return replace(one, role="key")
-    if len(counts) <= CATEGORY_VALUES and sum(counts.values()) >= SHARED_BY * len(counts):
-        shared = [
-            str(one) for one in sorted(counts, key=lambda one: (-counts[one], str(one))) if counts[one] >= SHARED_BY
-        ]
-        return replace(one, role="category", values=tuple(shared))
-    return one
+    def _match(self, owners: list[str]) -> str:
+        """Binds `n` and `owner`, for the owners that are keys of $names."""
+        if len(owners) == 1:
+            return f"MATCH {pattern(owners[0], self.of_types)} WITH n, keys($names)[0] AS owner"
+        every = "()-[n]->() WITH n, type(n) AS owner" if self.of_types else "(n) UNWIND labels(n) AS owner"
+        return f"MATCH {every} WITH n, owner WHERE $names[owner] IS NOT NULL"

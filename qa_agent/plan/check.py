@@ -1,14 +1,15 @@
 """Checks a Plan against the catalog."""
 
 import re
-from dataclasses import replace
 
 from qa_agent.catalog import Catalog
-from qa_agent.plan.checked import CORE, Checked, CheckedStage
+from qa_agent.plan.checked import Checked, CheckedStage
 from qa_agent.plan.defaults import DEFAULTS
 from qa_agent.plan.model import Plan, PlanError, Stage
-from qa_agent.plan.operations import condition
+from qa_agent.plan.operations import condition, ordered
 from qa_agent.plan.reader import Reader
+from qa_agent.plan.rules import RULES
+from qa_agent.plan.scope import unused
 from qa_agent.plan.steps import place_step
 from qa_agent.plan.terms import Term, conjuncts
 from qa_agent.text import name_words
@@ -22,15 +23,18 @@ _NAMED = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)(.*)", re.DOTALL)
 def check(plan: Plan, catalog: Catalog) -> Checked:
     if not 1 <= len(plan.stages) <= MAX_STAGES:
         raise PlanError(f"A Plan has one to {MAX_STAGES} stages.")
+    for name, mention in plan.mentions.items():
+        if not mention.tests or not all(values for _, values in mention.tests):
+            raise PlanError(f"The mention {name} needs at least one property and one value.")
     stages: list[CheckedStage] = []
-    earlier: dict[str, Term] = {}
-    for stage in plan.stages:
-        checked = _stage(stage, Reader(catalog, dict(earlier), plan.mentions))
+    for number, stage in enumerate(plan.stages, 1):
+        earlier = _handed_on(stages[-1], stage) if stages else {}
+        checked = _stage(stage, Reader(catalog, earlier, plan.mentions))
         for default in DEFAULTS:
-            default(checked, stage is plan.stages[-1])
-        _check_branches(checked)
+            default(checked, number == len(plan.stages))
+        for rule in RULES:
+            rule(checked)
         stages.append(checked)
-        earlier = {name: _handed_on(name, term) for name, term in checked.columns.items()}
     return Checked(plan, tuple(stages), catalog)
 
 
@@ -40,9 +44,15 @@ def split_column(text: str) -> tuple[str, str]:
     return (found[1], found[2].strip()) if found else ("", text.strip())
 
 
-def _handed_on(name: str, term: Term) -> Term:
-    if term.op == "node":
-        return replace(term, name=name)
+def _handed_on(stage: CheckedStage, following: Stage) -> dict[str, Term]:
+    """A stage's columns as the next one sees them. A column that the Plan did not ask for yields its name to a step."""
+    yielded = set(stage.added) & {step.id for step in following.steps}
+    return {name: _as_earlier(name, term) for name, term in stage.columns.items() if name not in yielded}
+
+
+def _as_earlier(name: str, term: Term) -> Term:
+    if term.kind == "node" and not term.is_list:
+        return Term("node", "node", name=name, owner=term.owner)
     return Term("earlier", term.kind, name=name, about=term, owner=term.owner, is_list=term.is_list)
 
 
@@ -62,6 +72,7 @@ def _stage(stage: Stage, reader: Reader) -> CheckedStage:
     for text in stage.order:
         descends = text.strip().startswith("-")
         checked.order.append((_column(checked, reader, text.strip().removeprefix("-"), reuse=True), descends))
+        ordered(checked.columns[checked.order[-1][0]])
     checked.per = [_column(checked, reader, text, reuse=True) for text in stage.per]
     for term in checked.terms():
         if term.op == "has":
@@ -80,11 +91,9 @@ def _column(stage: CheckedStage, reader: Reader, text: str, reuse: bool = False)
     for known, other in stage.columns.items():
         if other == term and (reuse or not name):
             return known
-    if not name:
-        name = stem = _name_for(term)
-        while name in stage.columns or reader.names.get(name, term) != term:
-            name = f"{stem}_{len(name) - len(stem) + 2}" if name == stem else f"{name}0"
-    if name in stage.columns or (name in stage.places and stage.places[name].node != term):
+    others = {known for known, other in reader.names.items() if other != term}
+    name = name or unused(_name_for(term), {*stage.columns, *others}, "_")
+    if name in stage.columns or (name in others and stage.step_of(name) in stage.places):
         raise PlanError(f"The name {name} is used twice.")
     stage.columns[name] = reader.names[name] = term
     return name
@@ -97,28 +106,6 @@ def _name_for(term: Term) -> str:
         return str(term.about.name)
     if term.op in ("sum", "avg", "min", "max", "median") and term.args[0].op in ("property", "defined"):
         return "_".join([term.op, *name_words(term.args[0].about.name)])
-    return "answer" if term.kind == "boolean" else term.op if term.op.isalpha() and term.op != "if" else "value"
-
-
-def _check_branches(stage: CheckedStage) -> None:
-    for term in (*stage.conditions, *stage.differ):
-        branch = stage.branch_of(term)
-        if any(part.op == "has" and part.name in stage.branches(branch) for part in term.walk()):
-            raise PlanError("Write a `has` test and the conditions on its steps as separate conditions.")
-    for term in (*stage.columns.values(), *stage.having):
-        for variable in term.variables():
-            if any(one and stage.places[one].branch == "has" for one in stage.branches(stage.step_of(variable))):
-                raise PlanError(f"{variable} is inside a `has` test, so it cannot be shown or counted.")
-    starts = [place.id for place in stage.within(CORE) if not place.parent]
-    tested = {stage.lineage(stage.step_of(one))[-1] for term in stage.tests(CORE) for one in stage.needs(term)}
-    if len(set(starts) - tested) > 1:
-        raise PlanError("A second start must be named by a condition. Otherwise reach it by an edge.")
-    for place in stage.places.values():
-        if place.connects and not all(_is_tested(stage, end) for end in (place.id, place.parent)):
-            raise PlanError(f"Step {place.id}: both ends of a connection must be named by conditions.")
-        if place.connects and stage.branches(place.id) != [CORE]:
-            raise PlanError(f"Step {place.id}: a connection cannot be optional or inside `has`. Show hops({place.id}).")
-
-
-def _is_tested(stage: CheckedStage, step: str) -> bool:
-    return step in stage.earlier or any(term.variables() == {step} for term in stage.conditions)
+    if term.kind == "boolean":
+        return "answer"
+    return term.op if term.op.isalpha() and term.op != "if" else "value"

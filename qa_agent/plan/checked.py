@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from qa_agent.catalog import Catalog, Hop
+from qa_agent.catalog import Catalog, Hop, Owner
 from qa_agent.plan.model import Mention, Plan, PlanError
 from qa_agent.plan.terms import Term, ties
 
@@ -28,6 +28,11 @@ class Place:
         return self.node.name
 
     @property
+    def label(self) -> Owner:
+        assert self.node.owner is not None
+        return self.node.owner
+
+    @property
     def connects(self) -> bool:
         return self.hop is not None and self.hop.way == "*"
 
@@ -43,8 +48,20 @@ class CheckedStage:
     top: int = 0
     per: list[str] = field(default_factory=list)
     differ: list[Term] = field(default_factory=list)  # the conditions that keep mirrored steps apart
-    apart: list[str] = field(default_factory=list)  # the columns added to keep namesakes apart
+    apart: list[str] = field(default_factory=list)  # the columns that keep namesakes apart
+    added: list[str] = field(default_factory=list)  # those of them that the Plan did not ask for
     zeros: list[str] = field(default_factory=list)  # the steps made optional so that a count of none shows
+    likeness: Term | None = None  # the shown `similar`: a row without one is left out
+
+    def variables(self) -> list[str]:
+        return [*self.earlier, *self.places, *(place.link.name for place in self.places.values() if place.link)]
+
+    def column_of(self, term: Term) -> str:
+        return next((name for name, column in self.columns.items() if column == term), "")
+
+    def totals(self) -> list[Term]:
+        terms = (*self.columns.values(), *self.having)
+        return list(dict.fromkeys(total for term in terms for total in term.aggregates()))
 
     def lineage(self, step: str) -> list[str]:
         """The step and those that lead to it, back to a start or to a node of the stage before."""
@@ -58,6 +75,9 @@ class CheckedStage:
     def step_of(self, variable: str) -> str:
         return variable[:-1] if variable.endswith("_") and variable[:-1] in self.places else variable
 
+    def branch_at(self, variable: str) -> str:
+        return self.branches(self.step_of(variable))[0]
+
     def branch_of(self, term: Term) -> str:
         """The deepest branch that the term mentions."""
         chains = [self.branches(self.step_of(variable)) for variable in term.variables()]
@@ -68,7 +88,12 @@ class CheckedStage:
         return deepest[0]
 
     def within(self, branch: str) -> list[Place]:
-        return [place for place in self.places.values() if self.branches(place.id)[0] == branch]
+        return [place for place in self.places.values() if self.branch_at(place.id) == branch]
+
+    def optional_in(self, branch: str) -> list[Place]:
+        """The first steps of the optional branches that leave this one."""
+        optional = (place for place in self.places.values() if place.branch == "optional")
+        return [place for place in optional if self.branches(place.id)[1] == branch]
 
     def tests(self, branch: str) -> list[Term]:
         return [term for term in (*self.conditions, *self.differ) if self.branch_of(term) == branch]

@@ -6,7 +6,8 @@ from itertools import combinations
 
 from qa_agent.catalog import Hop
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.terms import Term, literal, test
+from qa_agent.plan.operations import FLIPPED
+from qa_agent.plan.terms import THINGS, Term, test
 
 _HOLDS = {
     "==": operator.eq,
@@ -25,38 +26,34 @@ def is_yes_no(stage: CheckedStage) -> bool:
 def one_boolean(stage: CheckedStage, last: bool) -> None:
     """A lone true-or-false column is one answer: whether it holds of anything that matches."""
     name, term = next(iter(stage.columns.items()))
-    if not last or not is_yes_no(stage) or term.aggregates() or not stage.needs(term):
-        return
-    if any(part.op == "has" for part in term.walk()):
-        stage.columns[name] = test(">", Term("count", "integer", (term,)), literal(0))
-    else:
-        stage.columns[name] = Term("max", "boolean", (term,))
+    if last and is_yes_no(stage) and not term.aggregates() and (stage.within(CORE) or stage.earlier):
+        stage.columns[name] = Term("whether", "boolean", (term,))
+        stage.order, stage.per, stage.top = [], [], 0
 
 
 def namesakes_apart(stage: CheckedStage, last: bool) -> None:
     """A name that fits several nodes adds its step to the group."""
-    columns = list(stage.columns.values())
-    for place in stage.within(CORE):
-        label = place.node.owner
-        assert label is not None
-        shared = any(one.count > 1 and label.is_named_by(set(one.properties)) for one in stage.mentions_of(place.id))
-        counted = any(part.op == "count" and part.args == (place.node,) for term in columns for part in term.walk())
-        if shared and not counted and not is_yes_no(stage):
-            name = next((name for name, term in stage.columns.items() if term == place.node), place.id)
-            if place.node not in columns:
-                stage.columns = {name: place.node} | stage.columns
-                stage.per += [name] * bool(stage.top and stage.order)
-            stage.apart.append(name)
+    counted = [total.args[0] for term in stage.columns.values() for total in term.aggregates() if total.op == "count"]
+    for place in () if is_yes_no(stage) else stage.within(CORE):
+        mentions = stage.mentions_of(place.id)
+        shared = any(one.count > 1 and place.label.is_named_by(set(one.properties)) for one in mentions)
+        if not shared or place.node in counted:
+            continue
+        if not stage.column_of(place.node):
+            stage.columns = {place.id: place.node} | stage.columns
+            stage.added.append(place.id)
+            stage.per += [place.id] if stage.top and stage.order else []
+        stage.apart.append(stage.column_of(place.node))
 
 
 def zero_counts(stage: CheckedStage, last: bool) -> None:
     """Where none is a possible answer, the counted branch becomes optional."""
     low = [stage.columns[name] for name, descends in stage.order if not descends]
-    low += [part for term in stage.having if _holds_at_zero(term) for part in term.aggregates()]
-    grouped = {part.name for term in stage.columns.values() for part in term.outside_aggregates() if part.name}
+    low += [total for term in stage.having for total in term.aggregates() if _at_zero(term, total) is not False]
+    grouped = {part.name for term in stage.columns.values() for part in term.outside_aggregates() if part.op in THINGS}
     kept = {step for variable in grouped for step in stage.lineage(stage.step_of(variable))}
     for total in (term for term in low if term.op in ("count", "sum")):
-        for variable in total.variables():
+        for variable in sorted(total.variables()):
             beyond = [step for step in stage.lineage(stage.step_of(variable)) if step not in kept]
             place = stage.places.get(beyond[-1]) if beyond else None
             if place and place.parent and not place.branch and not place.connects:
@@ -64,14 +61,19 @@ def zero_counts(stage: CheckedStage, last: bool) -> None:
                 stage.zeros.append(place.id)
 
 
-def _holds_at_zero(term: Term) -> bool:
-    if term.op in ("and", "or"):
-        return (all if term.op == "and" else any)(map(_holds_at_zero, term.args))
+def _at_zero(term: Term, total: Term) -> bool | None:
+    """Whether a condition holds when the aggregate is 0, or None if that depends on something else."""
     if term.op == "not":
-        return not _holds_at_zero(term.args[0])
-    if term.op in _HOLDS and term.args[0].op in ("count", "sum") and term.args[1].op == "literal":
-        return bool(_HOLDS[term.op](0, term.args[1].about))
-    return False
+        inner = _at_zero(term.args[0], total)
+        return None if inner is None else not inner
+    if term.op in ("and", "or"):
+        found, decisive = {_at_zero(arg, total) for arg in term.args}, term.op == "or"
+        return decisive if decisive in found else None if None in found else not decisive
+    if term.op not in _HOLDS or total not in term.args:
+        return None
+    sign, other = (term.op, term.args[1]) if term.args[0] == total else (FLIPPED[term.op], term.args[0])
+    # A limit that is worked out, such as an average, is taken to be above zero.
+    return bool(_HOLDS[sign](0, other.about if other.op == "literal" else 1))
 
 
 def mirrors_differ(stage: CheckedStage, last: bool) -> None:
@@ -79,7 +81,8 @@ def mirrors_differ(stage: CheckedStage, last: bool) -> None:
     nodes = {name: term for name, term in stage.earlier.items() if term.op == "node"}
     anchors = {*nodes, *list(stage.places)[:1], *(step for step in stage.places if stage.mentions_of(step))}
     nodes |= {step: place.node for step, place in stage.places.items()}
-    stated = {frozenset(term.variables()) for term in stage.conditions if all(arg.op == "node" for arg in term.args)}
+    compared = (term for term in stage.terms() if term.op in _HOLDS and all(arg.op == "node" for arg in term.args))
+    stated = {frozenset(term.variables()) for term in compared}
     for one, other in combinations(nodes, 2):
         lifted = any(stage.places[step].lifted for step in (one, other) if step in stage.places)
         if lifted or not {one, other} & anchors or frozenset((one, other)) in stated:
@@ -113,23 +116,18 @@ def _path(stage: CheckedStage, one: str, other: str) -> list[Hop]:
 
 def sole_value_present(stage: CheckedStage, last: bool) -> None:
     """A missing value is not a row of the answer."""
-    values = [term for name, term in stage.columns.items() if name not in stage.apart]
-    if (
-        last
-        and len(values) == 1
-        and values[0].op == "property"
-        and not stage.apart
-        and stage.branch_of(values[0]) == CORE
-    ):
-        stage.conditions.append(replace(test("present", values[0]), name="implied"))
+    value = next(iter(stage.columns.values()))
+    if last and len(stage.columns) == 1 and value.op == "property" and stage.branch_of(value) == CORE:
+        stage.conditions.append(replace(test("present", value), name="implied"))
 
 
 def likeness_explained(stage: CheckedStage, last: bool) -> None:
     """A thing is not like itself, and a likeness comes with the shared neighbours behind it."""
-    for term in [term for term in stage.columns.values() if term.op == "similar"][:1]:
-        stage.differ.append(test("!=", *term.args))
-        if last and not any(column.aggregates() for column in stage.columns.values()):
-            stage.columns["in common"] = Term("shared", "text", term.args, is_list=True)
+    stage.likeness = next((term for term in stage.columns.values() if term.op == "similar"), None)
+    if stage.likeness:
+        stage.differ.append(test("!=", *stage.likeness.args))
+        if last and not stage.totals():
+            stage.columns["in common"] = Term("shared", "text", stage.likeness.args, is_list=True)
 
 
 DEFAULTS = (one_boolean, namesakes_apart, zero_counts, mirrors_differ, sole_value_present, likeness_explained)

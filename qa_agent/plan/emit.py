@@ -2,202 +2,195 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
-from qa_agent.catalog import Catalog, Owner, Property
-from qa_agent.catalog.formats import CASTS
+from qa_agent.catalog import Catalog
 from qa_agent.graph import similarity
 from qa_agent.graph.cypher import literal, quote
 from qa_agent.graph.identity import EMBEDDING
 from qa_agent.plan.operations import SECONDS
 from qa_agent.plan.periods import bounds
-from qa_agent.plan.terms import Term
+from qa_agent.plan.scope import Scope
+from qa_agent.plan.stored import any_name, chain_of, held, name_of, value_of
+from qa_agent.plan.terms import Term, alternatives, ties
 
-_INFIX = {"==": "=", "!=": "<>", "<": "<", "<=": "<=", ">": ">", ">=": ">=", "+": "+", "-": "-", "*": "*"}
-_INFIX |= {"and": "AND", "or": "OR"}
-_BINDING = {"or": 1, "and": 2, "is": 2, "during": 2, "not": 3, "+": 5, "-": 5, "*": 6, "/": 6}
-_BINDING |= dict.fromkeys(["==", "!=", "<", "<=", ">", ">=", "missing", "present", "contains", "starts", "ends"], 4)
+__all__ = ["Emitter", "has_vectors", "name_of", "value_of"]
+
+_OR, _AND, _NOT, _TEST, _SUM, _PRODUCT, _ATOM = range(7)  # how tightly each binds
+_INFIX = {
+    "or": ("OR", _OR),
+    "and": ("AND", _AND),
+    "==": ("=", _TEST),
+    "!=": ("<>", _TEST),
+    **{sign: (sign, _TEST) for sign in ("<", "<=", ">", ">=")},
+    "+": ("+", _SUM),
+    "-": ("-", _SUM),
+    "*": ("*", _PRODUCT),
+}
 _TEMPLATES = {
-    "not": "NOT {0}",
-    "/": "toFloat({0}) / nullIf({1}, 0)",
-    "missing": "{0} IS NULL",
-    "present": "{0} IS NOT NULL",
-    "if": "CASE WHEN {0} THEN {1} WHEN NOT {0} THEN {2} END",
-    "contains": "toLower({0}) CONTAINS toLower({1})",
-    "starts": "toLower({0}) STARTS WITH toLower({1})",
-    "ends": "toLower({0}) ENDS WITH toLower({1})",
-    "folded": "toLower(trim({0}))",
-    "number": "toFloat({0})",
-    "local": "localdatetime({0})",
-    "clock": "localtime({0})",
-    "date": "date({0})",
-    "size": "size({0})",
-    "abs": "abs({0})",
-    "hops": "length({0})",
-    "weekday": "{0}.dayOfWeek",
-} | {part: f"{{0}}.{part}" for part in ("year", "quarter", "month", "day", "hour")}
+    "/": ("toFloat({0}) / nullIf({1}, 0)", _PRODUCT),
+    "contains": ("toLower({0}) CONTAINS toLower({1})", _TEST),
+    "starts": ("toLower({0}) STARTS WITH toLower({1})", _TEST),
+    "ends": ("toLower({0}) ENDS WITH toLower({1})", _TEST),
+    "any": ("any(item IN {0} WHERE {1})", _ATOM),
+    "item": ("item", _ATOM),
+    "folded": ("toLower(trim({0}))", _ATOM),
+    "number": ("toFloat({0})", _ATOM),
+    "local": ("localdatetime({0})", _ATOM),
+    "clock": ("localtime({0})", _ATOM),
+    "date": ("date({0})", _ATOM),
+    "size": ("size({0})", _ATOM),
+    "abs": ("abs({0})", _ATOM),
+    "hops": ("length({0})", _ATOM),
+    "weekday": ("{0}.dayOfWeek", _ATOM),
+    **{part: (f"{{0}}.{part}", _ATOM) for part in ("year", "quarter", "month", "day", "hour")},
+}
 _PARSERS = {"date": "date", "datetime": "localdatetime", "time": "localtime"}
+_MONTH_SECONDS = 2_629_746  # Neo4j's own average
+
+Written = tuple[str, int]  # the text, and how tightly it binds
 
 
 @dataclass
 class Emitter:
-    """Holds what one query's expressions share: its parameters, its variable names, and terms already worked out."""
+    """`known` holds the terms already worked out, each with its variable. `exists` writes a `has` branch."""
 
     catalog: Catalog
+    scope: Scope
     seek: bool = False
-    parameters: dict[str, Any] = field(default_factory=dict)
-    bound: dict[Term, str] = field(default_factory=dict)
-    taken: set[str] = field(default_factory=lambda: {"item", "part", "ms", "i"})
+    known: dict[Term, str] = field(default_factory=dict)
     exists: Callable[[str], str] = str
 
-    def __call__(self, term: Term) -> str:
-        if term in self.bound:
-            return self.bound[term]
+    def __call__(self, term: Term, binding: int = _OR) -> str:
+        """The term, in brackets if it binds more loosely than its place needs."""
+        return _bracketed(self._write(term), binding)
+
+    def all_of(self, terms: Iterable[Term], *written: str) -> str:
+        """Conditions that must all be true, after some that are already Cypher."""
+        parts = [*((text, _AND) for text in written), *map(self._filter, terms)]
+        return _joined(parts, "and")[0] if parts else ""
+
+    def keep(self, term: Term, name: str) -> str:
+        """A clause that works the term out once, for all later use."""
+        text = self(term)
+        self.known[term] = self.scope.value(name)
+        return f"WITH *, {text} AS {self(term)}"
+
+    def _filter(self, term: Term) -> Written:
+        """Where false and missing come to the same, a mention is tested in a form that an index can serve."""
+        if term not in self.known and (named := ties(term)):
+            return _joined([self._tie(tie, filtering=True) for tie in named], "or")
+        return self._write(term)
+
+    def _write(self, term: Term) -> Written:
+        if term in self.known:
+            return self.scope.variable(self.known[term]), _ATOM
+        args = term.args
         match term.op:
-            case "node" | "edge" | "path" | "earlier":
-                return quote(term.name)
-            case "item":
-                return "item"
-            case "literal":
-                return self._literal(term)
-            case "property":
-                return value_of(self(term.args[0]), term.about)
             case "defined":
-                return f"({self(term.args[0])})"
+                return self._write(args[0])
             case "is":
                 return self._tie(term)
-            case "has":
-                return self.exists(term.name)
             case "during":
                 return self._during(term)
-            case "any":
-                return f"any(item IN {self(term.args[0])} WHERE {self(term.args[1])})"
-            case "if" if term.args[2].kind == "null":
-                return f"CASE WHEN {self(term.args[0])} THEN {self(term.args[1])} END"
-            case "round":
-                return f"round({', '.join([self(term.args[0]), *(f'toInteger({self(a)})' for a in term.args[1:])])})"
-            case "similar":
-                assert term.args[0].owner is not None
-                return (
-                    f"({similarity.score(*map(self, term.args), vectors=EMBEDDING in term.args[0].owner.properties)})"
-                )
-            case "shared":
-                return f"[item IN {similarity.shared(*map(self, term.args))} | {self._any_name()}]"
-            case "chain":
-                return self._chain(self(term.args[0]))
-            case unit if unit in SECONDS:
+            case "not":
+                return f"NOT {self(args[0], _TEST)}", _NOT
+            case "missing" | "present":
+                return f"{self(args[0], _ATOM)} IS {'NULL' if term.op == 'missing' else 'NOT NULL'}", _TEST
+            case "or" if options := alternatives(term):
+                return f"{self(args[0].args[0], _SUM)} IN [{', '.join(map(self, options))}]", _TEST
+            case "and" | "or":
+                return _joined([self._write(arg) for arg in args], term.op)
+            case op if op in _INFIX:
+                sign, binding = _INFIX[op]
+                return f"{self(args[0], max(binding, _SUM))} {sign} {self(args[1], binding + 1)}", binding
+            case op if op in _TEMPLATES:
+                template, binding = _TEMPLATES[op]
+                return template.format(*map(self, args)), binding
+            case op if op in SECONDS:
                 return self._span(term)
-        parts = [self.operand(arg, term.op, later=index > 0) for index, arg in enumerate(term.args)]
-        return f" {_INFIX[term.op]} ".join(parts) if term.op in _INFIX else _TEMPLATES[term.op].format(*parts)
+        return self._atom(term), _ATOM
 
-    def operand(self, term: Term, op: str, later: bool = False) -> str:
-        """The term, in brackets if it binds more loosely than the operator that it stands beside."""
-        inner, outer = _BINDING.get(term.op, 9), _BINDING.get(op, 3 if op == "if" else 0)
-        simple = term.op == "is" and len(term.about.tests) == 1 and op in ("and", "or")
-        loose = inner < outer or (inner == outer and inner > 3 and (later or inner == 4))
-        return f"({self(term)})" if loose and not simple and term not in self.bound else self(term)
-
-    def all_of(self, terms: Iterable[Term]) -> str:
-        terms = list(terms)
-        return " AND ".join(self.operand(term, "and" if len(terms) > 1 else "") for term in terms)
-
-    def fresh(self, wanted: str) -> str:
-        name, number = wanted, 1
-        while name in self.taken:
-            number += 1
-            name = f"{wanted}{number}"
-        self.taken.add(name)
-        return quote(name)
-
-    def parameter(self, value: Any, name: str = "") -> str:
-        unnamed = [key for key in self.parameters if key[0] == "p" and key[1:].isdigit()]
-        same = (key for key in unnamed if repr(self.parameters[key]) == repr(value))
-        name = name or next(same, f"p{len(unnamed) + 1}")
-        self.parameters[name] = value
-        return f"${quote(name)}"
+    def _atom(self, term: Term) -> str:
+        if term.op == "literal":
+            return self._literal(term)
+        parts = [self(arg) for arg in term.args]
+        match term.op:
+            case "property":
+                return value_of(parts[0], term.about)
+            case "has":
+                return self.exists(term.name)
+            case "if" if term.args[2].kind == "null":
+                return f"CASE WHEN {parts[0]} THEN {parts[1]} END"
+            case "if":
+                return f"CASE ({parts[0]}) WHEN true THEN {parts[1]} WHEN false THEN {parts[2]} END"
+            case "round":
+                return f"round({', '.join(parts)})"
+            case "similar":
+                return similarity.score(parts[0], parts[1], vectors=has_vectors(term))
+            case "shared":
+                return f"[item IN {similarity.shared(parts[0], parts[1])} | {any_name('item', self.catalog)}]"
+            case "chain":
+                return chain_of(parts[0], self.catalog)
+        assert term.op in ("node", "edge", "path", "earlier"), term.op
+        return self.scope.variable(term.name)
 
     def _literal(self, term: Term) -> str:
         if term.kind in ("null", "boolean"):
             return literal(term.about)
-        return (
-            f"{_PARSERS[term.kind]}({self.parameter(term.about)})"
-            if term.kind in _PARSERS
-            else self.parameter(term.about)
-        )
+        parameter = self.scope.parameter(term.about)
+        return f"{_PARSERS[term.kind]}({parameter})" if term.kind in _PARSERS else parameter
 
-    def _tie(self, term: Term) -> str:
-        thing, mention = term.args[0], term.about
+    def _tie(self, term: Term, filtering: bool = False) -> Written:
+        thing, mention, parameter = term.args[0], term.about, self.scope.parameter
         assert thing.owner is not None
-        tests = []
+        variable, tests = self(thing), []
+        if filtering and self.seek and mention.ids and thing.op == "node":
+            tests.append(f"elementId({variable}) IN {parameter(list(mention.ids), f'{term.name}_ids')}")
         for name, values in mention.tests:
+            one = thing.owner.properties[name]
             key = term.name if len(mention.tests) == 1 else f"{term.name}_{name}"
-            wanted = (
-                f"= {self.parameter(values[0], key)}" if len(values) == 1 else f"IN {self.parameter(list(values), key)}"
-            )
-            held = f"{self(thing)}.{quote(name)}"
-            tests.append(
-                f"any(item IN {held} WHERE item {wanted})"
-                if thing.owner.properties[name].is_list
-                else f"{held} {wanted}"
-            )
-        if self.seek and mention.ids and thing.op == "node":
-            tests.insert(0, f"elementId({self(thing)}) IN {self.parameter(list(mention.ids), f'{term.name}_ids')}")
-        return " AND ".join(tests)
+            wanted = f"= {parameter(values[0], key)}" if len(values) == 1 else f"IN {parameter(list(values), key)}"
+            if one.is_list:
+                tests.append(f"any(item IN {held(variable, one)} WHERE item {wanted})")
+            else:
+                tests.append(f"{f'{variable}.{quote(name)}' if filtering else held(variable, one)} {wanted}")
+        return _joined([(test, _TEST) for test in tests], "and")
 
-    def _during(self, term: Term) -> str:
+    def _during(self, term: Term) -> Written:
         subject, sign, period = term.args[0], term.args[1].about, bounds(term.args[2].about)
         assert period is not None
+        first, after = period
         day = self(subject) if subject.kind == "date" else f"date({self(subject)})"
 
-        def edge(index: int) -> str:
-            return f"date({self.parameter(period[index].isoformat())})"
+        def bound(late: bool) -> str:
+            return f"date({self.scope.parameter((after if late else first).isoformat())})"
 
-        if sign in ("==", "!="):
-            inside = f"{day} = {edge(0)}" if (period[1] - period[0]).days == 1 else f"{edge(0)} <= {day} < {edge(1)}"
-            return inside if sign == "==" else f"NOT ({inside})"
-        return f"{day} {'<' if sign[0] == '<' else '>='} {edge(sign in ('<=', '>'))}"
+        if sign not in ("==", "!="):
+            return f"{day} {'<' if sign[0] == '<' else '>='} {bound(sign in ('<=', '>'))}", _TEST
+        inside = f"{day} = {bound(False)}" if (after - first).days == 1 else f"{bound(False)} <= {day} < {bound(True)}"
+        return (inside, _TEST) if sign == "==" else (f"NOT ({inside})", _NOT)
 
-    def _span(self, term: Term) -> str:
-        parts = [self.operand(arg, "*", later=True) for arg in term.args]
+    def _span(self, term: Term) -> Written:
+        parts = [self(arg) for arg in term.args]
         if len(parts) == 1:
-            seconds = f"({parts[0]}.months * 2629746 + {parts[0]}.days * 86400 + {parts[0]}.seconds)"
-        elif term.op == "days":
-            return f"duration.inDays(date({parts[0]}), date({parts[1]})).days"
-        else:
-            seconds = f"duration.inSeconds({parts[0]}, {parts[1]}).seconds"
-        return f"({seconds} / {SECONDS[term.op]}.0)"
-
-    def _any_name(self) -> str:
-        """The name of `item`, whatever its label."""
-        labels = sorted(self.catalog.labels.values(), key=lambda label: label.count)
-        cases = " ".join(
-            f"WHEN item:{quote(one.name)} THEN toString({name_of('item', one)})" for one in labels if not one.within
-        )
-        return f"coalesce(CASE {cases} END, labels(item)[0], '?')"
-
-    def _chain(self, path: str) -> str:
-        names = f"[item IN nodes({path}) | {self._any_name()}]"
-        link, forward = f"type(relationships({path})[i])", f"startNode(relationships({path})[i]) = nodes({path})[i]"
-        arrow = f"CASE WHEN {forward} THEN ' -' + {link} + '-> ' ELSE ' <-' + {link} + '- ' END"
-        joined = f"reduce(ms = part[0], i IN range(0, length({path}) - 1) | ms + {arrow} + part[i + 1])"
-        return f"[part IN [{names}] | {joined}][0]"
+            whole = f"{parts[0]}.months * {_MONTH_SECONDS} + {parts[0]}.days * {SECONDS['days']}"
+            return f"({whole} + {parts[0]}.milliseconds / 1000.0) / {SECONDS[term.op]}", _PRODUCT
+        if term.op == "days":
+            days = [text if arg.kind == "date" else f"date({text})" for arg, text in zip(term.args, parts, strict=True)]
+            return f"duration.inDays({days[0]}, {days[1]}).days", _ATOM
+        return f"duration.inSeconds({parts[0]}, {parts[1]}).seconds / {SECONDS[term.op]}.0", _PRODUCT
 
 
-def value_of(variable: str, one: Property) -> str:
-    """A property as its real kind, with placeholders such as 'NULL' read as missing."""
-    text = f"{variable}.{quote(one.name)}"
-    if one.is_list:
-        return text
-    if len(one.blanks) == 1:
-        text = f"nullIf({text}, {literal(one.blanks[0])})"
-    elif one.blanks:
-        text = f"CASE WHEN NOT {text} IN {literal(list(one.blanks))} THEN {text} END"
-    return CASTS[one.stored].replace("@", text)
+def has_vectors(likeness: Term) -> bool:
+    return all(arg.owner and EMBEDDING in arg.owner.properties for arg in likeness.args)
 
 
-def name_of(node: str, label: Owner) -> str:
-    """A node's name as one value."""
-    parts = [value_of(node, label.properties[name]) for name in label.naming or label.show[:1]]
+def _bracketed(written: Written, binding: int) -> str:
+    return written[0] if written[1] >= binding else f"({written[0]})"
+
+
+def _joined(parts: list[Written], op: str) -> Written:
+    word, binding = _INFIX[op]
     if len(parts) == 1:
         return parts[0]
-    return "trim(" + " + ' ' + ".join(f"coalesce({part}, '')" for part in parts) + ")" if parts else literal(label.name)
+    return f" {word} ".join(_bracketed(part, binding) for part in parts), binding

@@ -1,142 +1,163 @@
 """Compiles a stage's steps and conditions: one MATCH for each hop, keeping only what is still needed."""
 
-from dataclasses import dataclass, field
 from textwrap import indent
 
-from qa_agent.catalog import Catalog, Hop
 from qa_agent.graph.cypher import quote
 from qa_agent.plan.checked import CORE, CheckedStage, Place
-from qa_agent.plan.emit import Emitter
+from qa_agent.plan.emit import Emitter, has_vectors
+from qa_agent.plan.patterns import arrow, shortest
+from qa_agent.plan.rows import Rows
+from qa_agent.plan.terms import Term
 from qa_agent.plan.totals import Totals
 
-LONGEST_CONNECTION = 12
 
-
-@dataclass
 class Walk:
-    """The walk over one branch. `bound` holds the variables in scope; `wanted` those that are needed afterwards."""
+    """The walk over one branch, which adds to `rows`. `wanted` holds the variables that are needed afterwards."""
 
-    stage: CheckedStage
-    emit: Emitter
-    branch: str
-    bound: list[str]
-    wanted: set[str]
-    totals: Totals | None = None
-    lines: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        places = self.stage.within(self.branch)
-        self.unseen = {place.id: place for place in places}
-        self.hops = [place for place in places if place.hop]
-        self.tests = self.stage.tests(self.branch)
-        self.optional = [
-            place
-            for place in self.stage.places.values()
-            if place.branch == "optional" and self.stage.branches(place.id)[1] == self.branch
-        ]
-        self.distinct = True
+    def __init__(
+        self,
+        stage: CheckedStage,
+        emit: Emitter,
+        rows: Rows,
+        branch: str = CORE,
+        wanted: frozenset[str] = frozenset(),
+        totals: Totals | None = None,
+    ) -> None:
+        self.stage, self.emit, self.rows, self.branch = stage, emit, rows, branch
+        self.wanted, self.totals, self.scope = wanted, totals, emit.scope
+        self.unseen = {place.id: place for place in stage.within(branch)}
+        self.hops = [place for place in self.unseen.values() if place.hop]
+        self.tests = stage.tests(branch)
+        self.optional = stage.optional_in(branch)
 
     def compile(self) -> list[str]:
-        if self.bound and self.branch == CORE and (where := self._where()):
-            self.lines.append(f"WITH *{where}")
+        if self.branch == CORE and (self.rows.bound or not self.unseen):
+            self._filter()
         while self.unseen or self.hops:
             self._prune()
             if ready := [place for place in self.hops if self._can_walk(place)]:
                 self._hop(min(ready, key=self._urgency))
             else:
                 self._start(min(self.unseen.values(), key=self._rarity))
-        if not self.lines and (where := self._where()):
-            self.lines.append(f"UNWIND [1] AS {self.emit.fresh('once')} WITH *{where}")
         while self.optional:
             self._prune()
             self._branch_off(self.optional.pop(0))
-        return self.lines
+        return self.rows.lines
 
     def _can_walk(self, place: Place) -> bool:
-        ends = place.id in self.bound, place.parent in self.bound
+        ends = place.id in self.rows.bound, place.parent in self.rows.bound
         return all(ends) if place.connects else any(ends)
 
     def _rarity(self, place: Place) -> tuple[float, bool]:
         """Begin where the fewest matches are likely."""
-        assert place.node.owner is not None
         if mentions := self.stage.mentions_of(place.id):
-            return sum(one.count for one in mentions) / max(place.node.owner.count, 1), False
+            return sum(one.count for one in mentions) / max(place.label.count, 1), False
         return 2, not any(term.variables() == {place.id} for term in self.tests)
 
     def _urgency(self, place: Place) -> tuple[bool, bool]:
         """Branches that filter go first, and a branch once begun is finished before the next."""
-        down = place.id not in self.bound
+        down = place.id not in self.rows.bound
         beyond = {step for step in self.unseen if (place.id in self.stage.lineage(step)) == down}
         filters = any(self.stage.step_of(one) in beyond for term in self.tests for one in self.stage.needs(term))
-        return not filters, (place.parent if down else place.id) != self.bound[-1]
+        return not filters, (place.parent if down else place.id) != self.rows.bound[-1]
 
     def _start(self, place: Place) -> None:
-        self.distinct = self.distinct and not self.bound
-        self.lines.append(f"MATCH {self._arrive(place)}{self._where()}")
+        if likeness := self._likeness(place):
+            self._start_from_neighbours(place, likeness)
+        else:
+            self.rows.lines.append(f"MATCH {self._arrive(place)}{self._where()}")
+        self.rows.multiply(by=place.id)
 
     def _arrive(self, place: Place) -> str:
-        assert place.node.owner is not None
         del self.unseen[place.id]
-        self.bound.append(place.id)
-        return f"({quote(place.id)}:{quote(place.node.owner.name)})"
+        self.rows.bound.append(place.id)
+        return f"({self.scope.variable(place.id)}:{quote(place.label.name)})"
+
+    def _likeness(self, place: Place) -> Term | None:
+        """The shown likeness of this step to a bound one, if only nodes that share a neighbour can have any."""
+        score = self.stage.likeness
+        if not score or not self.totals or self.stage.totals() or has_vectors(score):
+            return None
+        pair = score.variables()
+        grouped = len(pair) == 2 and pair <= set(self.totals.nodes)
+        return score if grouped and pair - set(self.rows.bound) == {place.id} else None
+
+    def _start_from_neighbours(self, place: Place, likeness: Term) -> None:
+        assert self.totals is not None
+        known = self.scope.listed(sorted(likeness.variables() - {place.id}))
+        found, score = self.scope.variable(place.id), self.scope.variable(self.totals.carry(likeness))
+        self.rows.lines += [
+            f"CALL ({known}) {{",
+            f"  MATCH ({known})--(via_)--{self._arrive(place)} WHERE via_ <> {known} AND via_ <> {found}",
+            f"  RETURN {found}, count(DISTINCT via_) AS {score}",
+            "}",
+        ]
+        self.rows.bound.append(self.emit.known[likeness])
+        self._filter()
 
     def _hop(self, place: Place) -> None:
         self.hops.remove(place)
-        self.distinct = False
         if place.connects:
-            return self._connect(place)
+            self._connect(place)
+            return
         assert place.hop is not None
-        down = place.id not in self.bound
+        down = place.id not in self.rows.bound
         here, there = (place.parent, place) if down else (place.id, self.stage.places[place.parent])
-        for term in self.tests:
-            # Walking to a node that is already known is a check between two nodes, not an expansion.
-            known = [arg.name for arg in term.args if arg.op == "node" and arg.name in self.bound]
-            if term.op == "==" and there.node in term.args and known and self.branch == CORE:
-                self.lines.append(f"WITH *, {quote(known[0])} AS {quote(there.id)}")
-                self.tests.remove(term)
-                break
+        self._reuse(there)
         link = place.link.name if place.link and place.link.name in self._needed() else ""
-        self.bound += [link] if link else []
-        pattern = (
-            f"({quote(here)}){_arrow(place.hop if down else place.hop.back(), link, place.depth)}{self._arrive(there)}"
-        )
-        other = [f"{quote(there.id)} <> {quote(here)}"] if place.depth != 1 else []
-        self.lines.append(f"MATCH {pattern}{self._where(*other)}")
+        self.rows.bound += [link] if link else []
+        start, end = self.scope.variable(here), self.scope.variable(there.id)
+        way = arrow(place.hop if down else place.hop.back(), link and self.scope.variable(link), place.depth)
+        pattern = f"({start}){way}{self._arrive(there)}"
+        self.rows.lines.append(f"MATCH {pattern}{self._where(*[f'{end} <> {start}'] * (place.depth != 1))}")
+        if link and place.hop.way != "~":
+            self.rows.multiply(by=link, fixing=here)
+        else:
+            self.rows.multiply()
+
+    def _reuse(self, place: Place) -> None:
+        """Walking to a node that is already known is a check between two nodes, not an expansion."""
+        for term in self.tests if self.branch == CORE else ():
+            known = [arg for arg in term.args if arg.op == "node" and arg.name in self.rows.bound]
+            if term.op == "==" and place.node in term.args and known:
+                self.rows.lines.append(f"WITH *, {self.emit(known[0])} AS {self.emit(place.node)}")
+                self.tests.remove(term)
+                return
 
     def _connect(self, place: Place) -> None:
         assert place.hop is not None and place.link is not None
-        ends, path = (quote(place.parent), quote(place.id)), quote(place.link.name)
-        types, avoided = _allowed(place.hop, self.emit.catalog)
-        arrow = f"-[{_types(types)}*..{place.depth if place.depth > 1 else LONGEST_CONNECTION}]-"
-        shunned = " OR ".join(f"item:{quote(label)}" for label in avoided)
-        detour = [f"none(item IN nodes({path}) WHERE ({shunned}) AND item <> {ends[0]} AND item <> {ends[1]})"]
-        self.lines.append(f"WITH * WHERE {ends[0]} <> {ends[1]}")
-        self.lines.append(
-            f"MATCH {path} = allShortestPaths(({ends[0]}){arrow}({ends[1]})){self._where(*detour * bool(avoided))}"
-        )
-        self.bound.append(place.link.name)
-        # A test inside the search would make the server try every longer path.
+        path, start, end = map(self.scope.variable, (place.link.name, place.parent, place.id))
+        self.rows.lines.append(f"WITH * WHERE {start} <> {end}")
+        self.rows.lines.append(f"MATCH {shortest(place.hop, place.depth, path, start, end, self.emit.catalog)}")
+        self.rows.bound.append(place.link.name)
+        self.rows.multiply()
+        # Without the DISTINCT the server would move the test into the search, and then try every longer path.
         if where := self._where():
-            self.lines += [f"WITH DISTINCT *{where}"]
+            self.rows.lines.append(f"WITH DISTINCT *{where}")
 
     def _branch_off(self, root: Place) -> None:
         imports = sorted(self.stage.imports(root.id))
-        inside = {one for one in self._needed() if root.id in self.stage.lineage(self.stage.step_of(one))}
+        inside = sorted(one for one in self._needed() if root.id in self.stage.lineage(self.stage.step_of(one)))
         if not inside:
             return
-        lines = Walk(self.stage, self.emit, root.id, list(imports), inside).compile()
+        lines = Walk(self.stage, self.emit, Rows(list(imports)), root.id, frozenset(inside)).compile()
         if len(lines) > 1:
-            lines.append(f"RETURN DISTINCT {_listed(sorted(inside))}")
-            lines = [f"CALL ({_listed(imports)}) {{", *(indent(line, "  ") for line in lines), "}"]
-        self.lines += [f"OPTIONAL {lines[0]}", *lines[1:]]
-        self.bound += sorted(inside)
-        self.distinct = False
+            body = [*lines, f"RETURN DISTINCT {self.scope.listed(inside)}"]
+            lines = [f"CALL ({self.scope.listed(imports)}) {{", *(indent(line, "  ") for line in body), "}"]
+        self.rows.lines += [f"OPTIONAL {lines[0]}", *lines[1:]]
+        self.rows.bound += inside
+        self.rows.multiply()
 
-    def _where(self, *extra: str) -> str:
-        ready = [term for term in self.tests if self.stage.needs(term) <= set(self.bound)]
+    def _filter(self) -> None:
+        if where := self._where():
+            kept = "*" if self.rows.bound else f"1 AS {self.scope.helper('once')}"
+            self.rows.lines.append(f"WITH {kept}{where}")
+
+    def _where(self, *written: str) -> str:
+        """The conditions that can be tested now. They are then done with."""
+        ready = [term for term in self.tests if self.stage.needs(term) <= set(self.rows.bound)]
         self.tests = [term for term in self.tests if term not in ready]
-        parts = [*extra, *(self.emit.operand(term, "and") for term in ready)] if extra else [self.emit.all_of(ready)]
-        return f" WHERE {' AND '.join(parts)}" if any(parts) else ""
+        return f" WHERE {self.emit.all_of(ready, *written)}" if ready or written else ""
 
     def _ahead(self) -> set[str]:
         """The variables that the rest of the walk needs."""
@@ -148,38 +169,16 @@ class Walk:
 
     def _prune(self) -> None:
         """Rows then grow with the things still needed, and not with the paths to them."""
-        if self.distinct or (self.branch and self.stage.places[self.branch].branch == "has"):
+        if self.branch and self.stage.places[self.branch].branch == "has":
+            return  # it stops at its first match, and the server is then free to begin at either end
+        if self.totals and self.totals.early(self._ahead()):
             return
-        if self.totals and (early := self.totals.early(self.bound, self._ahead())):
-            self.lines += early[0]
-            self.bound = early[1]
-        elif kept := [variable for variable in self.bound if variable in self._needed()]:
-            self.lines.append(f"WITH DISTINCT {_listed(kept)}")
-            self.bound = kept
-        self.distinct = True
+        needed = self._needed()
+        kept = [variable for variable in self.rows.bound if variable in needed]
+        if kept and not self.rows.differ_in(kept):
+            self.rows.project(f"WITH DISTINCT {self.scope.listed(kept)}", kept)
 
 
 def exists(stage: CheckedStage, emit: Emitter, branch: str) -> str:
-    return f"EXISTS {{ {' '.join(Walk(stage, emit, branch, sorted(stage.imports(branch)), set()).compile())} }}"
-
-
-def _allowed(hop: Hop, catalog: Catalog) -> tuple[list[str], list[str]]:
-    """A connection's types (none for any), and the labels that it may not pass through."""
-    banned = [name[1:] for name in hop.types if name.startswith("!")]
-    types = [name for name in hop.types if not name.startswith("!")]
-    if set(banned) & set(catalog.types):
-        types = [name for name in types or catalog.types if name not in banned] or [" "]
-    return types, [name for name in banned if name in catalog.labels]
-
-
-def _arrow(hop: Hop, variable: str, depth: int) -> str:
-    body = f"{quote(variable) if variable else ''}{_types(hop.types)}{'' if depth == 1 else '*1..' + str(depth or '')}"
-    return f"{'<' * (hop.way == '<')}-[{body}]-{'>' * (hop.way == '>')}"
-
-
-def _types(names: list[str] | tuple[str, ...]) -> str:
-    return ":" + "|".join(map(quote, names)) if names else ""
-
-
-def _listed(variables: list[str]) -> str:
-    return ", ".join(map(quote, variables))
+    lines = Walk(stage, emit, Rows(sorted(stage.imports(branch))), branch).compile()
+    return f"EXISTS {{ {' '.join(lines)} }}"

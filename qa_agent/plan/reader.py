@@ -3,8 +3,10 @@
 import ast
 import math
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from keyword import iskeyword
 from typing import Any
 
 from qa_agent.catalog import Catalog, Property
@@ -15,6 +17,7 @@ from qa_agent.plan.terms import Term, literal, named, stored, test
 MAX_LENGTH = 2000
 MAX_TERMS = 1000
 MAX_DEPTH = 40
+MAX_FORMULAS = 5
 _SIGNS: dict[type, str] = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _SIGNS |= {ast.Is: "==", ast.IsNot: "!=", ast.In: "in", ast.NotIn: "not in"}
 _ARITHMETIC: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
@@ -40,13 +43,8 @@ def parse(text: str) -> ast.expr:
 
 def attribute(variable: str, name: str) -> str:
     """How a Plan spells a property."""
-    from keyword import iskeyword
-
-    return (
-        f"{variable}.{name}"
-        if name.isascii() and name.isidentifier() and not iskeyword(name)
-        else f"{variable}[{name!r}]"
-    )
+    plain = name.isascii() and name.isidentifier() and not iskeyword(name)
+    return f"{variable}.{name}" if plain else f"{variable}[{name!r}]"
 
 
 def choices(name: str, known: Iterable[str]) -> str:
@@ -66,11 +64,13 @@ class Reader:
     ends: dict[str, tuple[Term, Term]] = field(default_factory=dict)
     this: Term | None = None  # in a formula, the thing whose properties are written bare
     expanding: tuple[Property, ...] = ()
+    parts: Iterator[int] = field(default_factory=count)  # counts the work, which nested lists and formulas multiply
 
     def read(self, text: str) -> Term:
+        self.parts = count()
         term = self._term(parse(text))
-        if any(number > MAX_TERMS for number, _ in enumerate(term.walk())):
-            raise PlanError(f"An expression may have at most {MAX_TERMS:,} parts.")
+        for number, _ in enumerate(term.walk()):
+            _check_size(number)
         return term
 
     def property(self, thing: Term, name: str) -> Term:
@@ -82,17 +82,22 @@ class Reader:
             raise PlanError(f"{thing.owner.name} has no property {name}. It has: {known}.")
         if one.kind == "vector":
             raise PlanError(f"{name} is a vector, which cannot be shown or tested.")
-        if not one.formula:
-            return stored(thing, one)
-        if one in self.expanding:
-            raise PlanError(f"{name} is defined by way of itself.")
+        return self._expand(thing, one) if one.formula else stored(thing, one)
+
+    def _expand(self, thing: Term, one: Property) -> Term:
+        assert thing.owner is not None
+        if one in self.expanding or len(self.expanding) > MAX_FORMULAS:
+            raise PlanError(f"{one.name} is defined by way of itself, or of too many other formulas.")
         names = {"this": thing} | dict(zip(("start", "end"), self.ends.get(thing.name, ()), strict=False))
-        body = Reader(self.catalog, names, {}, self.ends, thing, (*self.expanding, one)).read(one.formula)
-        if body.aggregates():
-            raise PlanError(f"The formula of {name} must hold for one {thing.owner.name}, with no sum or count in it.")
-        return Term("defined", body.kind, (body,), about=one)
+        inner = replace(self, names=names, mentions={}, this=thing, expanding=(*self.expanding, one))
+        body = inner._term(parse(one.formula))
+        if body.aggregates() or any(part.op == "has" for part in body.walk()):
+            owner = thing.owner.name
+            raise PlanError(f"The formula of {one.name} must hold for one {owner}, with no sum or count in it.")
+        return Term("defined", body.kind, (body, thing), about=one, owner=body.owner, is_list=body.is_list)
 
     def _term(self, node: ast.expr) -> Term:
+        _check_size(next(self.parts))
         match node:
             case ast.Constant(value=bool() | int() | float() | str() | None as value):
                 return _constant(value)
@@ -115,10 +120,8 @@ class Reader:
             case ast.Compare(first, ops, rest):
                 pairs = zip([first, *rest], ops, rest, strict=False)
                 return test("and", *(self._compare(left, _SIGNS[type(op)], right) for left, op, right in pairs))
-            case ast.Call(ast.Name("has"), [ast.Name(step)], []) if (
-                step in self.names and self.names[step].op == "node"
-            ):
-                return Term("has", "boolean", name=step)
+            case ast.Call(ast.Name("has"), [ast.Name(step)], []) if self._name(step).op == "node":
+                return Term("has", "boolean", name=self._name(step).name)
             case ast.Call(ast.Name("chain" | "hops" as name), [ast.Name(step)], []):
                 path = self.names.get(f"{step}_")
                 if path is None or path.op != "path":
@@ -139,9 +142,8 @@ class Reader:
             return literal(_CONSTANTS[name])
         if self.this:
             return self.property(self.this, name)
-        raise PlanError(
-            f"{name} is not a step, column or mention here. Known: {choices(name, [*self.names, *self.mentions])}."
-        )
+        known = choices(name, [*self.names, *self.mentions])
+        raise PlanError(f"{name} is not a step, column or mention here. Known: {known}.")
 
     def _compare(self, left: ast.expr, sign: str, right: ast.expr) -> Term:
         if sign == "not in":
@@ -163,16 +165,26 @@ class Reader:
     def _tie(self, subject: Term, name: str) -> Term:
         mention = self.mentions[name]
         thing = subject.args[0] if subject.op == "property" else subject
-        if thing.op in ("node", "edge") and thing.owner and mention.owner in self.catalog.owners:
-            kinds = [f"[{part}]" for part in thing.owner.name.split("|")] if thing.op == "edge" else []
-            fits = self.catalog.overlap(mention.owner, thing.owner.key) or mention.owner in kinds
-            fits = fits and set(mention.properties) <= set(thing.owner.properties)
-            if fits and (subject is thing or subject.about.name in mention.properties):
-                return named(thing, name, mention)
+        if self._holds(thing, mention) and (subject is thing or subject.about.name in mention.properties):
+            return named(thing, name, mention)
         if subject.op in ("node", "edge"):
             where = f"{mention.owner}.{mention.properties[0]}"
             raise PlanError(f"{name} is a value of {where}, which {subject.name} does not have.")
         return compare("==", subject, literal(mention.shown))
+
+    def _holds(self, thing: Term, mention: Mention) -> bool:
+        """Whether the thing is of a kind that the mention's values are stored on."""
+        if thing.op not in ("node", "edge") or thing.owner is None or mention.owner not in self.catalog.owners:
+            return False
+        types = [f"[{part}]" for part in thing.owner.name.split("|")] if thing.op == "edge" else []
+        alike = self.catalog.overlap(mention.owner, thing.owner.key) or mention.owner in types
+        held = [thing.owner.properties.get(name) for name in mention.properties]
+        return alike and all(one and not one.formula for one in held)
+
+
+def _check_size(parts: int) -> None:
+    if parts > MAX_TERMS:
+        raise PlanError(f"An expression may have at most {MAX_TERMS:,} parts.")
 
 
 def _constant(value: Any) -> Term:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from keyword import iskeyword
 
-from qa_agent.catalog import Catalog, Hop, Owner
+from qa_agent.catalog import NUMBERS, Catalog, Hop, Owner, Property
 from qa_agent.catalog.hops import read_path, unspell
 from qa_agent.plan.checked import Place
 from qa_agent.plan.model import PlanError, Step
@@ -18,12 +18,13 @@ def place_step(step: Step, reader: Reader) -> Place:
     """Check one step, and bring its node and relationship into the reader's scope."""
     if not re.fullmatch(r"[A-Za-z](\w{0,40}[A-Za-z0-9])?", step.id, re.ASCII) or iskeyword(step.id):
         raise PlanError(f"{step.id!r} cannot be a step's id. Use a short word such as m or b2.")
-    if step.id in reader.names or step.id in reader.mentions:
+    if {step.id, f"{step.id}_"} & {*reader.names, *reader.mentions}:
         raise PlanError(f"The id {step.id} is used twice.")
     if set(step.flags) - {"optional", "self"} or not 0 <= step.max <= MAX_DEPTH:
         raise PlanError(f'Step {step.id}: flags are "optional" and "self", and max is 0 to {MAX_DEPTH}.')
     place = _reached(step, reader) if step.origin else _start(step, reader.catalog)
-    place.branch, place.lifted = "optional" * ("optional" in step.flags), "self" in step.flags
+    place.branch = "optional" if "optional" in step.flags else ""
+    place.lifted = "self" in step.flags
     reader.names[step.id] = place.node
     if place.link and place.hop:
         reader.names[place.link.name] = place.link
@@ -52,15 +53,22 @@ def _reached(step: Step, reader: Reader) -> Place:
     if not catalog.overlap(_label(hop.source, catalog).name, source):
         raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered}")
     if hop.way == "*":
-        for name in (name.removeprefix("!") for name in hop.types):
-            if name not in catalog.types and (name not in catalog.labels or f"!{name}" not in hop.types):
-                raise PlanError(f"Step {step.id}: there is no type {name}. Known: {choices(name, catalog.types)}.")
+        _check_connection(step, hop, catalog)
         return Place(node, step.origin, hop, Term("path", "path", name=f"{step.id}_"), step.max)
     hop = hop._replace(source=source)
     if not hop.types or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
         raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered}")
     link = Term("edge", "edge", name=f"{step.id}_", owner=_types(hop, catalog)) if step.max == 1 else None
     return Place(node, step.origin, hop, link, step.max)
+
+
+def _check_connection(step: Step, hop: Hop, catalog: Catalog) -> None:
+    unknown = [name for name in hop.wanted if name not in catalog.types]
+    unknown += [name for name in hop.banned if name not in catalog.types and name not in catalog.labels]
+    if unknown:
+        raise PlanError(f"Step {step.id}: there is no type {unknown[0]}. Known: {choices(unknown[0], catalog.types)}.")
+    if set(hop.wanted or catalog.types) <= set(hop.banned):
+        raise PlanError(f"Step {step.id}: {step.via} leaves no type to connect by.")
 
 
 def _label(name: str, catalog: Catalog) -> Owner:
@@ -70,8 +78,27 @@ def _label(name: str, catalog: Catalog) -> Owner:
 
 
 def _types(hop: Hop, catalog: Catalog) -> Owner:
-    types = [catalog.types[name] for name in hop.types]
+    """Several types as one, with the properties that can be read in one way on them all."""
+    types = [catalog.types[name] for name in dict.fromkeys(hop.types)]
     if len(types) == 1:
         return types[0]
-    properties = {name: one for owner in types for name, one in owner.properties.items()}
-    return replace(types[0], name="|".join(hop.types), count=sum(one.count for one in types), properties=properties)
+    names = dict.fromkeys(name for owner in types for name in owner.properties)
+    united = {name: one for name in names if (one := _united(name, types))}
+    return Owner("|".join(hop.types), sum(owner.count for owner in types), united, is_type=True)
+
+
+def _united(name: str, types: list[Owner]) -> Property | None:
+    held = [owner.properties[name] for owner in types if name in owner.properties]
+    kinds = {one.kind for one in held}
+    ways = {(one.stored, one.is_list, one.formula) for one in held}
+    if any(name in owner.hidden for owner in types) or (held[0].formula and len(held) < len(types)):
+        return None
+    if len(ways) > 1 or (len(kinds) > 1 and not kinds <= set(NUMBERS)):
+        return None
+    return replace(
+        held[0],
+        kind="float" if "float" in kinds else held[0].kind,
+        blanks=tuple(dict.fromkeys(blank for one in held for blank in one.blanks)),
+        present=sum(one.present for one in held),
+        values=(),
+    )

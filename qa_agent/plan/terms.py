@@ -18,7 +18,7 @@ class Term:
     is                 `args` is the thing; `name` the mention's id; `about` the Mention
     has                `name` is the step
     earlier            `name` is a column of the stage before; `about` its Term there
-    defined            `args` is the expanded formula; `about` the Property that defines it
+    defined            `args` are the expanded formula and its thing; `about` the Property that defines it
     """
 
     op: str
@@ -35,7 +35,7 @@ class Term:
             yield from arg.walk()
 
     def variables(self) -> set[str]:
-        return {term.name for term in self.walk() if term.op in (*THINGS, "earlier")}
+        return {term.name for term in self.walk() if term.op in VARIABLES}
 
     def aggregates(self) -> list["Term"]:
         return [term for term in self.walk() if term.op in AGGREGATES]
@@ -48,7 +48,9 @@ class Term:
 
 
 THINGS = ("node", "edge", "path")
-AGGREGATES = ("count", "sum", "avg", "min", "max", "list", "median")
+VARIABLES = (*THINGS, "earlier")
+TOTALS = ("count", "sum", "avg", "min", "max", "list", "median")
+AGGREGATES = (*TOTALS, "whether")  # the last is implied by a yes/no column, and cannot be written
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
@@ -77,3 +79,10 @@ def ties(term: Term) -> list[Term]:
     """The `is` terms by which a condition names one step: `a == M1` or `a in [M1, M2]`."""
     parts = list(term.args) if term.op == "or" else [term]
     return parts if all(part.op == "is" and part.args == parts[0].args for part in parts) else []
+
+
+def alternatives(term: Term) -> list[Term]:
+    """The literals of `x == 1 or x == 2`, which is how `x in [1, 2]` is read."""
+    tests = term.args if term.op == "or" else ()
+    alike = all(part.op == "==" and part.args[0] == tests[0].args[0] for part in tests)
+    return [part.args[1] for part in tests] if alike and not any(part.args[1].variables() for part in tests) else []

@@ -1,11 +1,12 @@
 """Compiles a stage's groups and aggregates, so that each aggregate sees each thing once."""
 
-from qa_agent.graph.cypher import quote
-from qa_agent.plan.checked import CheckedStage
+from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.emit import Emitter
-from qa_agent.plan.terms import Term
+from qa_agent.plan.grouping import counts_repeats, counts_rows, group_of, named_node
+from qa_agent.plan.rows import Rows
+from qa_agent.plan.terms import VARIABLES, Term
 
-_FUNCTIONS = {
+_OVER_EACH = {
     "sum": "sum({})",
     "avg": "avg({})",
     "median": "percentileCont({}, 0.5)",
@@ -16,126 +17,132 @@ _FUNCTIONS = {
 class Totals:
     """`row` is the variable that identifies a row of the stage before."""
 
-    def __init__(self, stage: CheckedStage, emit: Emitter, row: str) -> None:
-        self.stage, self.emit, self.row = stage, emit, row
-        terms = [*stage.columns.values(), *stage.having]
-        self.waiting = list(dict.fromkeys(total for term in terms for total in term.aggregates()))
+    def __init__(self, stage: CheckedStage, emit: Emitter, rows: Rows, row: str) -> None:
+        self.stage, self.emit, self.rows, self.row, self.scope = stage, emit, rows, row, emit.scope
+        self.keys = group_of(stage)
+        self.nodes = [key.name for key in self.keys if key.op == "node"]
+        self.waiting = stage.totals()
         self.done: list[str] = []
-        self.keys = _group(stage)
 
     def needs(self) -> set[str]:
         return set(self.done).union(*map(self.stage.needs, self.keys), *map(self._grain, self.waiting))
 
-    def early(self, bound: list[str], ahead: set[str]) -> tuple[list[str], list[str]] | None:
-        """Aggregate finished branches now, if only the group's nodes are needed afterwards. Gives lines and variables."""
-        group = [key.name for key in self.keys]
-        finished = [total for total in self.waiting if self._grain(total) <= set(bound)]
-        later = ahead.union(*(self._grain(total) for total in self.waiting if total not in finished))
-        if not finished or not group or any(key.op != "node" for key in self.keys):
-            return None
-        if not set(group) <= set(bound) or not later & set(bound) <= set(group):
-            return None
-        return self._aggregate(finished), [*group, *self.done]
+    def carry(self, term: Term) -> str:
+        """Name a value that is the same throughout its group, and keep it from here on."""
+        self.done.append(self._name(term))
+        return self.done[-1]
 
-    def finish(self) -> tuple[list[str], list[str]]:
-        """The lines that make one row for each group, and the variables that then hold it."""
-        lines = self._aggregate(self.waiting)
-        return lines, [*map(self.emit, self.keys), *map(quote, self.done)]
+    def early(self, ahead: set[str]) -> bool:
+        """Aggregate the finished branches now, if of all that is bound only the group's nodes are needed afterwards."""
+        bound, group = set(self.rows.bound), set(self.nodes)
+        if not group or len(group) < len(self.keys) or not group <= bound:
+            return False
+        finished = [total for total in self.waiting if self._grain(total) <= bound]
+        later = ahead.union(*(self._grain(total) for total in self.waiting if total not in finished))
+        if not later & bound <= group or all(self._grain(total) <= group for total in finished):
+            return False
+        self._aggregate(finished)
+        return True
+
+    def finish(self) -> list[str]:
+        """Make one row for each group. Gives the variables that hold it."""
+        if self.waiting:
+            self._aggregate(self.waiting)
+        else:
+            self._once_each(set())
+        return [*self._key_names(), *self.done]
 
     def _grain(self, total: Term) -> set[str]:
-        earlier = any(part.op == "earlier" for part in total.walk()) and _counts_repeats(total)
-        return self.stage.needs(total) | ({self.row} if earlier else set())
+        """The variables that tell one of an aggregate's things from another."""
+        return self.stage.needs(total) | ({self.row} if counts_rows(total) else set())
 
-    def _aggregate(self, totals: list[Term]) -> list[str]:
-        emit, lines = self.emit, []
-        self.waiting = [total for total in self.waiting if total not in totals]
-        carried = [quote(variable) for variable in self.done]
-        grains = {frozenset(self._grain(total)) for total in totals if _counts_repeats(total)}
+    def _once_each(self, things: set[str]) -> None:
+        """Leave one row for each combination of the things in each group."""
+        plain = things or all(key.op in VARIABLES for key in self.keys)
+        if plain and self.rows.differ_in([*self.nodes, *things]):
+            return
+        items = self._key_items()
+        rest = [name for name in (*self.done, *sorted(things)) if name not in self._key_names()]
+        if items or rest:
+            line = f"WITH DISTINCT {', '.join([*items, *map(self.scope.variable, rest)])}"
+            self.rows.project(line, [*self._key_names(), *rest])
+        else:
+            self.rows.project(f"WITH DISTINCT 1 AS {self.scope.helper('once')}", [])
+
+    def _aggregate(self, totals: list[Term]) -> None:
         things = set().union(*map(self._grain, totals))
-        nodes = {key.name for key in self.keys if key.op == "node"}
-        keys = self._keys()
-        direct = all(things <= grain | nodes for grain in grains)
-        if grains and direct:
-            lines.append(f"WITH DISTINCT {', '.join(dict.fromkeys([*keys, *carried, *map(quote, sorted(things))]))}")
-            keys = self._keys()
-        parts, unpacked = [], {}
-        for total in totals:
-            name = emit.fresh(next((name for name, term in self.stage.columns.items() if term == total), total.op))
-            if direct or not _counts_repeats(total):
-                parts.append(f"{self._call(total)} AS {name}")
-            else:
-                pair = ", ".join([emit(total.args[0]), *map(quote, sorted(self._grain(total)))])
-                parts.append(f"collect(DISTINCT [{pair}]) AS {name}")
-                unpacked[name] = (
-                    f"COLLECT {{ UNWIND {name} AS item RETURN {_FUNCTIONS[total.op].format('item[0]')} }}[0] AS {name}"
-                )
-            emit.bound[total] = name
-            self.done.append(name[1:-1].replace("``", "`") if name.startswith("`") else name)
-        lines.append(f"WITH {'' if totals else 'DISTINCT '}{', '.join([*keys, *carried, *parts])}")
-        if unpacked:
-            lines.append(
-                f"WITH {', '.join([*self._keys(), *(unpacked.get(name, name) for name in map(quote, self.done))])}"
-            )
-        return lines
+        repeating = [total for total in totals if counts_repeats(total)]
+        one_grain = all(things <= {*self._grain(total), *self.nodes} for total in repeating)
+        if repeating and one_grain:
+            self._once_each(things)
+        packed = {} if one_grain else {total: self.scope.helper("values") for total in repeating}
+        calls = {total: self._call(total) for total in totals if total not in packed}
+        collected = [f"{self._packed(total)} AS {name}" for total, name in packed.items()]
+        items = [*self._key_items(), *map(self.scope.variable, self.done), *collected]
+        items += [f"{call} AS {self.scope.variable(self.carry(total))}" for total, call in calls.items()]
+        self.rows.project(f"WITH {', '.join(items)}", self._key_names(), self.done)
+        self.waiting = [total for total in self.waiting if total not in totals]
+        for total, name in packed.items():
+            self._unpack(total, name)
 
-    def _keys(self) -> list[str]:
+    def _packed(self, total: Term) -> str:
+        """Where grains differ, each value is collected beside its things, and added up afterwards."""
+        parts = [self._subject(total), *map(self.scope.variable, sorted(self._grain(total)))]
+        return f"collect(DISTINCT [{', '.join(parts)}])"
+
+    def _unpack(self, total: Term, packed: str) -> None:
+        added = f"{_over_each(total, 'item[0]')} AS {self.scope.variable(self.carry(total))}"
+        self.rows.lines.append(f"CALL ({packed}) {{ UNWIND {packed} AS item RETURN {added} }}")
+        self.rows.bound.append(self.done[-1])
+
+    def _key_items(self) -> list[str]:
         """The group as items of a WITH. A value gets a variable the first time."""
-        items = []
-        for key in self.keys:
-            text = self.emit(key)
-            if key.op not in ("node", "earlier") and key not in self.emit.bound:
-                name = next((name for name, term in self.stage.columns.items() if term == key), "value")
-                self.emit.bound[key] = self.emit.fresh(name)
-                text += f" AS {self.emit.bound[key]}"
-            items.append(text)
+        items = [self.emit(key) for key in self.keys]
+        for index, key in enumerate(self.keys):
+            if key.op not in VARIABLES and key not in self.emit.known:
+                items[index] += f" AS {self.scope.variable(self._name(key))}"
         return items
 
+    def _key_names(self) -> list[str]:
+        return [self.emit.known.get(key, key.name) for key in self.keys]
+
+    def _name(self, term: Term) -> str:
+        other = term.op if term.op.isalpha() and term.aggregates() else "value"
+        self.emit.known[term] = self.scope.value(self.stage.column_of(term) or other)
+        return self.emit.known[term]
+
+    def _subject(self, total: Term) -> str:
+        """An optional step that matched nothing is no thing, though `x is None` would be true of it."""
+        subject, *others = total.args
+        text, doubtful = self.emit(subject), {other.name for other in others}
+        if any(part.op in ("missing", "present", "has") for part in subject.walk()):
+            doubtful |= self.stage.needs(subject)
+        optional = [name for name in sorted(doubtful) if self.stage.branch_at(name) != CORE]
+        matched = " AND ".join(f"{self.scope.variable(name)} IS NOT NULL" for name in optional)
+        return f"CASE WHEN {matched} THEN {text} END" if matched else text
+
     def _call(self, total: Term) -> str:
-        subject = total.args[0]
-        if _counts_repeats(total):
-            return _FUNCTIONS[total.op].format(self.emit(subject))
+        subject, text = total.args[0], self._subject(total)
+        if counts_repeats(total):
+            return _over_each(total, text)
+        if total.op == "whether":
+            return f"CASE count(*) WHEN 0 THEN false ELSE max({text}) END"
         if total.op in ("min", "max"):
-            return f"{total.op}({self.emit(subject)})"
-        if total.op == "list":
-            return f"collect(DISTINCT {self.emit(subject)})"
+            return f"{total.op}({text})"
         if subject.is_list:
-            items = f"reduce(ms = [], item IN collect(DISTINCT {self.emit(subject)}) | ms + [part IN item WHERE NOT part IN ms])"
-            return f"size({items})"
-        if (node := _named_node(subject)) is not None:
-            return f"count(DISTINCT CASE WHEN {self.emit(subject)} IS NOT NULL THEN {self.emit(node)} END)"
-        return f"count(DISTINCT {self.emit(subject)})"
+            unseen = "CASE WHEN part IN ms THEN ms ELSE ms + part END"
+            items = f"reduce(ms = [], item IN collect(DISTINCT {text}) | reduce(ms = ms, part IN item | {unseen}))"
+            return items if total.op == "list" else f"size({items})"
+        if total.op == "list":
+            return f"collect(DISTINCT {text})"
+        if node := named_node(subject):
+            return f"count(DISTINCT CASE WHEN {text} IS NOT NULL THEN {self.emit(node)} END)"
+        # Without DISTINCT, the size of a whole label comes from the server's count store.
+        once = subject.op in VARIABLES and self.rows.differ_in([*self.nodes, subject.name])
+        return f"count({text})" if once else f"count(DISTINCT {text})"
 
 
-def _counts_repeats(total: Term) -> bool:
-    """Whether seeing a thing twice would change the result."""
-    subject = total.args[0]
-    each = (
-        subject.kind == "boolean" or subject.op == "earlier" or (subject.op == "if" and subject.args[1].op == "literal")
-    )
-    return total.op in ("sum", "avg", "median") or (total.op == "count" and each)
-
-
-def _named_node(term: Term) -> Term | None:
-    thing = term.args[0] if term.op == "property" else None
-    return (
-        thing if thing and thing.op == "node" and thing.owner and thing.owner.is_named_by({term.about.name}) else None
-    )
-
-
-def _group(stage: CheckedStage) -> list[Term]:
-    """A node groups by identity and a property by value, but a naming property means its node."""
-    plain = [term for term in stage.columns.values() if not term.aggregates()]
-    for term in (*stage.columns.values(), *stage.having):
-        if term.aggregates():
-            plain += [part for part in term.outside_aggregates() if part.op in ("property", "earlier", "has")]
-    names: dict[Term, set[str]] = {}
-    for term in plain:
-        if term.op == "property" and term.args[0].op == "node":
-            names.setdefault(term.args[0], set()).add(term.about.name)
-    nodes = [term for term in plain if term.op == "node"] + [
-        arg for term in plain if term.op == "shared" for arg in term.args
-    ]
-    nodes += [node for node, shown in names.items() if node.owner and node.owner.is_named_by(shown)]
-    known = {node.name for node in nodes}
-    values = [term for term in plain if not stage.needs(term) <= known or not stage.needs(term)]
-    return list(dict.fromkeys([*nodes, *values]))
+def _over_each(total: Term, subject: str) -> str:
+    text = _OVER_EACH[total.op].format(subject)
+    # The sum of no durations is the integer 0.
+    return f"coalesce(nullIf({text}, 0), duration('PT0S'))" if (total.op, total.kind) == ("sum", "duration") else text
