@@ -1,18 +1,19 @@
 """Runs the best few readings, and answers only if one result stands well clear of the others."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from qa_agent.answers.running import Result, Runner
 from qa_agent.graph import QueryTimeout
 from qa_agent.planners import Reading
 
 SURE = 0.8
-SHARPNESS = 2.2
-DECLINING = 5.5  # the cost of giving no answer
+SHARPNESS = 3.0
+DECLINING = 6.0  # the cost of giving no answer
 EMPTY = 2.5
-WINDOW = 1.3  # a reading that costs this much more than the best cannot change the outcome
+WINDOW = 1.0  # a reading that costs this much more than the best cannot change the outcome
 MOST_RUN = 18
+RIVAL_SECONDS = 3
 MOST_CHOICES = 9
 
 
@@ -21,12 +22,12 @@ class Pool:
     """Readings that gave the same rows, the likeliest first."""
 
     reading: Reading
-    result: Result
+    result: Result | None  # None if it took too long to learn
     cost: float = 0
     others: list[Reading] = field(default_factory=list)
 
 
-def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Pool | None, list[Reading]]:
+def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Result | None, list[Reading]]:
     """The result to give, or else the readings to offer."""
     ranked = sorted(readings, key=lambda one: one.cost)
     if not ranked or not any(one.sure and one.cost < ranked[0].cost + WINDOW for one in ranked):
@@ -35,7 +36,7 @@ def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Pool | None, 
     weights = [math.exp(-SHARPNESS * pool.cost) for pool in pools]
     share = weights[0] / (sum(weights) + math.exp(-SHARPNESS * DECLINING))
     if share >= SURE and pools[0].reading.sure:
-        return pools[0], []
+        return pools[0].result, []
     offered = [one for pool in pools for one in (pool.reading, *(other for other in pool.others if other.name))]
     names = [one for one in offered if one.name and one.plan.stages == offered[0].plan.stages]
     if len(names) > 1:
@@ -46,19 +47,22 @@ def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Pool | None, 
 def _pools(ranked: list[Reading], runner: Runner) -> list[Pool]:
     tried: list[Pool] = []
     for reading in ranked[:MOST_RUN]:
-        if tried and reading.cost > min(pool.cost + EMPTY * _may_lose(pool) for pool in tried) + WINDOW:
+        if tried and reading.cost > min(pool.cost + _doubt(pool) for pool in tried) + WINDOW:
             break
-        if tried and reading.cost > ranked[0].cost + WINDOW and _size(reading) > _size(ranked[0]):
+        if tried and reading.cost > ranked[0].cost + WINDOW and not reading.sure:
             continue
         try:
-            tried.append(Pool(reading, runner.run(reading.plan), reading.cost))
+            tried.append(Pool(reading, runner.run(reading.plan, RIVAL_SECONDS if tried else None), reading.cost))
         except QueryTimeout:
-            if not tried or reading.cost < tried[0].cost + WINDOW / 2:
+            if not tried:
                 raise
+            tried.append(Pool(replace(reading, sure=False), None, reading.cost))
+    full = [pool.reading for pool in tried if pool.result and not pool.result.empty and pool.reading.sure]
     for pool in tried:
-        # Finding nothing tells against a guess, but only beside a reading that takes no longer way round.
-        full = (other for other in tried if not other.result.empty and other.reading.sure)
-        pool.cost += EMPTY * (_may_lose(pool) and any(_size(other.reading) <= _size(pool.reading) for other in full))
+        # Finding nothing tells against a guess. A reading that takes a longer way round may only draw level with it.
+        direct = pool.reading.guessed and any(_size(other) <= _size(pool.reading) for other in full)
+        level = min((other.cost for other in full), default=0) - pool.cost
+        pool.cost += _doubt(pool) if direct else max(level, 0) * (level < _doubt(pool))
     pools: list[Pool] = []
     for pool in sorted(tried, key=lambda pool: pool.cost):
         if same := next((known for known in pools if _agree(known, pool)), None):
@@ -68,8 +72,9 @@ def _pools(ranked: list[Reading], runner: Runner) -> list[Pool]:
     return pools
 
 
-def _may_lose(pool: Pool) -> bool:
-    return pool.result.empty and pool.reading.guessed
+def _doubt(pool: Pool) -> float:
+    """How much an empty result counts against its reading."""
+    return 0 if not pool.result or not pool.result.empty else EMPTY if pool.reading.guessed else EMPTY / 2.5
 
 
 def _size(reading: Reading) -> int:
@@ -78,8 +83,10 @@ def _size(reading: Reading) -> int:
 
 def _agree(one: Pool, other: Pool) -> bool:
     """Whether the rows are the same, apart from columns that only one of them adds."""
+    if one.result is None or other.result is None:
+        return False
     if one.result.empty or other.result.empty:
         return one.result.empty and other.result.empty
-    narrow, wide = sorted((list(zip(*pool.result.rows.rows, strict=True)) for pool in (one, other)), key=len)
+    narrow, wide = sorted((list(zip(*pool.rows.rows, strict=True)) for pool in (one.result, other.result)), key=len)
     columns = [sorted(map(repr, column)) for column in wide]
     return all(sorted(map(repr, column)) in columns for column in narrow)

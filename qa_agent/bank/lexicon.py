@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ from qa_agent.bank.vocabulary import Vocabulary, entries, locate, roots
 from qa_agent.catalog import NUMBERS, TIMES, Catalog, Edge, Owner, Property
 from qa_agent.catalog.hops import read_path, reverse
 from qa_agent.linking.english import function_words, is_common, root, synonyms
-from qa_agent.text import name_words
+from qa_agent.text import name_words, words
 
 SYNONYM = 0.6
 FRAGMENT = 0.8
 UNVOUCHED = 0.5  # what a guess from a name costs on top, where a vocabulary has said what the thing is called
 COPY = 0.8
+SECONDS = {"second": 1, "sec": 1, "minut": 60, "min": 60, "hour": 3600, "hr": 3600, "day": 86400, "week": 604800}
 
 
 @cache
@@ -44,11 +46,18 @@ class Lexicon:
         self.copies: set[tuple[str, str]] = set()
         self.ignored = {roots(phrase) for phrase in vocabulary.get("ignore", ())}
         self._taught = {key for key, entry in entries(vocabulary, "labels", "properties", "links") if entry}
+        self._own: set[tuple[str, ...]] = set()
+        self._spare: dict[tuple[tuple[str, ...], Sense], float] = {}
         for owner in catalog.owners.values():
             self._from_names(owner)
         for edge in catalog.edges:
             self._from_type(edge)
         self._from_vocabulary(vocabulary)
+        for (form, sense), cost in self._spare.items():
+            if form not in self._own:
+                known = self.phrases.setdefault(form, {})
+                known[sense] = min(known.get(sense, 9), cost)
+        self.unit_words = {word for units in self.units.values() for unit in units for word in unit} | set(SECONDS)
         self._known = {word for phrase in self.phrases for word in phrase}
         self.longest = max(map(len, self.phrases), default=1)
 
@@ -71,18 +80,26 @@ class Lexicon:
         ]
 
     def _add(self, phrases: Iterable[str], senses: Iterable[Sense], cost: float = 0, like: str = "") -> None:
-        """`like` names the part of speech whose synonyms count too."""
+        """`like` names the part of speech whose synonyms count too, where they mean nothing else in this graph."""
         senses = list(senses)
-        for phrase in phrases:
-            key = roots(phrase)
-            # A verb's preposition often strays from it: "in which films did he act".
-            stranded = any(one.form == "verb" for one in senses) and phrase.rpartition(" ")[2] in function_words()
-            bare = key[:-1] if stranded and not set(phrase.split()) <= function_words() else ()
-            others = [(roots(other), SYNONYM) for other in synonyms(like).get(key, ())] if like else []
-            for words, extra in [(key, 0), (bare, 0.3), *others]:
-                for sense in senses * bool(words):
-                    known = self.phrases.setdefault(words, {})
-                    known[sense] = min(known.get(sense, 9), cost + extra)
+        for phrase, sense in product(phrases, senses):
+            key, parts = roots(phrase), words(phrase)
+            forms = [(key, sense)]
+            if sense.form == "verb" and len(parts) > 1:
+                # A verb and its preposition often part: "in which films did he act", "is he in it".
+                if parts[0] == "be":
+                    forms.append((key[1:], sense._replace(needs=key[0])))
+                elif parts[-1] in function_words() and parts[0] not in function_words():
+                    forms.append((key[:-1], sense._replace(needs=key[-1])))
+            for form, meant in forms * bool(key):
+                known = self.phrases.setdefault(form, {})
+                known[meant] = min(known.get(meant, 9), cost + 0.2 * bool(meant.needs))
+                self._own |= {form} if cost < FRAGMENT / 2 else set()
+            spare = [(roots(other), SYNONYM) for other in synonyms(like).get(key, ())] if like else []
+            if sense.kind == "property" and sense.form == "noun" and len(parts) == 2 and not cost:
+                spare += [((root(word),), FRAGMENT + 0.2) for word in parts if word not in function_words()]
+            for form, extra in spare:
+                self._spare[form, sense] = min(self._spare.get((form, sense), 9), cost + extra)
 
     def _from_names(self, owner: Owner) -> None:
         if not owner.is_type:
@@ -101,7 +118,7 @@ class Lexicon:
                 self._from_property(owner, one)
 
     def _from_property(self, owner: Owner, one: Property) -> None:
-        light, parts = _general()["names"]["light"].split(), split_name(one.name)
+        light, parts = _general()["names"]["light"].split(), split_name(one.name.removeprefix("qa_"))
         doubt = UNVOUCHED * (f"{owner.name}.{one.name}" in self._taught)
         own = [word for word in parts if word not in light and root(word) not in map(root, split_name(owner.name))]
         if one.kind == "boolean":
@@ -111,6 +128,8 @@ class Lexicon:
         verbs = [sense._replace(form="verb") for sense in nouns]
         self._add([" ".join(parts), "".join(parts)], nouns)
         self._add([" ".join(parts), " ".join(own)], nouns, doubt + 0.1, "n")
+        if one.name in owner.naming:
+            self._add(["call", "name"], verbs)
         if len(own) > 1 and one.role != "key" and own[-1] != "id":
             self._add(own[-1:], nouns, doubt + FRAGMENT, "n")
             self._add([" ".join(own[:-1])], nouns, doubt + FRAGMENT + 0.2 * (one.kind not in NUMBERS))
@@ -120,8 +139,8 @@ class Lexicon:
         if not doubt and own[-1:] and own[-1] in (places := _general()["names"]["place"].split()):
             self._add(["where"], nouns, SYNONYM + 0.1 * places.index(own[-1]))
         if one.name == owner.date:
-            for form, words in (("more", ["late", "recent", "new"]), ("less", ["early", "old"])):
-                self._add(words, (sense._replace(form=form) for sense in nouns), 0.3)
+            for form, said in (("more", ["late", "recent", "new"]), ("less", ["early", "old"])):
+                self._add(said, (sense._replace(form=form) for sense in nouns), 0.3)
         for scale in _general()["scale"]:
             if one.kind in (*NUMBERS, *TIMES, "duration") and set(parts[-1:] + parts[:1]) & set(scale["named"].split()):
                 units = dict.fromkeys(scale.get("units", ()), 1)
@@ -152,7 +171,7 @@ class Lexicon:
     def _from_vocabulary(self, vocabulary: Vocabulary) -> None:
         for name, entry in entries(vocabulary, "labels"):
             if name in self.catalog.labels:
-                self._add(entry.get("nouns", ()), [Sense("label", name)], 0.05)
+                self._add(entry.get("nouns", ()), [Sense("label", name)], 0.05, "n")
         for key, entry in entries(vocabulary, "properties", "measures", "filters"):
             if found := locate(key, self.catalog):
                 if "when" in entry:
@@ -165,7 +184,7 @@ class Lexicon:
                 for hop in read_path(key)
             )
             if all(self.catalog.edges_of(hop) for hop in path):
-                self._add(entry.get("verbs", ()), [Sense("verb", path=path, head=None, form="verb")])
+                self._add(entry.get("verbs", ()), [Sense("verb", path=path, head=None, form="verb")], 0, "v")
                 self._add(entry.get("reverse", ()), [Sense("verb", path=reverse(path), head=None, form="verb")], 0.05)
                 event = Sense("event", path=path, head=None) if len(path) == 1 else Sense("role", path=path, head=1)
                 self._add(entry.get("nouns", ()), [event], 0.1 if len(path) == 1 else 0.5)
@@ -175,9 +194,8 @@ class Lexicon:
 
     def _describe(self, owner: Owner, name: str, entry: dict[str, Any], cost: float = 0) -> None:
         for field, form in (("nouns", "noun"), ("verbs", "verb"), ("more", "more"), ("less", "less")):
-            self._add(
-                entry.get(field, ()), (sense._replace(form=form) for sense in self.of_property(owner, name)), cost
-            )
+            senses = (sense._replace(form=form) for sense in self.of_property(owner, name))
+            self._add(entry.get(field, ()), senses, cost, "n" * (form == "noun"))
         if entry.get("units"):
             self.units[owner.key, name] = {roots(unit) or (unit,): factor for unit, factor in entry["units"].items()}
         if entry.get("total"):
@@ -185,8 +203,8 @@ class Lexicon:
         if entry.get("copies"):
             self.copies.add((owner.key, name))
 
-    def touched(self, words: list[str]) -> Iterator[Sense]:
+    def touched(self, said: list[str]) -> Iterator[Sense]:
         """The senses of every phrase among these roots."""
-        for start in range(len(words)):
-            for end in range(start + 1, min(start + self.longest, len(words)) + 1):
-                yield from self.senses(tuple(words[start:end]))
+        for start in range(len(said)):
+            for end in range(start + 1, min(start + self.longest, len(said)) + 1):
+                yield from self.senses(tuple(said[start:end]))

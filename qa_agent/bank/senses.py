@@ -24,6 +24,7 @@ class Sense(NamedTuple):
     form: str = "noun"  # or verb, more, less
     cost: float = 0
     about: Any = None
+    needs: str = ""  # the root of a word that must stand somewhere else in the question
 
     @property
     def labels(self) -> tuple[str, ...]:

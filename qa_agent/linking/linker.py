@@ -64,7 +64,7 @@ class Linked:
             for other in self.mentions
             if (other.span, other.owner, other.properties) == place
             and other != mention
-            and other.score > mention.score - 0.045
+            and other.score > mention.score - 0.035
         ]
 
 
@@ -112,8 +112,11 @@ class Linker:
                 part = tokens[start:end]
                 odd = any(map(self._is_odd, part))
                 edges = not part[0].is_function and not part[-1].is_function
+                opens = not part[0].is_function or part[0].capital or part[0].word == "the"
                 typed = spelling.key([token.typed for token in part])
-                typos = (odd and len(part) < 6 and not part[-1].is_function) * ((len(typed) >= 5) + (len(typed) >= 9))
+                typos = (odd and len(part) < 6 and not part[-1].is_function and opens) * (
+                    (len(typed) >= 5) + (len(typed) >= 9)
+                )
                 found = self.names.exact(typed, typos)
                 if len(part) < 4 and part[-1].root != part[-1].typed:
                     found += self.names.exact(spelling.key([token.root for token in part]))
@@ -151,9 +154,15 @@ class Linker:
                     and (len(part) == 1 or score <= PART)
                 )
                 digits = score <= PART and not any(map(str.isalpha, text))
-                if ordinary or plain or digits or (cut and (score <= PART or len(part) == 1)):
+                if (
+                    ordinary
+                    or plain
+                    or digits
+                    or (not odd and part[-1].is_function)
+                    or (cut and (score <= PART or len(part) == 1))
+                ):
                     continue
-            if score >= _FLOOR:
+            if score >= _FLOOR and (odd or score >= 0.99 or not part[-1].is_function):
                 yield Mention(text, entry.owner, entry.tests, entry.count, score, span, entry.ids)
 
     def _aliased(self, linked: Linked) -> Iterator[Mention]:

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from qa_agent.linking.english import function_words, root
+from qa_agent.linking.english import function_words, is_inflected, root
 from qa_agent.text import fold
 
 _WORD = re.compile(r"[^\W_]+")
 _QUOTED = re.compile(r'"([^"]+)"|(?<!\w)\'([^\']+(?:\'\w[^\']*)*)\'(?!\w)')
 _PLAIN = str.maketrans("‘’‚“”„«»–—", '\'\'\'"""""--')
+_BEFORE_IS = {"who", "what", "where", "when", "how", "that", "there", "it", "he", "she", "they", "we", "you"}
 _BEFORE_NT = {"can": "can", "won": "will", "ain": "is"}
 
 
@@ -26,6 +27,17 @@ class Token(NamedTuple):
     @property
     def is_function(self) -> bool:
         return self.word in function_words()
+
+    @property
+    def is_plural(self) -> bool:
+        regular = self.word.endswith("s") and self.root != self.word and not self.word.endswith("ss")
+        return regular or self.word in ("people", "men", "women", "children")
+
+    @property
+    def is_past(self) -> bool:
+        return (self.word.endswith("ed") and self.root != self.word) or (
+            is_inflected(self.word) and not self.is_plural and not self.is_function
+        )
 
 
 def tidy(question: str) -> str:
@@ -44,8 +56,11 @@ def tokenize(text: str) -> list[Token]:
             word = _BEFORE_NT.get(typed, typed[:-1])
         elif gap == "'" and typed == "t":
             word = "not"
+        elif gap == "'" and typed in ("s", "re") and tokens and tokens[-1].word in _BEFORE_IS:
+            word = "is"
         opens = not tokens or (bool(re.search(r"[.?!]\W*\s", gap)) and len(tokens[-1].typed) > 2)
         capital = cased and one[0][0].isupper() and not opens and typed != "i"
         quoted = any(start < one.start() and one.end() < end for start, end in quotes)
-        tokens.append(Token(typed, word, root(word), one.start(), one.end(), gap, capital, quoted))
+        base = word[:-1] if re.fullmatch("[A-Z]{2,}s", one[0]) else word
+        tokens.append(Token(typed, word, root(base), one.start(), one.end(), gap, capital, quoted))
     return tokens

@@ -1,6 +1,7 @@
 """General English word lists. Nothing in them is about any one graph."""
 
-from functools import cache
+import re
+from functools import cache, lru_cache
 from pathlib import Path
 
 from qa_agent.text import stem, words
@@ -35,8 +36,11 @@ def _common() -> frozenset[str]:
     return frozenset(map(stem, " ".join(_lines("common")).split())) | function_words()
 
 
+@lru_cache(maxsize=10_000)
 def is_common(word: str) -> bool:
-    return root(word) in _common() or word in _common()
+    base = re.sub("(est|ly)$", "", word)
+    forms = [word, *([base, base + "e", base[:-1], base[:-1] + "y"] if word.endswith(("est", "ly")) else [])]
+    return any(root(form) in _common() or form in _common() for form in forms if len(form) > 2 or form == word)
 
 
 @cache

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qa_agent.bank import Knowledge
+from qa_agent.bank.lexicon import SECONDS
 from qa_agent.bank.senses import Sense
 from qa_agent.bank.vocabulary import roots
-from qa_agent.catalog import NUMBERS, TIMES, Property
+from qa_agent.catalog import NUMBERS, TIMES, Owner, Property
 from qa_agent.linking import Linked
 from qa_agent.linking.quantities import Quantity
 from qa_agent.planners.local.grammar import phrases_at
 from qa_agent.planners.local.tags import IT, Tag, op
 
-_SECONDS = {"second": 1, "sec": 1, "minut": 60, "min": 60, "hour": 3600, "hr": 3600, "day": 86400, "week": 604800}
 _RANGES = {"between": ("and",), "from": ("to", "through", "until", "till")}
 
 
@@ -54,12 +54,20 @@ def amount_tags(linked: Linked, knowledge: Knowledge, tags: list[Tag]) -> list[T
                     if set(sense.labels) & near and (
                         not bound.on or (bound.on.owner, bound.on.name) == (owner.key, one.name)
                     ):
-                        usual = one.name == owner.date or (
-                            one.kind == "year" and (one.name in owner.naming or bool(owner.date))
-                        )
+                        usual = one.name == _usual_date(owner, first)
                         test = _of_number if first.kind == "number" else _of_date
                         found += test(bound, sense, one, linked, knowledge, sense in said or bool(bound.on), usual)
     return found
+
+
+def _usual_date(owner: Owner, quantity: Quantity) -> str:
+    """A bare year goes to a property that is the year, where there is one."""
+    years = [
+        one.name
+        for one in owner.properties.values()
+        if one.kind == "year" and (one.name.lower() == "year" or one.name in owner.naming)
+    ]
+    return years[0] if years and len(str(quantity.value)) == 4 else owner.date
 
 
 def _bounds(linked: Linked, thans: list[Tag]) -> Iterator[Bound]:
@@ -104,7 +112,7 @@ def _of_number(
     if one.kind not in (*NUMBERS, "duration") or (one.kind == "year" and not said):
         return
     units = (
-        {(unit,): factor for unit, factor in _SECONDS.items()}
+        {(unit,): factor for unit, factor in SECONDS.items()}
         if one.kind == "duration"
         else knowledge.lexicon.units.get((sense.owner, one.name), {})
     )
@@ -126,6 +134,10 @@ def _of_number(
         subject = f"seconds({IT})" if one.kind == "duration" else IT
         text = " and ".join(f"{subject} {sign} {int(value) if value.is_integer() else value}" for sign, value in values)
         wild = isinstance(one.high, int | float) and not one.low - abs(one.low) <= values[0][1] <= 3 * abs(one.high)
+        yearlike = one.kind != "year" and any(
+            other.span == last.span and other.kind == "period" for other in linked.quantities
+        )
+        cost += 0.9 * (yearlike and not length and bound.tests[0][0] == "==")
         cost += 0.8 * wild + (bound.on.cost if bound.on else 0)
         yield Tag(bound.start, max(bound.end, last.span[1] + length), sense._replace(about=text, cost=cost, form=form))
 
@@ -173,6 +185,7 @@ def _of_date(
     against = (
         quantity.doubtful and one.stored[:2] in ("d/", "d.", "d-", "m/", "m-") and (one.stored[0] == "d") != day_first
     )
+    personal = knowledge.catalog.owners[sense.owner].person  # "Who came on 3 May?" is about the coming.
     modal = linked.typed(quantity.span) == "may"
     cost = (
         (0.3 if usual or clock else 0.1)
@@ -181,8 +194,8 @@ def _of_date(
         + 0.4 * modal
         + (bound.on.cost if bound.on else 0)
     )
-    yield Tag(
-        bound.start,
-        bound.end,
-        sense._replace(about=" and ".join(tests), cost=cost, form="noun" if usual or clock or bound.on else "bare"),
-    )
+    free = usual or clock or bool(bound.on)
+    if free:
+        yield Tag(bound.start, bound.end, sense._replace(about=" and ".join(tests), cost=cost + 0.6 * personal))
+    if said and (personal or not free):
+        yield Tag(bound.start, bound.end, sense._replace(about=" and ".join(tests), cost=cost, form="bare"))

@@ -1,10 +1,11 @@
 """Step 3: decides what a parse asks for, and explains every tag that is left."""
 
+from qa_agent.bank.lexicon import SECONDS
 from qa_agent.catalog import TIMES
 from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.conditions import add_conditions, bind_words, known
+from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.ranking import aggregate, find_groups, find_having, find_order, find_rank
-from qa_agent.planners.local.search import Placed, is_plural
 from qa_agent.planners.local.sketch import Misfit, Sketch, node_var
 from qa_agent.planners.local.trees import neighbours
 
@@ -27,6 +28,7 @@ _OPENERS = {
     "will",
 }
 _QUESTIONING = ("which", "when", "where", "count", "times", "amount", "percent")
+_SOME = {"with", "have", "has", "a", "an", "any", "some"}
 _TOTALS = ("count", "times", "sum", "avg", "median")
 
 
@@ -59,6 +61,7 @@ def shape(sketch: Sketch) -> None:
     else:
         _columns(sketch, target)
     _leftovers(sketch, target)
+    sketch.sure = sketch.sure and sum(one.sense.about == "same" for one in sketch.tags) < 2
 
 
 def _questions(sketch: Sketch, tag: Placed) -> bool:
@@ -102,7 +105,7 @@ def _target(sketch: Sketch, lead: Placed | None) -> Placed | None:
     if lead.sense.name == "which":
         sketch.use(lead)
         head = sketch.head(lead.end)
-        verbs = [one for one in sketch.properties() if one.sense.form == "verb"]
+        verbs = [one for one in sketch.properties() if one.sense.form == "verb" and one.start > lead.end]
         if head is None and not verbs and not sketch.earlier:
             raise Misfit
         if head and sketch.words[lead.start] == "who" and head.sense.kind != "property":
@@ -130,8 +133,21 @@ def _totals(sketch: Sketch, target: Placed | None) -> None:
         sketch.use(*sketch.ops("sum"))
     for tag in sketch.ops("avg", "median", "sum") + sketch.ops("count", "times"):
         if sketch.is_free(tag):
-            if tag.sense.name == "count" and sketch.head(tag.end) in sketch.amounts() and sketch.totals or tag.sense.name == "count" and not sketch.head(tag.end) and sketch.totals:
+            if (
+                tag.sense.name == "count"
+                and sketch.head(tag.end) in sketch.amounts()
+                and sketch.totals
+                or tag.sense.name == "count"
+                and not sketch.head(tag.end)
+                and sketch.totals
+            ):
                 sketch.use(tag)
+            elif (
+                tag.sense.name == "count"
+                and (sketch.totals or tag.start > (target.start if target else 99))
+                and not _is_added(sketch, tag)
+            ):
+                raise Misfit
             else:
                 total = aggregate(sketch, tag)
                 (sketch.totals if "(" in total else sketch.columns).append(total)
@@ -139,6 +155,15 @@ def _totals(sketch: Sketch, target: Placed | None) -> None:
         sketch.use(tag)
         if not sketch.amounts() and not sketch.totals and not sketch.columns:
             raise Misfit
+
+
+def _is_added(sketch: Sketch, tag: Placed) -> bool:
+    """Whether a later count is asked for too, and is not just the end of "phone number of"."""
+    before = sketch.words[max(tag.start - 2, 0) : tag.start]
+    opens = sketch.words[tag.start] in ("how", "count", "counts") or bool(
+        set(sketch.tokens[tag.start].gap) & set(",:?.")
+    )
+    return opens or bool({"and", "with", "their", "its"} & set(before))
 
 
 def _share(sketch: Sketch, last: Placed) -> str:
@@ -216,7 +241,11 @@ def _node(sketch: Sketch, target: Placed) -> None:
     ]
     label = sketch.knowledge.catalog.labels[sketch.nodes[target.node].label]
     if own and own[0].sense.name in label.naming and len(own[0].sense.about.mentions) == 1 and not sketch.properties():
-        if len(sketch.nodes) > 1 or target.sense.kind not in ("asker", "value"):
+        if (
+            len(sketch.nodes) > 1
+            or target.sense.kind not in ("asker", "value")
+            or any(one.sense.kind == "skip" for one in sketch.parse.placed)
+        ):
             sketch.cost += 1.8
         else:
             sketch.cost -= 1.5
@@ -227,7 +256,7 @@ def _node(sketch: Sketch, target: Placed) -> None:
         )
         sketch.cost += 0 if named else 0.3 if target.sense.name == "who" else 0.7
     if target is not sketch.earlier or not sketch.keeps_columns:
-        sketch.columns.insert(0, node_var(target.node))
+        sketch.columns.insert(0, sketch.shown(target.node))
     return None
 
 
@@ -254,6 +283,7 @@ def _profile(sketch: Sketch, node: int) -> None:
         for one in label.properties.values()
         if one.name not in label.naming and one.kind != "vector" and one.role != "prose" and not one.formula
     ]
+    sketch.cost += 1.5 * (not rest)
     rest.sort(key=lambda one: (one.role == "key", -one.present))
     sketch.columns += [node_var(node), *(attribute(node_var(node), one.name) for one in rest[:PROFILE_COLUMNS])]
 
@@ -261,6 +291,8 @@ def _profile(sketch: Sketch, node: int) -> None:
 def _property(sketch: Sketch, tag: Placed) -> None:
     sketch.use(tag)
     held, value, owner = sketch.held(tag), sketch.ref(tag), sketch.knowledge.catalog.owners[tag.sense.owner]
+    if tag.sense.about == "how" and held.kind in (*TIMES, "year"):
+        sketch.sure = False  # "How old?" wants an age, and this is only a date.
     if (
         held.name in owner.naming
         and (owner.is_named_by({held.name}) or sketch.words[tag.start] in ("name", "names"))
@@ -276,7 +308,7 @@ def _property(sketch: Sketch, tag: Placed) -> None:
     )
     asks_much = any(one.sense.kind == "op" and one.sense.name == "amount" for one in sketch.tags) and not sketch.columns
     usual = sketch.total_of(tag) if held.kind not in (*TIMES, "year") else ""
-    listed = is_plural(sketch.tokens[tag.end - 1]) and not held.formula and usual == "avg"
+    listed = sketch.tokens[tag.end - 1].is_plural and not held.formula and usual == "avg"
     if (
         usual
         and not singly
@@ -315,6 +347,8 @@ def _when(sketch: Sketch) -> str:
 def _where(sketch: Sketch) -> str:
     if verbs := [one for one in sketch.properties("text", "point") if one.sense.form == "verb"]:
         sketch.use(verbs[0])
+        usual = {(one.owner, one.name) for one in sketch.knowledge.lexicon.senses(("where",)) if one.kind == "property"}
+        sketch.cost += 0.6 * ((verbs[0].sense.owner, verbs[0].sense.name) not in usual)
         return sketch.ref(verbs[0])
     spoken, labels = {one.node for one in sketch.tags}, sketch.knowledge.catalog.labels
     ends = [one.spot[-1] for one in sketch.tags if one.sense.kind == "verb" and one.spot[-1] not in spoken]
@@ -340,15 +374,24 @@ def _leftovers(sketch: Sketch, target: Placed | None) -> None:
             or tag.sense.kind == "asker"
         ):
             gap |= {"and"} if "and" in sketch.words[: tag.start] else set()
-        added = bool(gap & {"and", ",", "their", "its", "along", "?", "."}) or {"with", "the"} <= gap
+        added = bool(gap & {"and", ",", "their", "its", "along", "?", "."}) or (
+            {"with", "the"} <= gap
+            and tag is sketch.tags[-1 - (sketch.words[-1] == "each" and sketch.tags[-1].sense.name == "each")]
+        )
         if tag in sketch.properties():
             _leftover_property(sketch, tag, added, gap)
+        elif tag.sense.kind == "event" and sketch.thing(tag) not in "".join(
+            [*sketch.totals, *sketch.having, *(key for key, _ in sketch.order)]
+        ):
+            sketch.cost += 0.3 if tag is target else 0.8
         elif tag in sketch.ops("part") and added:
             sketch.columns += sketch.date_part(tag)
         elif tag is not target and (tag.sense.kind in ("label", "role", "asker")) and tag.sense.about != "nobody":
             _leftover_noun(
                 sketch, tag, added and target is not None and "with" not in sketch.words[tag.end : tag.end + 1], gap
             )
+    for tag in sketch.ops("unit"):
+        _in_unit(sketch, tag)
     for tag in sketch.ops("number"):
         if (
             target
@@ -365,6 +408,20 @@ def _leftovers(sketch: Sketch, target: Placed | None) -> None:
         raise Misfit
 
 
+def _in_unit(sketch: Sketch, unit: Placed) -> None:
+    """ "In hours" converts what is shown."""
+    for tag in (one for one in sketch.tags if one.sense.kind in ("property", "super") and one.sense.name):
+        value, timed = sketch.ref(tag), sketch.held(tag).kind == "duration"
+        units = sketch.knowledge.lexicon.units.get((tag.sense.owner, tag.sense.name), {})
+        if factor := SECONDS.get(unit.sense.about) if timed else units.get((unit.sense.about,)):
+            sketch.use(unit)
+            scaled = f"seconds({value}) / {factor}" if timed else value if factor == 1 else f"{value} / {factor}"
+            sketch.columns, sketch.totals = (
+                [text.replace(value, scaled) for text in texts] for texts in (sketch.columns, sketch.totals)
+            )
+            return
+
+
 def _leftover_property(sketch: Sketch, tag: Placed, added: bool, gap: set[str]) -> None:
     used = [
         *sketch.columns,
@@ -377,7 +434,11 @@ def _leftover_property(sketch: Sketch, tag: Placed, added: bool, gap: set[str]) 
     naming = sketch.knowledge.catalog.owners[tag.sense.owner].naming
     if any(sketch.ref(tag) in text for text in used) and not added:
         sketch.use(tag)
-    elif tag.sense.name in naming and any(sketch.thing(tag) in text for text in (*sketch.columns, *sketch.totals)):
+    elif (
+        tag.sense.name in naming
+        and tag.sense.form == "noun"
+        and any(sketch.thing(tag) in text for text in (*sketch.columns, *sketch.totals))
+    ):
         sketch.use(tag)
         sketch.cost += 0.2
     elif added:
@@ -422,4 +483,12 @@ def _leftover_noun(sketch: Sketch, tag: Placed, added: bool, gap: set[str]) -> N
             gap & {"their", "its", "with"} or tag.sense.about or tag.sense.kind == "asker"
         )
     else:
-        sketch.cost += 2 if tag.sense.kind == "asker" else 0.15 if tag.sense.about == "any" else 0.6
+        sketch.cost += (
+            2
+            if tag.sense.kind == "asker"
+            else 0.15
+            if tag.sense.about == "any"
+            else 0.5
+            if gap & _SOME or tag.sense.kind == "role"
+            else 0.9
+        )

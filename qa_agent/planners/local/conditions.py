@@ -1,7 +1,8 @@
 """Step 3, first part: turns values, tests and filters into conditions, with "not" and "both" in their places."""
 
+from qa_agent.catalog import TIMES
 from qa_agent.plan.reader import attribute
-from qa_agent.planners.local.search import Placed
+from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import HOLE, Misfit, Sketch, node_var
 from qa_agent.planners.local.tags import COMPARING, IT
 from qa_agent.planners.local.trees import edges_of
@@ -16,11 +17,16 @@ def bind_words(sketch: Sketch) -> None:
         near = [
             one
             for one in sketch.tags[max(at - 3, 0) : at + 3]
-            if one.sense.kind == "property" and sketch.ref(one) == sketch.ref(tag)
+            if one.sense.kind == "property" and one.sense.form != "than" and sketch.ref(one) == sketch.ref(tag)
+        ]
+        near = [
+            one for one in near if one.sense.form in ("noun", "verb") or sketch.held(one).kind not in (*TIMES, "year")
         ]
         words = [one for one in near if not _is_asked(sketch, one, tag)]
-        if tag.sense.form == "bare" and not words and not near:
+        if tag.sense.form == "bare" and not near:
             raise Misfit
+        beside = any(one in (sketch.preceding(tag), sketch.following(tag)) for one in near)
+        sketch.cost += 0.6 * (tag.sense.form == "bare" and not beside)
         sketch.use(*words)
         sketch.cost -= 0.3 * bool(words)
 
@@ -97,6 +103,7 @@ def _negate(sketch: Sketch, marker: Placed, texts: dict[int, str]) -> None:
         )
         if partner is None and sketch.is_free(first):
             sketch.use(first)
+            sketch.cost += 0.7 * (first.sense.form == "verb")
             sketch.conditions.append(f"{sketch.ref(first)} is None")
             return
         first = partner or first
@@ -107,10 +114,8 @@ def _negate(sketch: Sketch, marker: Placed, texts: dict[int, str]) -> None:
     ends = edges_of(sketch.parse.nodes, first.spot) if first.sense.kind in ("verb", "event") or first.node < 0 else []
     far = max(first.spot if ends else [_place(first)], key=lambda node: len(sketch.route(sketch.subject, node)))
     way = sketch.route(sketch.subject, far)
-    if first.sense.kind == "verb":
-        near = min(way.index(node) for node in first.spot if node in way)
-    else:
-        near = max(at for at, node in enumerate(way) if node in standing)
+    reach = min(way.index(node) for node in first.spot if node in way) if first.sense.kind == "verb" else len(way)
+    near = max(at for at, node in enumerate(way) if node in standing and at <= reach)
     rival = any(
         one is not first and id(one) in texts and one.spot == first.spot and one.sense.name == first.sense.name
         for one in sketch.tags

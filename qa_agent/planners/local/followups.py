@@ -1,68 +1,16 @@
-"""Follow-ups: a pronoun, or an unspoken subject, stands for a step of the last Plan, and the new tree grows from it."""
+"""Grafts a follow-up's tree onto the last Plan, at the step that it refers to."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
-from qa_agent.bank.senses import Sense
-from qa_agent.linking import Linked
 from qa_agent.plan import Checked, Plan, Stage, Step
 from qa_agent.plan.check import split_column
 from qa_agent.plan.checked import CORE
 from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.drafting import Drafter
-from qa_agent.planners.local.grammar import phrases_at, word_set
-from qa_agent.planners.local.search import Parse, Placed
+from qa_agent.planners.local.grammar import phrases_at
+from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import Misfit, Sketch, node_var
-from qa_agent.planners.local.tags import Tag, skip
-from qa_agent.planners.local.trees import Node
-
-_PERSONAL = {"he", "him", "his", "she", "her", "hers"}
-_SINGULAR = _PERSONAL | {"it", "its"}
-
-
-def earlier_senses(last: Checked) -> list[Sense]:
-    """What "those" could be: first what was shown, then what was named, then whatever lay between."""
-    stage = last.stages[-1]
-    shown = {
-        variable for name, term in stage.columns.items() if name not in stage.apart for variable in term.variables()
-    }
-    steps = {name: term for name, term in stage.earlier.items() if term.op == "node"}
-    steps |= {name: place.node for name, place in stage.places.items()}
-    senses = []
-    for name, term in steps.items():
-        assert term.owner is not None
-        named = any(term.owner.is_named_by(set(one.properties)) or one.count == 1 for one in stage.mentions_of(name))
-        cost = 0 if name in shown else 0.3 if named else 0.8
-        senses.append(
-            Sense(
-                "earlier",
-                term.owner.name,
-                name=name,
-                cost=cost + 2 * (stage.branches(name) != [CORE] and not stage.mentions_of(name)),
-                about=named,
-            )
-        )
-    return senses
-
-
-def pronoun_tags(linked: Linked, senses: list[Sense], last: Checked, rows: int) -> Iterator[Tag]:
-    for at, token in enumerate(linked.tokens):
-        yield from (Tag(at, end, skip(0)) for end, _ in phrases_at(linked.tokens, at, "words", "swap") if not at)
-        yield from [Tag(at, at + 1, skip(0))] * (token.word in ("only", "just", "instead", "put"))
-        if token.word in word_set("pronouns"):
-            for sense in senses:
-                person = last.catalog.labels[sense.label].person
-                cost = 2 * (token.word in _PERSONAL and not person) + 0.7 * (token.word in ("it", "its") and person)
-                cost += 1.5 * (token.word in _SINGULAR and not sense.about and rows > 1)
-                cost += 0.7 * (token.word in ("they", "them", "their", "those", "these", "ones") and sense.about)
-                cost += 0.7 * (token.word in ("they", "their") and not person)
-                yield Tag(at, at + 1, sense._replace(cost=sense.cost + cost))
-
-
-def openings(senses: list[Sense]) -> list[Parse]:
-    """Parses that begin with an unspoken subject."""
-    return [Parse(sense.cost + 0.3, 0, (Node(sense.label, True),), (Placed(0, 0, sense, (0,)),)) for sense in senses]
 
 
 def grafted(sketch: Sketch, last: Checked) -> Plan:

@@ -12,10 +12,17 @@ from qa_agent.planners.local.asking import shape
 from qa_agent.planners.local.connections import connection_readings
 from qa_agent.planners.local.declining import NEXT_STEP, unknown_name, unplaced_words
 from qa_agent.planners.local.drafting import Drafter
-from qa_agent.planners.local.fitness import structure_cost
-from qa_agent.planners.local.followups import earlier_senses, grafted, openings, pronoun_tags
-from qa_agent.planners.local.grammar import word_set
-from qa_agent.planners.local.search import Parse, search
+from qa_agent.planners.local.fitness import Fitness
+from qa_agent.planners.local.followups import grafted
+from qa_agent.planners.local.parses import Parse
+from qa_agent.planners.local.referring import (
+    earlier_senses,
+    has_loose_pronoun,
+    openings,
+    opens_as_follow_up,
+    pronoun_tags,
+)
+from qa_agent.planners.local.search import search
 from qa_agent.planners.local.sketch import Misfit, Sketch
 from qa_agent.planners.local.tagging import UNKNOWN, tag
 from qa_agent.planners.local.tags import Values
@@ -25,7 +32,7 @@ from qa_agent.planners.rivals import with_rivals
 
 MOST_WORDS = 60
 READINGS = 10
-SPREAD = 4.0  # a reading that costs this much more than the best is not worth offering
+SPREAD = 3.2  # a reading that costs this much more than the best is not worth offering
 MOST_UNKNOWN = 2
 UNPROMPTED = 1.6  # reading a question as a follow-up when nothing in it points back
 
@@ -33,18 +40,22 @@ UNPROMPTED = 1.6  # reading a question as a follow-up when nothing in it points 
 def propose(linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
     if len(linked.tokens) > MOST_WORDS:
         return Proposal("local", doubt=f"Without a model, a question may have {MOST_WORDS} words. Ask it in parts.")
-    tags, grower, last = tag(linked, knowledge), _grower(knowledge.catalog), None
-    parses = search(linked.tokens, tags, grower)
+    grower, last = _grower(knowledge.catalog), None
     with suppress(PlanError):
         last = check(past.plan, knowledge.catalog) if past.plan else None
+    senses = earlier_senses(last) if last else []
+    tags = tag(linked, knowledge, senses)
+    parses = search(linked.tokens, tags, grower)
     if last:
-        senses = earlier_senses(last)
         tags += pronoun_tags(linked, senses, last, past.rows)
-        spoken = any(one.sense.kind == "earlier" for one in tags)
-        parses += [
-            one for one in search(linked.tokens, tags, grower, [Parse()] * spoken + openings(senses)) if _follows(one)
-        ]
-    drafts = sorted(_drafts(parses, linked, knowledge, last), key=lambda draft: draft[0].cost)
+        parses += search(linked.tokens, tags, grower, openings(senses))
+        for at in {one.start for one in tags if one.sense.kind == "earlier"}:
+            # This time the pronoun may not be passed over.
+            parses += search(
+                linked.tokens, [one for one in tags if one.start != at or one.sense.kind == "earlier"], grower
+            )
+    parses = [one for one in parses if sum(tag.sense.kind == "earlier" for tag in one.placed) <= 1]
+    drafts = sorted(_drafts(parses, linked, knowledge, last, bool(past.questions)), key=lambda draft: draft[0].cost)
     readings = [
         one
         for reading in connection_readings(linked, tags, last)
@@ -83,10 +94,6 @@ def _grower(catalog: Catalog) -> Grower:
     return Grower(catalog)
 
 
-def _follows(parse: Parse) -> bool:
-    return any(one.sense.kind == "earlier" for one in parse.placed)
-
-
 def _unknown(parse: Parse) -> list[int]:
     return [one.start for one in parse.placed if one.sense.kind == "skip" and one.sense.name == "unknown"]
 
@@ -96,10 +103,13 @@ def _identity(plan: Plan) -> str:
 
 
 def _drafts(
-    parses: list[Parse], linked: Linked, knowledge: Knowledge, last: Checked | None
+    parses: list[Parse], linked: Linked, knowledge: Knowledge, last: Checked | None, chatting: bool
 ) -> Iterator[tuple[Reading, Parse]]:
     grower = _grower(knowledge.catalog)
-    for parse in (parse for parse in parses if parse.nodes):
+    best = 99.0
+    for parse in sorted((parse for parse in parses if parse.nodes), key=lambda parse: parse.rank):
+        if parse.rank > best + SPREAD:
+            break
         sketch = Sketch(parse, linked.tokens, knowledge)
         try:
             shape(sketch)
@@ -118,10 +128,14 @@ def _drafts(
             plan = grafted(sketch, last) if last and sketch.earlier else Drafter(sketch).plan()
         except Misfit:
             continue
-        cost = parse.cost + sketch.cost + structure_cost(parse, linked.tokens, grower, asked)
-        points_back = _points_back(parse, linked)
-        dangles = points_back and not sketch.earlier and (last is not None or _has_loose_pronoun(parse, linked))
-        cost += UNKNOWN if dangles else UNPROMPTED * (bool(sketch.earlier) and not points_back)
+        cost = parse.cost + sketch.cost + Fitness(parse, linked.tokens, grower, asked).cost()
+        loose = has_loose_pronoun(parse, linked.tokens, chatting)
+        points_back = loose or (chatting and opens_as_follow_up(linked.tokens))
+        dangles = points_back and not sketch.earlier
+        if sketch.earlier:
+            cost += 1.2 * (loose and not sketch.earlier.end) + UNPROMPTED * (not points_back)
+        cost += UNKNOWN * dangles
+        best = min(best, cost)
         unnamed = [node.hop for at, node in enumerate(parse.nodes) if node.hop and at not in parse.named]
         guessed = any(len(grower.rivals(hop)) > 1 for hop in unnamed)
         guessed = guessed or any(
@@ -136,32 +150,3 @@ def _is_guess(values: Values, linked: Linked) -> bool:
     return values.guessed or any(
         one.span == mention.span and one != mention and one.score >= mention.score - 0.02 for one in linked.mentions
     )
-
-
-def _points_back(parse: Parse, linked: Linked) -> bool:
-    opens = linked.tokens[0].word in ("and", "but", "only", "just", "now", "same", "then", "also", "sort")
-    return opens or [token.word for token in linked.tokens[1:2]] == ["about"] or _has_loose_pronoun(parse, linked)
-
-
-def _has_loose_pronoun(parse: Parse, linked: Linked) -> bool:
-    """A pronoun with no noun before it in the question can only mean something of the last answer."""
-    nouns = [one.start for one in parse.placed if one.is_noun and one.sense.kind not in ("earlier", "asker")]
-    covered = {
-        at for one in parse.placed if one.sense.kind not in ("earlier", "skip") for at in range(one.start, one.end)
-    }
-    words = [token.word for token in linked.tokens] + [""]
-    for at, word in enumerate(words[:-1]):
-        general = (
-            word == "those"
-            and words[at + 1] in ("who", "that", "which", "with", "whose")
-            or words[at + 1].endswith("ing")
-        )
-        if (
-            word in word_set("pronouns")
-            and at not in covered
-            and not general
-            and not any(start < at for start in nouns)
-        ):
-            if word not in ("that", "this", "one") or at == len(words) - 2 or words[at - 1] == "which":
-                return True
-    return False

@@ -1,7 +1,7 @@
 """Step 3, second part: aggregates, groups, top N, having and order, each taking its argument by position."""
 
 from qa_agent.catalog import NUMBERS, TIMES
-from qa_agent.planners.local.search import Placed, is_plural
+from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import Misfit, Sketch, edge_var, node_var
 from qa_agent.planners.local.tags import IT, LIKE
 from qa_agent.planners.local.trees import edges_of, neighbours
@@ -137,6 +137,8 @@ def _picked(sketch: Sketch, tag: Placed, target: Placed | None, noun: Placed | N
         if noun.sense.kind == "op"
         else sketch.ref(noun)
         if noun.sense.kind == "property"
+        else sketch.shown(noun.node)
+        if noun.node >= 0
         else sketch.thing(noun)
     )
     if sketch.picking not in ("", picking):
@@ -209,7 +211,7 @@ def find_rank(sketch: Sketch, target: Placed | None) -> None:
         and measure.sense.name
         and sketch.held(measure).kind in (*TIMES, "year")
     )
-    if not number and noun and is_plural(sketch.tokens[noun.end - 1]) and not dated and not sketch.ops("each"):
+    if not number and noun and sketch.tokens[noun.end - 1].is_plural and not dated and not sketch.ops("each"):
         sketch.top = SOME
 
 
@@ -340,17 +342,30 @@ def find_groups(sketch: Sketch) -> None:
         if tag.sense.name == "spread":
             head = None if sketch.ops("each") else before if before and before in sketch.properties() else head
             sketch.use(tag)
-            if not sketch.totals:
+            if not sketch.totals and not (sketch.ops("each") and sketch.amounts()):
                 sketch.totals.append(f"count({sketch.thing(head) if head and head.spot else node_var(sketch.subject)})")
             if head is None:
                 continue
         elif head is None and tag.sense.about != "by" and (sketch.totals or sketch.columns):
             sketch.use(tag)  # "and how many of each"
             continue
+        elif head is not None and head is sketch.earlier:
+            sketch.use(tag)
+            sketch.groups.append(node_var(head.node))
+            continue
         if head is None or head.sense.kind in ("value", "member", "earlier") or head.start > tag.end + 3:
             raise Misfit
         sketch.use(tag, head)
-        sketch.groups += sketch.date_part(head) if head.sense.kind == "op" else [sketch.ref(head)]
+        if not sketch.totals and not sketch.top and not sketch.amounts():
+            sketch.cost += 2 if tag.sense.about == "by" else 0.2
+        while head:
+            sketch.use(head)
+            sketch.groups += (
+                sketch.date_part(head)
+                if head.sense.kind == "op"
+                else [sketch.shown(head.node) if head.is_noun else sketch.ref(head)]
+            )
+            head = sketch.head(head.end + 1) if sketch.words[head.end : head.end + 1] == ["and"] else None
     for tag in sketch.ops("part"):
         if tag.sense.about[1]:
             sketch.groups += sketch.date_part(tag)

@@ -9,7 +9,7 @@ from qa_agent.catalog import NUMBERS, TIMES, Property
 from qa_agent.linking.tokens import Token
 from qa_agent.plan import Mention
 from qa_agent.plan.reader import attribute
-from qa_agent.planners.local.search import Parse, Placed, is_plural
+from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.trees import Node, edges_of, route
 
 HOLE = re.compile("\0([ne])(\\d+)\0")
@@ -99,6 +99,12 @@ class Sketch:
         )
         return attribute(self.thing(tag), tag.sense.name) if valued else self.thing(tag)
 
+    def shown(self, node: int) -> str:
+        """A node, or its name where thousands share one: "which kind of process", not which of them."""
+        label = self.knowledge.catalog.labels[self.nodes[node].label]
+        kind = len(label.naming) == 1 and not label.has_names and label.properties[label.naming[0]].role == "category"
+        return attribute(node_var(node), label.naming[0]) if kind else node_var(node)
+
     def nodes_in(self, text: str) -> set[int]:
         found = set()
         for kind, index in HOLE.findall(text):
@@ -127,8 +133,10 @@ class Sketch:
         for one in (one for one in self.tags if one.start >= at and one.end > one.start):
             gap, parted = self.words[end : one.start], bool(set(self.tokens[one.start].gap) & set(",.?;:"))
             owned = gap == ["s"] or (not gap and self.tokens[one.start].gap.startswith("'"))
+            if found and owned and self.words[at - 1 : at] == ["which"]:
+                break
             if found and not owned:
-                closed = is_plural(self.tokens[found.end - 1]) and found.sense.kind != "value"
+                closed = self.tokens[found.end - 1].is_plural and found.sense.kind != "value"
                 closed = closed or (
                     found.sense.kind == "earlier"
                     and self.words[found.start] not in ("their", "his", "her", "its", "those", "these", "that", "this")

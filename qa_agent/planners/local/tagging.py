@@ -4,30 +4,88 @@ from collections.abc import Iterator
 
 from qa_agent.bank import Knowledge
 from qa_agent.bank.senses import Sense
-from qa_agent.catalog import Hop
+from qa_agent.catalog import Catalog, Hop
 from qa_agent.catalog.hops import reverse
 from qa_agent.linking import Linked
-from qa_agent.linking.english import is_inflected
+from qa_agent.linking.spelling import WHOLE
+from qa_agent.plan import Mention
 from qa_agent.planners.local.amounts import amount_tags
 from qa_agent.planners.local.grammar import degree_of, phrases_at, table, word_set
 from qa_agent.planners.local.tags import LESS, LIKE, MORE, SAME, Tag, op, skip
 from qa_agent.planners.local.values import value_tags
 
 UNKNOWN = 3.0
-LOOSE = 0.9
 SENSES_KEPT = 14
+_PASSABLE = {"opening": 0, "idle": 0.15, "loose": 0.45}
+_SKIPPING = {
+    "what": 0.5,
+    "how": 1.5,
+    "per": 1.5,
+    "each": 0.7,
+    "when": 0.8,
+    "only": 0.3,
+    "out": 0.8,
+    "off": 0.8,
+    "down": 0.5,
+}
+_BEFORE_NOUNS = {
+    "a",
+    "an",
+    "the",
+    "each",
+    "every",
+    "many",
+    "any",
+    "all",
+    "some",
+    "most",
+    "our",
+    "their",
+    "his",
+    "her",
+    "its",
+}
+_BEFORE_NOUNS |= {
+    "s",
+    "per",
+    "of",
+    "by",
+    "for",
+    "with",
+    "in",
+    "on",
+    "from",
+    "which",
+    "other",
+    "different",
+    "total",
+    "average",
+}
+_BEFORE_VERBS = {"who", "we", "they", "he", "she", "never", "ever", "not", "also", "nobody"}
 _ASKERS = ("who", "whom", "where", "when", "which", "what", "whose")
 
 
-def tag(linked: Linked, knowledge: Knowledge) -> list[Tag]:
+def tag(linked: Linked, knowledge: Knowledge, earlier: list[Sense]) -> list[Tag]:
+    """`earlier` holds what a follow-up could refer to."""
     tagger = _Tagger(linked, knowledge)
     words = list(tagger.schema_words())
     tags = [*words, *tagger.degrees(), *tagger.compounds(words), *value_tags(linked, knowledge, words)]
-    tags += amount_tags(linked, knowledge, tags)
-    near = tagger.labels_near(tags)
+    context = [Tag(0, 0, sense) for sense in earlier]
+    tags += amount_tags(linked, knowledge, tags + context)
+    near = tagger.labels_near(tags + context)
     tags += [*tagger.operators(), *tagger.askers(near), *tagger.likeness(near), *tagger.skips()]
     spans: dict[tuple[int, int], dict[Sense, float]] = {}
+    tags = [one for one in tags if len(one.sense.path) < 2 or _is_met(one, tags + context, knowledge.catalog)]
+    wholes = {one.span: _firmness(one, linked) for one in sorted(linked.mentions, key=lambda one: one.score)}
     for one in tags:
+        # The words of a name that was found whole hardly mean anything on their own.
+        around = (
+            cost
+            for (start, end), cost in wholes.items()
+            if start <= one.start and one.end <= end and end - start > one.end - one.start
+        )
+        function = one.sense.kind == "skip" and not one.sense.cost
+        one = one._replace(sense=one.sense._replace(cost=one.sense.cost + max(around, default=0) * (not function)))
         senses = spans.setdefault((one.start, one.end), {})
         key = one.sense._replace(cost=0)
         senses[key] = min(senses.get(key, 99), one.sense.cost)
@@ -41,6 +99,22 @@ def tag(linked: Linked, knowledge: Knowledge) -> list[Tag]:
     return kept
 
 
+def _is_met(path: Tag, tags: list[Tag], catalog: Catalog) -> bool:
+    """Whether other words could stand for both ends of a long path. Its own noun stands for one."""
+    ends = {at for at in (0, len(path.sense.path)) if at != path.sense.head}
+    apart = (one for one in tags if (one.end <= path.start or path.end <= one.start) and one.sense.cost < 1.5)
+    said = {label for one in apart if one.sense.kind != "verb" for label in one.sense.labels}
+    labels = (path.sense.labels[at] for at in ends)
+    return all(catalog.labels[label].person or any(catalog.overlap(label, other) for other in said) for label in labels)
+
+
+def _firmness(mention: Mention, linked: Linked) -> float:
+    content = [token for token in linked.tokens[slice(*mention.span)] if not token.is_function]
+    if mention.score < WHOLE or len(content) < 2:
+        return 0
+    return 0.9 if all(token.capital or token.quoted or token.word.isdigit() for token in content) else 0.25
+
+
 class _Tagger:
     def __init__(self, linked: Linked, knowledge: Knowledge) -> None:
         self.tokens, self.lexicon, self.catalog = linked.tokens, knowledge.lexicon, knowledge.catalog
@@ -50,10 +124,21 @@ class _Tagger:
     def schema_words(self) -> Iterator[Tag]:
         for start in range(len(self.tokens)):
             for end in range(start + 1, min(start + self.lexicon.longest, len(self.tokens)) + 1):
-                for sense in self.lexicon.senses(tuple(self.roots[start:end])):
+                senses = self.lexicon.senses(tuple(self.roots[start:end]))
+                labelled = any(sense.kind == "label" and sense.cost < 0.1 for sense in senses)
+                for sense in senses:
                     if self.words[start] in _ASKERS and end == start + 1:
                         sense = sense._replace(about=self.words[start], cost=sense.cost + 0.1)
-                    yield Tag(start, end, sense._replace(cost=sense.cost + self._misfit(start, end, sense)))
+                    absent = bool(sense.needs) and sense.needs not in self.roots
+                    cost = (
+                        sense.cost
+                        + self._misfit(start, end, sense)
+                        + (2 if sense.needs in ("be", "with") else 0.6) * absent
+                    )
+                    # A longer phrase beats its parts, and a label beats a property that goes by the same word.
+                    cost -= 0.2 * max(sum(not token.is_function for token in self.tokens[start:end]) - 1, 0)
+                    cost += 0.5 * (sense.kind == "property" and sense.form == "noun" and labelled)
+                    yield Tag(start, end, sense._replace(cost=cost, needs=""))
             # Articles and the like may interrupt a phrase: "wrote the script for".
             for end in range(start + 3, min(start + 6, len(self.tokens)) + 1):
                 kept = [
@@ -75,10 +160,25 @@ class _Tagger:
         if all(token.is_function for token in self.tokens[start:end]) and first.word not in _ASKERS:
             return 0.25
         if sense.form == "verb":
-            nounish = before in ("a", "an", "the", "each", "many", "any", "all", "our", "their", "per", "of", "every")
-            return 0.8 * (nounish and not first.word.endswith(("ed", "ing")) and not is_inflected(first.word))
-        past = last.word.endswith("ed") and last.root != last.word
-        return 0.8 * (past and sense.kind in ("label", "role", "event")) + 0.1 * (past and sense.kind == "property")
+            nounish = before in _BEFORE_NOUNS or before.isdigit() or self._opens(start)
+            nounish = nounish and not first.is_past and not first.word.endswith("ing") and not first.is_function
+            if (
+                last.word.endswith(("tion", "tions", "ment", "ments", "ance", "ity"))
+                and last.root != last.word
+                and first is last
+            ):
+                return 2.5 if len(last.word) > 8 else 0.4
+            # The second word of a known compound, such as "phone calls", is no verb.
+            nounish = nounish or any(
+                other.form == "noun"
+                for other in self.lexicon.senses(tuple(self.roots[max(start - 1, 0) : end]))
+                if start
+            )
+            rival = any(other.form == "noun" for other in self.lexicon.senses(tuple(self.roots[start:end])))
+            return nounish * (1.2 if rival else 0.4)
+        if sense.kind == "filter" or sense.form != "noun":
+            return 0
+        return 0.8 * (last.is_past and sense.kind != "property") + 0.1 * last.is_past + 0.6 * (before in _BEFORE_VERBS)
 
     def degrees(self) -> Iterator[Tag]:
         """longest, most expensive, how long, longer than."""
@@ -120,7 +220,7 @@ class _Tagger:
         """Out-and-back paths (acted with, co-author, same director), and "wrote or directed"."""
         for one in words:
             sense, path = one.sense, one.sense.path
-            if sense.kind == "verb" and not (len(path) == 1 and self.catalog.overlap(path[0].source, path[0].target)):
+            if sense.kind == "verb" and not self.catalog.overlap(path[0].source, path[-1].target):
                 mirrored = sense._replace(path=path + reverse(path), cost=sense.cost + 0.2)
                 yield from (
                     Tag(one.start, end, mirrored) for end, _ in phrases_at(self.tokens, one.end, "words", "with")
@@ -184,9 +284,19 @@ class _Tagger:
     def operators(self) -> Iterator[Tag]:
         for start, word in enumerate(self.words):
             for end, name in phrases_at(self.tokens, start, "operators"):
-                yield Tag(start, end, op(name, 0.1 * (end - start == 1), " ".join(self.words[start:end])))
+                bound = self.words[start - 1 : start + 1] in (["at", "least"], ["at", "most"])
+                bound = bound or (
+                    word == "by"
+                    and start > 0
+                    and self.tokens[start - 1].is_past
+                    and name == "each"
+                    and self.words[start + 1 : start + 2] in (["the"], ["a"])
+                )
+                yield Tag(start, end, op(name, 0.1 * (end - start == 1) + 2 * bound, " ".join(self.words[start:end])))
             if word == "who" and self.words[start + 1 : start + 2] in (["is"], ["are"], ["was"], ["s"]):
                 yield Tag(start, start + 1, op("which", 0.3, word))
+            if start and self.words[start - 1] == "in" and self.roots[start] in self.lexicon.unit_words:
+                yield Tag(start, start + 1, op("unit", 0.1, self.roots[start]))
             for part, (noun, adjectives) in table("parts").items():
                 if word.removesuffix("s") == noun or word in adjectives.split():
                     yield Tag(start, start + 1, op("part", 0.4, (part, word in adjectives.split())))
@@ -203,13 +313,24 @@ class _Tagger:
             for (end, kind), label in ((kind, label) for kind in kinds for label in dict.fromkeys(labels)):
                 personal = kind in ("who", "anyone")
                 cost = 0.1 if label.person == personal else 1.2 if not personal or nobody else 2.0
+                cost += 0.5 * any(
+                    label.properties[name].role == "category" and label.has_names for name in label.naming
+                )
                 if kind in ("who", "what"):
-                    yield Tag(start, end, Sense("asker", label.name, name=kind, cost=cost + 0.2 * (kind == "what")))
+                    yield Tag(start, end, Sense("asker", label.name, name=kind, cost=cost + self._bare_what(start)))
                 else:
                     negative = word in ("no", "nobody")
                     yield Tag(
                         start, end, Sense("label", label.name, cost=cost + 0.2, about="nobody" if negative else "any")
                     )
+
+    def _bare_what(self, at: int) -> float:
+        """ "What" stands for a thing only if no noun follows it."""
+        if self.words[at] != "what":
+            return 0
+        after = self.tokens[at + 1 : at + 2]
+        verb = any(sense.form == "verb" for token in after for sense in self.lexicon.senses((token.root,)))
+        return 0.2 if verb or all(token.is_function or token.word == "else" for token in after) else 1.7
 
     def likeness(self, near: set[str]) -> Iterator[Tag]:
         for start in range(1, len(self.words)):
@@ -227,23 +348,47 @@ class _Tagger:
                 if tuple(self.roots[start:end]) in self.lexicon.ignored:
                     yield Tag(start, end, skip(0.5))
             for end, name in phrases_at(self.tokens, start, "words"):
-                if name in ("idle", "loose") and not (token.capital and end == start + 1) and not token.quoted:
+                if name in _PASSABLE and not token.quoted and not (token.capital and end == start + 1):
                     meant = any(sense.cost < 0.5 for sense in self.lexicon.senses(tuple(self.roots[start:end])))
-                    opens = all(word in ("please", "can", "could", "you", "would") for word in self.words[:start])
-                    cost = 0 if opens and name == "idle" else (0.15 if name == "idle" else LOOSE / 2) + LOOSE * meant
-                    yield Tag(start, end, skip(cost, name))
+                    if name != "opening":
+                        yield Tag(start, end, skip(_PASSABLE[name] + 0.9 * meant, name))
+                    elif self._opens(start) or self.words[start - 1] in (
+                        "you",
+                        "please",
+                        "to",
+                        "and",
+                        "just",
+                        "me",
+                        "i",
+                    ):
+                        yield Tag(start, end, skip(0, name))
+
+    def _opens(self, at: int) -> bool:
+        return at == 0 or bool(set(self.tokens[at].gap) & set(".?!:,;"))
 
     def _passed_over(self, at: int) -> Sense:
         token = self.tokens[at]
         relative = at and at + 1 < len(self.tokens) and not set(token.gap) & set(".?!:")
-        if token.word in word_set("selves") | {"either", "both"}:
+        relative = relative and self.words[at - 1] not in ("and", "but", "me", "so")
+        echoes = at == len(self.tokens) - 1 and "?" in token.gap and token.word in _ASKERS  # "Is there one? Who?"
+        if echoes or token.word in word_set("selves") | {"either", "both"}:
             return skip(0)
+        if token.word == "same" and any(
+            one.kind == "label" for one in self.lexicon.senses(tuple(self.roots[at + 1 : at + 2]))
+        ):
+            return skip(0.9)
         if (
             not token.is_function
             or token.word in word_set("weighty")
             or (token.word in (*_ASKERS, "how") and not relative)
         ):
             return skip(UNKNOWN, "unknown")
+        if (
+            token.word in ("which", "what")
+            and self.words[at - 1] in _BEFORE_NOUNS | {"to", "under", "at"}
+            and at + 3 >= len(self.tokens)
+        ):
+            return skip(1.5)  # "were in which genres" asks, where "the films in which he acted" does not
         if token.capital and len(token.word) > 1 and token.word not in ("the", *_ASKERS):
             return skip(0.8)
-        return skip({"what": 0.5, "how": 1.5, "per": 1.5, "each": 0.4, "when": 0.8, "only": 0.3}.get(token.word, 0))
+        return skip(_SKIPPING.get(token.word, 0))

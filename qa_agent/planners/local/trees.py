@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
-from qa_agent.bank.senses import Sense
 from qa_agent.catalog import Catalog, Hop
 from qa_agent.planners.local.tags import COMPARING, LESS, MORE
 
-LONGEST_WALK = 3
+LONGEST_WALK = 4
 WALKS_KEPT = 7
 MOST_NODES = 9
+NODE = 0.15  # of two readings, the one with fewer things is likelier
+CYCLE = 0.6
+HOPE = 0.85  # the share of an unnamed edge's toll that is waived while a later word may still name it
 
 
 class Node(NamedTuple):
@@ -26,6 +29,15 @@ class Node(NamedTuple):
 
 Nodes = tuple[Node, ...]
 Spot = tuple[int, ...]  # the node under each of a sense's labels
+
+
+class Move(NamedTuple):
+    least: float  # the cost, with the tolls that are likely to remain
+    cost: float
+    owed: float
+    nodes: Nodes
+    spot: Spot
+    named: frozenset[int]
 
 
 def back(hop: Hop) -> Hop:
@@ -68,10 +80,42 @@ class Grower:
         self.catalog = catalog
         self.hops_from, self.toll, self.walks = cache(catalog.hops_from), cache(self._toll), cache(self._walks)
         self._edges = cache(catalog.edges_of)
+        self.placements, self.moves = lru_cache(5000)(self._placements), lru_cache(5000)(self._moves)
 
-    def placements(self, nodes: Nodes, sense: Sense, cycles: bool) -> list[tuple[Nodes, Spot]]:
-        labels, path = sense.labels, sense.path
-        firm = not path and sense.kind != "asker"
+    def owed(self, nodes: Nodes, named: frozenset[int], ahead: frozenset[str]) -> tuple[float, float]:
+        """The tolls of the unnamed edges: in full, and as likely to be left once the words ahead have named theirs."""
+        full = likely = 0.0
+        for at, node in enumerate(nodes):
+            if node.hop and at not in named:
+                toll = self.toll(node.hop)
+                full += toll
+                likely += toll * (1 - HOPE) if ahead.intersection(node.hop.types) else toll
+        return full, likely
+
+    def _moves(
+        self,
+        nodes: Nodes,
+        named: frozenset[int],
+        labels: tuple[str, ...],
+        path: tuple[Hop, ...],
+        firm: bool,
+        names: bool,
+        cycles: bool,
+        ahead: frozenset[str],
+    ) -> list[Move]:
+        """The placements with what each costs, cheapest first. `names` says whether the path's edges count as named."""
+        moves = []
+        for grown, spot in self.placements(nodes, labels, path, firm, cycles):
+            now = named.union(edges_of(grown, spot)) if path and names else named
+            cost = NODE * (len(grown) - len(nodes)) + CYCLE * (len(grown) > len(nodes) and grown[-1].twin >= 0)
+            full, likely = self.owed(grown, now, ahead)
+            moves.append(Move(cost + likely, cost, full, grown, spot, now))
+        return sorted(moves, key=lambda move: move.least)
+
+    def _placements(
+        self, nodes: Nodes, labels: tuple[str, ...], path: tuple[Hop, ...], firm: bool, cycles: bool
+    ) -> list[tuple[Nodes, Spot]]:
+        """Every way to lay a path, or a lone label, on the tree."""
         if not nodes:
             return list(self._spread((Node(labels[0], firm),), 0, path, 0, False, False))
         found: dict[tuple[Nodes, Spot], None] = {}
@@ -80,7 +124,9 @@ class Grower:
                 outer = index in (0, len(path))
                 if (merged := self._merged(nodes, at, label, firm, path, index)) is not None:
                     found |= dict.fromkeys(self._spread(merged, at, path, index, True, cycles and outer))
-                for walk in self.walks(node.label, label) if outer and (index == 0 or path) else ():
+                walks = self.walks(node.label, label) if outer and (index == 0 or path) else []
+                # A path brings edges of its own, so it is joined only by the shortest walks.
+                for walk in (walk for walk in walks if not path or len(walk) == len(walks[0]) <= 3):
                     grown, end = nodes, at
                     for hop in walk:
                         grown, end = (*grown, Node(hop.target, False, end, hop)), len(grown)
@@ -131,6 +177,14 @@ class Grower:
             same = known.types == hop.types and (known.way == hop.way or (hop.way == "~" and known.way in "<>"))
             if same and other not in trail and self.catalog.overlap(nodes[other].label, hop.target):
                 yield from self._follow(nodes, (*trail, other), hops[1:], True, cycles)
+            elif set(known.types) < set(hop.types) and known.way == hop.way and other not in trail:
+                edge = max(other, trail[-1])  # "wrote or directed" widens an edge that was only guessed
+                wider = (
+                    *nodes[:edge],
+                    nodes[edge]._replace(hop=hop if edge == other else back(hop)),
+                    *nodes[edge + 1 :],
+                )
+                yield from self._follow(wider, (*trail, other), hops[1:], True, cycles)
         yield from self._follow(
             (*nodes, Node(hop.target, False, trail[-1], hop)), (*trail, len(nodes)), hops[1:], False, cycles
         )
@@ -142,24 +196,35 @@ class Grower:
         """The edges that join the same two labels, this one among them."""
         return [other for other in self.hops_from(hop.source) if self.catalog.overlap(other.target, hop.target)]
 
+    def _ways(self, label: str) -> list[Hop]:
+        """The edges from a label. Two that are as many as each other, like sender and receiver, also go as one."""
+        hops = self.hops_from(label)
+        pairs = [(one, other) for one, other in combinations(hops, 2) if one.target == other.target != label]
+        even = [pair for pair in pairs if len({sum(edge.count for edge in self._edges(hop)) for hop in pair}) == 1]
+        return hops + [
+            Hop(a.source, a.way if a.way == b.way else "~", a.types + b.types, a.target)
+            for a, b in even
+            if a.types != b.types
+        ]
+
     def _toll(self, hop: Hop) -> float:
         """What an edge costs when no word names it."""
         if hop.way in COMPARING:
             return 3
+        if len(hop.types) > 1:
+            return 0.65
         counts = {other: sum(edge.count for edge in self._edges(other)) for other in self.rivals(hop)}
         own = sum(edge.count for edge in self._edges(hop))
-        cost = 0.35 if len(counts) <= 1 else min(0.9 - 0.25 * math.log(max(own, 1) / sum(counts.values())), 1.9)
+        cost = 0.45 if len(counts) <= 1 else min(1.0 - 0.3 * math.log(max(own, 1) / sum(counts.values())), 2.0)
         return cost + 0.7 * self.catalog.overlap(hop.source, hop.target)
 
     def _walks(self, source: str, target: str) -> list[tuple[Hop, ...]]:
         found: list[tuple[Hop, ...]] = []
         level: list[tuple[Hop, ...]] = [()]
-        for length in range(1, LONGEST_WALK + 2):
-            if (found and length > len(found[0]) + 1) or (length > LONGEST_WALK and found):
+        for length in range(1, LONGEST_WALK + 1):
+            if found and length > min(len(found[0]) + 1, 3):
                 break
-            level = [
-                (*walk, hop) for walk in level[:200] for hop in self.hops_from(walk[-1].target if walk else source)
-            ]
+            level = [(*walk, hop) for walk in level[:200] for hop in self._ways(walk[-1].target if walk else source)]
             level = [
                 walk
                 for walk in level

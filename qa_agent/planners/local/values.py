@@ -44,13 +44,30 @@ def _of_mention(mention: Mention, linked: Linked, knowledge: Knowledge) -> Itera
         cost += 0.9
     elif len(tokens) > 1 and mention.score > PART:
         cost -= 0.1 * min(len(tokens), 4) * marked
-    if not any(map(str.isalpha, mention.text)) and len(tokens) == 1 and len(mention.text) < 5:
-        cost += 0.4
+    if (
+        any(one.unit and one.span[0] == mention.span[0] and len(tokens) == 1 for one in linked.quantities)
+        and mention.text.isdigit()
+    ):
+        return
+    if mention.text.isdigit() and len(mention.text) < 5 and held.kind != "year":
+        # A small number is an identifier only after a word for what it identifies.
+        before = [token.root for token in linked.tokens[max(mention.span[0] - 3, 0) : mention.span[0]]]
+        introduced = any(mention.owner in sense.labels for sense in knowledge.lexicon.touched(before))
+        cost += (
+            0.1
+            if introduced or "#" in tokens[0].gap
+            else 0.5
+            if naming and owner.has_names and held.role != "key"
+            else 2
+        )
+    several = mention.score <= PART and bool(linked.rivals(mention) or mention.score == CROWDED)
+    cost += 1.0 * (several and not naming)
     values = Values((mention,), names_one, guessed=mention.score <= PART)
     for sense in knowledge.lexicon.of_property(owner, held.name, "value"):
         yield Tag(*mention.span, sense._replace(cost=cost, about=values, form="name" if names_one else "class"))
     for hop in catalog.hops_from(owner.name) if naming and not owner.is_type and not owner.person else ():
-        if catalog.labels[hop.target].count >= 4 * owner.count and hop.way == "<" and not mention.pointed:
+        classes = held.role == "category" or catalog.labels[hop.target].count >= 20 * owner.count
+        if classes and catalog.labels[hop.target].count > owner.count and hop.way == "<" and not mention.pointed:
             member = Sense(
                 "member", path=(hop.back(),), name=held.name, cost=cost + 0.15, about=values._replace(names_one=False)
             )
@@ -125,9 +142,10 @@ def _inside_text(linked: Linked, knowledge: Knowledge, schema_words: list[Tag]) 
             inside = after[:1] == ["in"] and after[1:] in (["it"], ["the"], ["their"], ["its"], ["them"])
             if first and (name != "contain" or inside or (tokens[first].quoted and not tokens[start].is_function)):
                 function = {"contain": "contains", "start": "starts", "end": "ends"}[name]
-                yield from (
-                    Tag(start, last, _contains(sense, function, linked.typed((first, last)))) for sense in texts
-                )
+                end = last + 2 * (after[1:] in (["it"], ["them"]) and inside)
+                for sense in texts:
+                    sense = sense._replace(cost=sense.cost - 0.7 * inside)
+                    yield Tag(start, end, _contains(sense, function, linked.typed((first, last))))
 
 
 def _contains(sense: Sense, function: str, text: str) -> Sense:
