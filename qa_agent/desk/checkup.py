@@ -35,7 +35,6 @@ def checkup(settings: Settings) -> Iterator[Finding]:
 
 def _graph(settings: Settings) -> Iterator[Finding]:
     with open_graph(settings) as graph:
-        yield _encryption(settings.uri)
         rows = graph.read("CALL dbms.components() YIELD name, versions, edition RETURN versions[0], edition").rows
         version, edition = rows[0]
         numbers = tuple(int(part) for part in version.replace("-", ".").split(".")[:2] if part.isdecimal())
@@ -44,6 +43,7 @@ def _graph(settings: Settings) -> Iterator[Finding]:
             yield Finding("connection", "fault", f"{where}. qa-agent needs 5.26 or later.")
         else:
             yield Finding("connection", "ok", f"{where}.")
+        yield _encryption(settings.uri)
         yield _account(graph, managed=not settings.uri)
         yield from _index(graph, settings)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from qa_agent.assistant import Assistant
 from qa_agent.bank import Knowledge
 from qa_agent.bank.pairs import edge_pairs
-from qa_agent.catalog import Hop
+from qa_agent.catalog import Hop, Owner
 from qa_agent.errors import QaError
 from qa_agent.graph.cypher import quote
 from qa_agent.plan.emit import name_of
@@ -41,7 +41,9 @@ def suggestions(assistant: Assistant, count: int = 4) -> list[str]:
     pairs = [
         one for one in edge_pairs(knowledge.catalog, knowledge.vocabulary).items() if labels[one[0].source].has_names
     ]
-    for hop, pair in sorted(pairs, key=lambda one: not labels[one[0].target].has_names)[:MOST_TRIED]:
+    for hop, pair in sorted(pairs, key=lambda one: _dullness(labels[one[0].source], labels[one[0].target]))[
+        :MOST_TRIED
+    ]:
         with suppress(QaError):
             if len(found) < count and hop.types not in seen and (name := _sample(assistant, hop)):
                 readings = propose(knowledge.linker.link(pair.about(name)), knowledge, Past()).readings
@@ -75,7 +77,9 @@ def _names(knowledge: Knowledge, begun: str) -> Iterator[Completion]:
     parts, wanted = words(begun), fold(begun)
     parts = parts if not parts or len(parts[-1]) >= SHORTEST_START else parts[:-1]
     entries = knowledge.snapshot.names.holding(parts) if parts else []
-    for entry in sorted(entries, key=lambda one: (not fold(one.text).startswith(wanted), one.text)):
+    for entry in sorted(
+        entries, key=lambda one: (not fold(one.text).startswith(wanted), not one.text[:1].isalpha(), one.text)
+    ):
         owner = knowledge.catalog.owners.get(entry.owner)
         # The name index was built before anything was hidden.
         visible = owner and all(name in owner.properties for name, _ in entry.tests)
@@ -83,6 +87,12 @@ def _names(knowledge: Knowledge, begun: str) -> Iterator[Completion]:
         if owner and visible and (inner or fold(entry.text).startswith(wanted)):
             naming = entry.tests[0][0] in owner.naming
             yield Completion(entry.text, len(begun), owner.name if naming else f"{owner.name}.{entry.tests[0][0]}")
+
+
+def _dullness(source: Owner, target: Owner) -> tuple[bool, ...]:
+    """People and titles make better examples than identifiers do."""
+    coded = [not one.has_names or one.properties[one.naming[0]].role == "key" for one in (source, target)]
+    return coded[0], not source.person, coded[1]
 
 
 def _sample(assistant: Assistant, hop: Hop) -> str:

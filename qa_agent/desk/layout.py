@@ -20,7 +20,8 @@ def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> li
     # Small graphs are cheap to lay out, and there one crossing shows, so the best of several is taken.
     tries = [_relaxed(len(sizes), wanted, chance) for _ in range(8 if len(sizes) <= 30 else 1)]
     points = _level(min(tries, key=lambda points: _stress(points, wanted)))
-    points = [[x * LINK_LENGTH * STRETCH, y * LINK_LENGTH] for x, y in points]
+    length = LINK_LENGTH * (1.25 if len(sizes) <= 15 else 1)
+    points = [[x * length * STRETCH, y * length] for x, y in points]
     for _ in range(200):
         if not _part(points, sizes):
             break

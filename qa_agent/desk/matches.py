@@ -32,7 +32,7 @@ def bare(terms: Iterable[Term], prefix: str) -> dict[str, Term]:
 
 def showing(stage: CheckedStage, columns: dict[str, Term]) -> CheckedStage:
     """The stage's matches, before any totals or ranking."""
-    return replace(stage, columns=columns, having=[], order=[], per=[], top=0, apart=[])
+    return replace(stage, columns=columns, having=[], order=[], per=[], top=0, apart=[], added=[], likeness=None)
 
 
 def unfolded(stage: CheckedStage) -> CheckedStage:

@@ -150,9 +150,10 @@ def _of_stage(
         for at, place in enumerate(walked)
     ]
     columns = bare(keys, "key") | bare(steps.values(), "node") | bare((one.link for one in walked if one.link), "link")
+    ids_ = ", ".join(f"elementId(node{at})" for at in range(len(steps)))
     tail = f"""
         WITH * WHERE {key} IN $kept_rows
-        RETURN {key}, [{", ".join(f"elementId(node{at})" for at in range(len(steps)))}], {" + ".join(links) or "[]"}
+        RETURN {key} AS answer_row, [{ids_}] AS node_ids, {" + ".join(links) or "[]"} AS links
         LIMIT {MOST_MATCHES + 1}"""
     found = select(graph, plan, index, showing(stage, columns), tail, {"kept_rows": rows})
 

@@ -47,11 +47,12 @@ def svg(picture: Picture, captioned: bool = True) -> str:
     for link, pair in zip(picture.links, ends, strict=True):
         bundles[min(pair), max(pair)].append((link, pair))
     parts, spots = [], [box.centre + side * complex(box.width, BOX_HEIGHT) / 2 for box in boxes for side in (1, -1)]
-    for bundle in bundles.values():
+    for (first, last), bundle in bundles.items():
+        side = _free_side(first, boxes, ends) if first == last else 1j
         for at, (link, pair) in enumerate(bundle):
-            drawn, middle = _link(link, pair, boxes, at, len(bundle))
+            drawn, middle = _link(link, pair, boxes, at, len(bundle), side)
             parts.append(drawn)
-            spots += [middle + side * complex(_width(_short(link.type)) * 0.45, 8) for side in (1, -1)]
+            spots += [middle + sign * complex(_width(_short(link.type)) * 0.45, 8) for sign in (1, -1)]
     labels = list(dict.fromkeys(node.label for node in nodes))
     for at, (id_, node) in enumerate(picture.nodes.items()):
         parts.append(_node(at, node, boxes[at], FILLS[labels.index(node.label) % len(FILLS)], id_ in picture.marked))
@@ -90,12 +91,20 @@ def _node(at: int, node: Described, box: _Box, fill: str, marked: bool) -> str:
     )
 
 
-def _link(link: Link, pair: tuple[int, int], boxes: list[_Box], at: int, among: int) -> tuple[str, complex]:
+def _free_side(node: int, boxes: list[_Box], ends: list[tuple[int, int]]) -> complex:
+    """Up or down, whichever is further from the node's links, so that its loops can go there."""
+    ways = [boxes[sum(pair) - node].centre - boxes[node].centre for pair in ends if pair.count(node) == 1]
+    return max((-1j, 1j), key=lambda side: min((abs(way / (abs(way) or 1) - side) for way in ways), default=0))
+
+
+def _link(
+    link: Link, pair: tuple[int, int], boxes: list[_Box], at: int, among: int, side: complex
+) -> tuple[str, complex]:
     """The drawing, and where its label is. Links between the same two boxes bow apart."""
     start, end = boxes[pair[0]], boxes[pair[1]]
     if pair[0] == pair[1]:
-        foot, rise = start.centre - (BOX_HEIGHT / 2 + 1) * 1j, (44 + 26 * at) * 1j
-        wide = 36 + 16 * at
+        foot, rise = start.centre + (BOX_HEIGHT / 2 + 1) * side, -(44 + 26 * at) * side
+        wide = 50 + 36 * at
         path = f"M{_at(foot - 12)}C{_at(foot - wide - rise)} {_at(foot + wide - rise)} {_at(foot + 12)}"
         middle = foot - 0.75 * rise
     else:
@@ -131,7 +140,11 @@ def _short(text: str) -> str:
 def _width(text: str) -> float:
     """A generous guess, since the reader's font is not known."""
     return sum(
-        14 if unicodedata.east_asian_width(char) in "WF" else 7.4 if char.islower() or char in " .,-" else 9.2
+        14
+        if char in "mwMW" or unicodedata.east_asian_width(char) in "WF"
+        else 7.4
+        if char.islower() or char in " .,-"
+        else 9.2
         for char in text
     )
 

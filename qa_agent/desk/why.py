@@ -20,7 +20,8 @@ from qa_agent.plan.reading import Speaker, plural
 from qa_agent.plan.terms import Term
 
 NAMES_SHOWN = 6
-NAMES_IN_QUESTION = 2
+NAMES_IN_QUESTION = 3
+ROWS_SHOWN = 3
 
 
 class Exchange(NamedTuple):
@@ -39,7 +40,7 @@ def why(assistant: Assistant, answer: Answer) -> list[Exchange]:
         raise Refused("This answer was not built from one-hop pairs, so there is no chain to show.")
     plan = check(answer.plan, assistant.catalog)
     chain = [one for index in range(len(plan.stages)) for one in _Tracer(assistant, plan, index).exchanges()]
-    rows = [" · ".join(filter(None, map(cell_text, row))) for row in answer.rows[:NAMES_SHOWN]]
+    rows = [_row_text(row) for row in answer.rows[:ROWS_SHOWN]]
     last = Exchange(_last_question(assistant, plan, answer), _some(rows, len(answer.rows), "; "), len(answer.rows))
     return [*chain, last]
 
@@ -92,14 +93,11 @@ class _Tracer:
 
     def _rarity(self, place: Place) -> tuple[float, bool]:
         named = self.stage.mentions_of(place.id)
-        owner = place.node.owner
-        assert owner is not None
-        return sum(one.count for one in named) / max(owner.count, 1) if named else 2, bool(place.parent)
+        return sum(one.count for one in named) / max(place.label.count, 1) if named else 2, bool(place.parent)
 
     def _reach(self, part: CheckedStage, place: Place) -> Exchange:
         """The nodes at this step. The question holds only their noun."""
-        owner = place.node.owner
-        assert owner is not None
+        owner = place.label
         tail = f"""
             WITH DISTINCT at0 WHERE at0 IS NOT NULL WITH {name_of("at0", owner)} AS name ORDER BY name
             RETURN count(*), collect(name)[..{NAMES_SHOWN}]"""
@@ -109,12 +107,14 @@ class _Tracer:
         names = [cell_text(plain(name)).strip() for name in held]
         few = owner.has_names and 0 < count <= NAMES_IN_QUESTION
         one = f"that {owner.noun}" if count == 1 else f"each of those {count:,} {plural(owner.noun)}"
-        self.subjects[place.id] = " or ".join(names) if few and names else one
+        self.subjects[place.id] = (
+            " or ".join(filter(None, [", ".join(names[:-1]), names[-1]])) if few and names else one
+        )
         new = [term for term in part.tests(CORE) + part.tests(place.id) if term not in self.said]
         self.said += new
         told = [term for term in dict.fromkeys(new) if term.name != "implied" and term not in self.speaker.said]
         kept = [self.speaker.say(term) for term in told if term not in part.differ]
-        if place.parent or len(self.walked) > 1:
+        if len(self.walked) > 1:
             kept += [f"it is {self.speaker.names[place.id]}"] if place.id in self.speaker.names else []
         kept += ["it is not the one that we came from"] * any(term in part.differ for term in told)
         return Exchange(owner.noun, _some(names, count, ", "), count, kept=" and ".join(kept))
@@ -155,6 +155,11 @@ def _last_question(assistant: Assistant, plan: Checked, answer: Answer) -> str:
         named = stage.mentions_of(term.args[0].name)
         return pair.about(" or ".join(one.shown for one in named) or f"each {owner.noun}")
     return f"So: {answer.question}"
+
+
+def _row_text(row: list[object]) -> str:
+    first, *rest = [cell for cell in row if cell is not None] or [None]
+    return cell_text(first) + "".join(f" {cell}" if isinstance(cell, str) else f" ({cell_text(cell)})" for cell in rest)
 
 
 def _some(names: list[str], count: int, between: str) -> str:

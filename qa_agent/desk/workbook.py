@@ -48,9 +48,8 @@ def workbook(answers: Sequence[Answer]) -> bytes:
 def _sheet_names(answers: Sequence[Answer]) -> list[str]:
     names: list[str] = []
     for answer in answers:
-        wanted = one_line(
-            re.sub(r"[\[\]:*?/\\'\ufffe\uffff]", " ", answer.id if isinstance(answer.id, str) else answer.question)
-        )
+        text = one_line(answer.id if isinstance(answer.id, str) else answer.question)
+        wanted = re.sub(r"[\[\]:*?/\\'\ufffe\uffff]", " ", text).strip()
         name, number = wanted[:31].strip() or "Answer", 1
         while name.lower() in (taken.lower() for taken in (*names, ABOUT, "History")):  # Excel keeps the last.
             number += 1

@@ -34,16 +34,18 @@ class Session:
         try:
             with self._busy():
                 result = dispatch(self, line)
-        except QaError as error:
-            self.view.warn(str(error))
-            return error.exit_status
-        except ModuleNotFoundError as error:
-            if error.name not in EXTRAS:
-                raise
-            self.view.warn(f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"')
-            return 1
-        except OSError as error:
-            self.view.warn(f"{error.strerror or error}. Check the path, its permissions and the free space.")
-            return 1
+        except Exception as error:  # Whatever went wrong, the record must outlive it.
+            self.view.warn(_explained(error))
+            return error.exit_status if isinstance(error, QaError) else 1
         self.view.show(result)
         return 0
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, QaError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
+        return f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"'
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}. Check the path, its permissions and the free space."
+    return f"A fault in qa-agent stopped that ({type(error).__name__}: {error}). Reword it; the chat so far is intact."

@@ -33,7 +33,7 @@ class Terminal:
         self._settings, self._status, self._completer = settings, Status(), ChatCompleter()
         self._stderr = sys.stderr
         self._session: Future[Session] = Future()
-        self._examples: Future[list[str]] = Future()
+        self._examples: list[str] = []
         self._opener = threading.Thread(target=self._open, daemon=True)
         self._greeted = False
         self._prompt: PromptSession[str] = PromptSession(
@@ -50,7 +50,7 @@ class Terminal:
 
     def run(self) -> int:
         print("Ask in plain English. /help lists the commands, and Ctrl-D leaves.")
-        with redirect_stderr(self._status):  # type: ignore[type-var]
+        with redirect_stderr(self._status):
             try:
                 while self._turn():
                     pass
@@ -90,13 +90,13 @@ class Terminal:
     async def _greet(self) -> None:
         """A graph that cannot be opened ends the chat, since no line typed here could mend that."""
         self._start()
-        while not self._examples.done():
+        while self._opener.is_alive():
             await asyncio.sleep(0.05)
-        if error := self._examples.exception():
+        if error := self._session.exception():
             self._prompt.app.exit(exception=error)
             return
         self._greeted = True
-        lines = [*self._status.take(), "Try:", *(f"  {question}" for question in self._examples.result()), ""]
+        lines = [*self._status.take(), *["Try:"] * bool(self._examples), *(f"  {one}" for one in self._examples), ""]
         await run_in_terminal(lambda: print(printable("\n".join(lines))))
 
     def _start(self) -> None:
@@ -113,11 +113,10 @@ class Terminal:
             assistant = Assistant(self._settings)
             self._completer.knowledge = assistant.knowledge
             self._session.set_result(Session(assistant, new_console(), new_console(), self._busy))
-            self._examples.set_result(suggestions(assistant))
+            self._examples = suggestions(assistant)
         except BaseException as error:
-            for future in (self._session, self._examples):
-                if not future.done():
-                    future.set_exception(error)
+            if not self._session.done():  # The chat can do without examples.
+                self._session.set_exception(error)
 
     def _ready(self) -> "Session":
         self._start()

@@ -1,0 +1,102 @@
+"""The chain and the subgraph behind an answer, checked against hand-written Cypher."""
+
+import pytest
+
+from qa_agent.answers.building import answer_from
+from qa_agent.assistant import Assistant
+from qa_agent.desk import subgraph
+from qa_agent.desk.subgraph import answer_picture
+from qa_agent.desk.why import why
+from qa_agent.errors import Refused
+from qa_agent.plan import Mention, Plan, Stage, Step
+from qa_agent.planners import Proposal, Reading
+
+DAIRY = {"M1": Mention("Dairy", "Category", (("categoryName", ("Dairy",)),))}
+SUPPLY = (
+    Step("s", "", "Supplier"),
+    Step("p", "s", "Supplier>SUPPLIES>Product"),
+    Step("k", "p", "Product>PART_OF>Category"),
+)
+BUYING = (Step("c", "", "Customer"), Step("o", "c", "Customer>PURCHASED>Order"))
+FROM_DAIRY = "MATCH (s:Supplier)-[:SUPPLIES]->(p)-[:PART_OF]->(k {categoryName: 'Dairy'})"
+BEST = "MATCH (c:Customer)-[:PURCHASED]->(o) WITH c, count(o) AS n ORDER BY n DESC LIMIT 1"
+
+
+@pytest.fixture(scope="module")
+def assistant(settings_for):
+    with Assistant(settings_for("shop", no_bank=True)) as opened:
+        yield opened
+
+
+def run(assistant, *stages, mentions=DAIRY):
+    return answer_from("Well?", Proposal("local", (Reading(Plan(stages, mentions)),)), assistant.runner(), None)
+
+
+def ids(graph, query):
+    return {row[0] for row in graph.read(f"{query} AS found UNWIND found AS one RETURN elementId(one)").rows}
+
+
+def test_the_chain_starts_at_the_name_and_answers_each_hop(assistant, shop):
+    chain = why(assistant, run(assistant, Stage(SUPPLY, ("k == M1", "p.unitPrice > 20"), ("s",))))
+    [[products, suppliers]] = shop.read(
+        f"{FROM_DAIRY} WHERE p.unitPrice > 20 RETURN count(DISTINCT p), count(DISTINCT s)"
+    ).rows
+    assert [one.count for one in chain] == [1, products, suppliers, suppliers] and suppliers
+    assert [one.via for one in chain[1:3]] == ["Category<PART_OF<Product", "Product<SUPPLIES<Supplier"]
+    assert "Dairy" in chain[1].question and "20" in chain[1].kept and not chain[2].kept
+
+
+def test_the_chain_shows_where_an_empty_answer_emptied(assistant):
+    chain = why(assistant, run(assistant, Stage(SUPPLY, ("k == M1", "s.country == 'Atlantis'"), ("s",))))
+    assert [bool(one.count) for one in chain] == [True, True, False, False] and "Atlantis" in chain[2].kept
+
+
+def test_a_missing_link_is_a_condition_and_not_a_hop(assistant):
+    chain = why(assistant, run(assistant, Stage(BUYING, ("not has(o)",), ("c",))))
+    assert [one.count for one in chain] == [2, 2] and chain[0].kept
+
+
+@pytest.mark.parametrize(
+    ("stages", "query"),
+    [
+        ([Stage(SUPPLY, ("k == M1",), ("s",))], f"{FROM_DAIRY} WITH [s, p, k]"),
+        ([Stage(SUPPLY, ("k == M1", "has(p)"), ("s",))], f"{FROM_DAIRY} WITH [s, p, k]"),
+        ([Stage(SUPPLY, ("k == M1",), ("count(p)",))], f"{FROM_DAIRY} WITH [s, p, k]"),
+        ([Stage(SUPPLY[:1], (), ("count(s)",))], "MATCH (s:Supplier) WITH [s]"),
+        ([Stage(BUYING, (), ("c", "n = count(o)"), ("-n",), 1)], f"{BEST} MATCH (c)-[:PURCHASED]->(o) WITH [c, o]"),
+        ([Stage(BUYING, (), ("c", "n = count(o)"), ("n",), 1)], "MATCH (c:Customer) WHERE NOT (c)--() WITH [c]"),
+        (
+            [Stage(BUYING[:1], ("n > 3",), ("c.country", "n = count(c)"))],
+            "MATCH (c:Customer) WITH c.country AS country, collect(c) AS cs WHERE size(cs) > 3 WITH cs",
+        ),
+        (
+            [Stage(SUPPLY[:2], (), ("p",)), Stage(SUPPLY[2:], ("k == M1",), ("p",))],
+            f"{FROM_DAIRY} WITH [s, p, k]",
+        ),
+    ],
+    ids=["hops", "has", "count", "one step", "top", "zero", "having", "stages"],
+)
+def test_a_picture_holds_just_the_nodes_behind_the_rows(assistant, shop, stages, query):
+    answer = run(assistant, *stages)
+    picture = answer_picture(assistant, [answer])
+    assert set(picture.nodes) == ids(shop, query) and not picture.cut
+    stored = shop.read("MATCH (a)-[r]->(b) RETURN elementId(a), type(r), elementId(b)").rows
+    assert {link[:3] for link in picture.links} <= set(map(tuple, stored))
+    assert why(assistant, answer)[-1].count == len(answer.rows)
+
+
+def test_a_cut_picture_says_so_and_has_every_row(assistant, monkeypatch):
+    monkeypatch.setattr(subgraph, "MOST_NODES", 12)
+    answer = run(assistant, Stage(BUYING, (), ("c.companyName", "n = count(o)"), ("-n",), 3))
+    picture = answer_picture(assistant, [answer])
+    assert picture.cut and len(picture.nodes) == 12
+    assert {node.name for node in picture.nodes.values()} >= {row[0] for row in answer.rows}
+
+
+def test_free_cypher_draws_the_nodes_that_it_returns(assistant):
+    paths = assistant.cypher("MATCH p = (:Product)-[:PART_OF]->(:Category {categoryName: 'Dairy'}) RETURN {p: [p]}")
+    picture = answer_picture(assistant, [paths])
+    assert len(picture.nodes) - 1 == len(picture.links) == len(paths.rows)
+    for work in (lambda one: answer_picture(assistant, [one]), lambda one: why(assistant, one)):
+        with pytest.raises(Refused):
+            work(assistant.cypher("RETURN 1"))
