@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 _OPPOSITE = {">": "<", "<": ">", "~": "~", "*": "*"}
-_NAME = r"(?:`(?:[^`]|``)+`|[^<>~*|])+"
+_NAME = r"(?> *`(?:[^`]|``)++` *|[^<>~*|]+)"
 _HOP = re.compile(rf"({_NAME})([<>~*])((?:{_NAME}(?:\|{_NAME})*)?)\2(?=({_NAME}))")
 
 

@@ -19,6 +19,7 @@ SHARED_BY = 3
 LONGEST_NAME = 200
 MOST_STRAYS = 10
 SAMPLE = 2000
+NAN = "NAN"  # reported as a type of its own
 _NATIVE = {
     "INTEGER": "integer",
     "FLOAT": "float",
@@ -51,6 +52,9 @@ class Seen(NamedTuple):
 
 def from_types(name: str, seen: list[Seen]) -> Property:
     """What the stored types alone say. Text is still to be passed to `from_text`, and a number to `from_number`."""
+    if any(one.type == NAN for one in seen):
+        real = [one for one in seen if one.type != NAN] or [Seen("FLOAT", 0, 0, 0)]
+        return replace(from_types(name, real), has_nan=True)
     seen = [one for one in seen if one.type != "LIST<NOTHING>"] or seen
     kinds, lists = {one.kind for one in seen}, [one for one in seen if one.type.startswith("LIST")]
     found = Property(name, _common_kind(kinds), is_list=bool(lists), present=sum(one.times for one in seen))

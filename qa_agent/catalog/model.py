@@ -28,6 +28,7 @@ class Property:
     high: Any = None
     shape: str = ""
     formula: str = ""  # a measure or a filter, in place of stored values
+    has_nan: bool = False  # NaN stands for a missing value, as in data that came through pandas
 
     @property
     def unique(self) -> bool:

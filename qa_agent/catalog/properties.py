@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from qa_agent import progress
-from qa_agent.catalog.kinds import LONGEST_NAME, Seen, from_number, from_text, from_types, is_credential
+from qa_agent.catalog.kinds import LONGEST_NAME, NAN, Seen, from_number, from_text, from_types, is_credential
 from qa_agent.catalog.model import Owner, Property
 from qa_agent.graph import Graph
 from qa_agent.graph.cypher import quote
@@ -30,7 +30,7 @@ def stored_values(graph: Graph, match: str, name: str, is_list: bool, ids: int =
     items = "UNWIND n[$name] AS v" if is_list else "WITH n, n[$name] AS v"
     kept = f"collect(elementId(n))[..{ids}]" if ids else "[]"
     query = f"""
-        MATCH {match} {items} WITH n, v WHERE v IS NOT NULL AND v IS :: STRING | INTEGER | FLOAT | BOOLEAN
+        MATCH {match} {items} WITH n, v WHERE v = v AND v IS :: STRING | INTEGER | FLOAT | BOOLEAN
         WITH {_VALUE} AS v, count(*) AS c, {kept} AS ids
         WITH collect([v, c, ids]) AS found {_CHUNKS} RETURN found[i..i + 20000]"""
     for (chunk,) in graph.stream(query, {"name": name}):
@@ -90,7 +90,7 @@ class _Scan:
         """The types that each property is stored as, commonest first."""
         query = f"""
             {self._match(owners)} UNWIND keys(n) AS name WITH owner, name, n[name] AS v
-            WITH owner, name, valueType(v) AS type,
+            WITH owner, name, CASE WHEN v IS :: FLOAT AND v <> v THEN '{NAN}' ELSE valueType(v) END AS type,
                  CASE WHEN v IS :: STRING THEN 0 WHEN v IS :: LIST<ANY> THEN size(v) ELSE v END AS v
             RETURN owner, name, type, count(*), min(v), max(v) ORDER BY owner, name, count(*) DESC, type"""
         seen = defaultdict(list)
@@ -101,7 +101,7 @@ class _Scan:
     def values(self, fields: list[Field]) -> dict[Field, dict[Any, int]]:
         """How often each value of each field is stored."""
         rest = f"""
-            UNWIND n[name] AS v WITH owner, name, {_VALUE} AS v, count(*) AS c
+            UNWIND n[name] AS v WITH * WHERE v = v WITH owner, name, {_VALUE} AS v, count(*) AS c
             WITH owner, name, collect([v, c]) AS found {_CHUNKS} RETURN owner, name, found[i..i + 20000]"""
         counts: dict[Field, dict[Any, int]] = defaultdict(dict)
         for owner, name, chunk in self._each(fields, rest):

@@ -63,8 +63,9 @@ class Characters:
     def _nouns(self) -> dict[str, str]:
         stage = self.stage
         others = {term.args[term.args[0].name in self.names].name for term in stage.differ}
+        shown = {part.name: part for term in stage.columns.values() for part in term.walk() if part.op == "node"}
         nouns, seen = {}, Counter[str]()
-        for step, node in (stage.earlier | {step: place.node for step, place in stage.places.items()}).items():
+        for step, node in (stage.earlier | shown | {step: place.node for step, place in stage.places.items()}).items():
             if node.op == "node" and node.owner:
                 nouns[step] = node.owner.noun
                 if step not in self.names:

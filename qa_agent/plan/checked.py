@@ -73,7 +73,8 @@ class CheckedStage:
         return [one for one in self.lineage(step) if one in self.places and self.places[one].branch] + [CORE]
 
     def step_of(self, variable: str) -> str:
-        return variable[:-1] if variable.endswith("_") and variable[:-1] in self.places else variable
+        """The step that a node or a relationship belongs to."""
+        return next((step for step, one in self.places.items() if one.link and one.link.name == variable), variable)
 
     def branch_at(self, variable: str) -> str:
         return self.branches(self.step_of(variable))[0]

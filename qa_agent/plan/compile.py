@@ -8,7 +8,7 @@ from qa_agent.plan.checked import Checked, CheckedStage
 from qa_agent.plan.emit import Emitter
 from qa_agent.plan.grouping import counts_rows
 from qa_agent.plan.matching import Walk, exists
-from qa_agent.plan.ranking import keep_best
+from qa_agent.plan.ranking import cut_off, keep_best
 from qa_agent.plan.rows import Rows
 from qa_agent.plan.scope import Scope
 from qa_agent.plan.showing import aliased, returned
@@ -32,8 +32,9 @@ def compile_plan(plan: Checked, seek: bool = False) -> Query:
         emit = Emitter(plan.catalog, scope, seek)
         emit.exists = partial(exists, stage, emit)
         totals = Totals(stage, emit, rows, row)
+        cut = cut_off(stage, emit, rows)
         Walk(stage, emit, rows, totals=totals).compile()
-        held = keep_best(stage, emit, rows, totals.finish())
+        held = keep_best(stage, emit, rows, totals.finish(), cut)
         if following:
             row = _hand_on(stage, following, emit, rows, held)
     lines, cells = returned(stage, emit)

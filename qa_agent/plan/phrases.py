@@ -1,15 +1,18 @@
 """Says a term in English."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from qa_agent.catalog import TIMES
 from qa_agent.plan.characters import Characters
+from qa_agent.plan.grouping import named_node
 from qa_agent.plan.operations import SECONDS
 from qa_agent.plan.terms import COMPARISONS, Term, alternatives, ties
 
 _SIGNS = {"==": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
 _DATE_SIGNS = _SIGNS | {"<": "is before", "<=": "is no later than", ">": "is after", ">=": "is no earlier than"}
-_NODE_SIGNS = _SIGNS | dict.fromkeys(["<", "<=", ">", ">="], "is paired once with")
+_NODE_SIGNS = dict.fromkeys(_SIGNS, "is paired once with") | {"==": "is the same as", "!=": "is not the same as"}
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _TOTALS = {"sum": "total", "avg": "average", "median": "median", "min": "lowest", "max": "highest"}
 _DATE_TOTALS = _TOTALS | {"min": "earliest", "max": "latest"}
 _ARITHMETIC = {"+": "+", "-": "-", "*": "×", "/": "/"}
@@ -20,15 +23,14 @@ _PHRASES = {
     "starts": "{0} starts with {1}",
     "ends": "{0} ends with {1}",
     "size": "the length of {0}",
-    "abs": "the size of {0}",
-    "round": "{0}, rounded",
+    "abs": "the absolute value of ({0})",
+    "round": "({0}, rounded)",
     "number": "{0}, read as a number,",
     "weekday": "the weekday (Monday is 1) of {0}",
     "similar": "the number of neighbours that {0} shares with {1}",
     **dict.fromkeys(["whether", "folded", "local", "clock"], "{0}"),
 }
 _DENIALS = {
-    "==": "{0} is not {1}",
     "contains": "{0} does not contain {1}",
     "starts": "{0} does not start with {1}",
     "ends": "{0} does not end with {1}",
@@ -37,11 +39,11 @@ _FIXED = {"shared": "the most telling of them", "chain": "each shortest chain of
 
 
 class Phrases:
-    """`branch` says a `has` test, given its step and whether it is denied."""
+    """`branch` says a `has` test, given its step and whether it is denied. `before` speaks for the stage before."""
 
-    def __init__(self, characters: Characters, branch: Callable[[str, bool], str]) -> None:
+    def __init__(self, characters: Characters, branch: Callable[[str, bool], str], before: "Phrases | None") -> None:
         self.characters, self.stage, self.branch = characters, characters.stage, branch
-        self.item = ""
+        self.before, self.item = before, ""
 
     def __call__(self, term: Term) -> str:
         args = term.args
@@ -51,7 +53,7 @@ class Phrases:
             case "edge":
                 return f"the {self._link(term, 'link')}"
             case "earlier":
-                return f"the {term.name.replace('_', ' ')}"
+                return self._earlier(term)
             case "literal":
                 return _literal(term)
             case "property":
@@ -98,6 +100,13 @@ class Phrases:
             case op if op in _FIXED:
                 return _FIXED[op]
         return _PHRASES.get(term.op, f"the {term.op} of {{0}}").format(*map(self, args))
+
+    def _earlier(self, term: Term) -> str:
+        if self.before is None:
+            return f"the {term.name.replace('_', ' ')}"
+        said = self.before(term.about)
+        plain = said.startswith("the ") and term.about.op not in _ARITHMETIC and term.kind != "boolean"
+        return f"that {said.removeprefix('the ')}" if plain else said if term.about.op == "earlier" else f"({said})"
 
     def _operand(self, term: Term) -> str:
         return f"({self(term)})" if term.kind == "boolean" and term.op not in ("property", "literal") else self(term)
@@ -150,6 +159,8 @@ class Phrases:
                 return f"{self(term)} is false"
             case "defined":
                 return f"{self(term.args[1])} is not {term.about.name} ({term.about.formula})"
+            case op if op in _OPPOSITES:
+                return self(replace(term, op=_OPPOSITES[op]))
             case op if op in _DENIALS:
                 return _DENIALS[op].format(*map(self._operand, term.args))
         return self._one_of(term, "is not") or f"it is not so that ({self(term)})"
@@ -166,6 +177,10 @@ class Phrases:
             return "shortest chains"
         if term.op == "if" and term.args[1].op in ("node", "edge") and term.args[2].kind == "null":
             return f"{self._many(term.args[1])} for which {self.claim(term.args[0])}"
+        if term.op == "if" and term.args[1].op == "literal":
+            return f"cases that give {self(term)}"
+        if node := named_node(term):
+            return f"{self._many(node)} that have a {term.about.name}"
         if term.kind == "boolean" and not term.is_list:
             return f"cases in which {self.claim(term)}"
         return f"{'rows with' if term.op == 'earlier' else 'different values of'} {self(term)}"
@@ -182,8 +197,6 @@ class Phrases:
 
     def _total(self, term: Term) -> str:
         subject, word = term.args[0], (_DATE_TOTALS if is_temporal(term) else _TOTALS)[term.op]
-        if subject.op == "earlier":
-            return f"the {word} {subject.name.replace('_', ' ')}"
         if subject.op == "property":
             return f"the {word} {subject.about.name} of the {self._many(subject.args[0])}"
         if subject.op == "defined":

@@ -7,7 +7,7 @@ from qa_agent.plan.characters import Characters
 from qa_agent.plan.checked import CORE, Checked, CheckedStage, Place
 from qa_agent.plan.defaults import is_yes_no
 from qa_agent.plan.phrases import Phrases, is_temporal
-from qa_agent.plan.terms import Term
+from qa_agent.plan.terms import Term, literal
 from qa_agent.plan.wording import edge_phrase, joined, plural
 from qa_agent.text import name_words
 
@@ -15,26 +15,31 @@ __all__ = ["Speaker", "edge_phrase", "plural", "reading"]
 
 
 def reading(plan: Checked) -> str:
-    first, *later = (Speaker(stage, plan.catalog).sentence() for stage in plan.stages)
+    speakers: list[Speaker] = []
+    sentences = []
+    for stage in plan.stages:
+        speakers.append(Speaker(stage, plan.catalog, speakers[-1] if speakers else None))
+        sentences.append(speakers[-1].sentence())
+    first, *later = sentences
     return " From those: ".join([first, *(one[0].lower() + one[1:] for one in later)])
 
 
 class Speaker:
     """Says one stage, or single terms of it. `said` holds the conditions that only give a step its name."""
 
-    def __init__(self, stage: CheckedStage, catalog: Catalog) -> None:
+    def __init__(self, stage: CheckedStage, catalog: Catalog, before: "Speaker | None" = None) -> None:
         self.stage, self.catalog = stage, catalog
         self.characters = Characters(stage)
         self.said, self.names = self.characters.said, self.characters.names
-        self.say = Phrases(self.characters, self._has)
+        self.say: Phrases = Phrases(self.characters, self._has, before.say if before else None)
 
     def sentence(self) -> str:
         stage = self.stage
         self.characters.fold_traits()
+        if self._asks_for_any_match() and (facts := self._facts(CORE)):
+            return f"Whether {joined(facts + self._unmet())}."
         text = self._asked() + (", including none" if stage.zeros else "")
-        facts = [*self._facts(CORE), *map(self.say.claim, stage.having)]
-        facts += [f"there is {self.characters.one(one.id)}" for one in stage.within(CORE) if self._is_unmet(one)]
-        if facts:
+        if facts := [*self._facts(CORE), *map(self.say.claim, stage.having), *self._unmet()]:
             text += f", where {joined(facts)}"
         if stage.order:
             keys = ", then ".join(self._rank(stage.columns[name], descends) for name, descends in stage.order)
@@ -47,16 +52,17 @@ class Speaker:
     def _asked(self) -> str:
         columns = [term for name, term in self.stage.columns.items() if name not in self.stage.added]
         if is_yes_no(self.stage):
-            return f"Whether {self._question(columns[0])}"
+            return f"Whether {self.say.claim(columns[0].args[0] if columns[0].op == 'whether' else columns[0])}"
         verb = "Show" if any(term.aggregates() for term in columns) else "List"
         return f"{verb} {joined([self._column(term) for term in columns])}"
 
-    def _question(self, term: Term) -> str:
-        if term.op == ">" and term.args[0].op == "count" and term.args[1].about == 0:
-            counted = term.args[0].args[0]
-            if counted.op == "node":
-                return f"there is {self.characters.one(counted.name)}"
-        return self.say.claim(term.args[0] if term.op == "whether" else term)
+    def _asks_for_any_match(self) -> bool:
+        """Whether the one column is `count(step) > 0`."""
+        term = next(iter(self.stage.columns.values()))
+        if not is_yes_no(self.stage) or self.stage.having or term.op != ">" or term.args[1] != literal(0):
+            return False
+        total = term.args[0]
+        return total.op == "count" and total.args[0].op in ("node", "edge") and self.stage.branch_of(total) == CORE
 
     def _column(self, term: Term) -> str:
         if term.op == "node":
@@ -74,15 +80,17 @@ class Speaker:
         low, high = ("earliest", "latest") if is_temporal(term) else ("lowest", "highest")
         return f"{self.say(term)} ({high if descends else low} first)"
 
-    def _is_unmet(self, place: Place) -> bool:
-        return place.id not in self.characters.met
+    def _unmet(self) -> list[str]:
+        """A start that nothing else mentions must still exist."""
+        steps = [place.id for place in self.stage.within(CORE) if place.id not in self.characters.met]
+        return [f"there is {self.characters.one(step)}" for step in steps]
 
     def _facts(self, branch: str) -> list[str]:
         stage, skipped = self.stage, [*self.said, *self.characters.folded]
         facts = [self._link(place) for place in stage.within(branch) if place.hop]
         tests = [term for term in stage.conditions if stage.branch_of(term) == branch and term.name != "implied"]
         facts += [self.say.claim(term) for term in tests if term not in skipped]
-        return facts + [f"{self._has(place.id, False)} (if any)" for place in stage.optional_in(branch)]
+        return facts + [f"({self._has(place.id, False)}, if any)" for place in stage.optional_in(branch)]
 
     def _has(self, step: str, denied: bool) -> str:
         place = self.stage.places[step]

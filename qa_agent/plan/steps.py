@@ -35,9 +35,10 @@ def place_step(step: Step, reader: Reader) -> Place:
 
 
 def _start(step: Step, catalog: Catalog) -> Place:
-    if step.via not in catalog.labels and read_path(step.via):
+    name = step.via if step.via in catalog.labels else unspell(step.via)
+    if name not in catalog.labels and read_path(step.via):
         raise PlanError(f"Step {step.id} walks an edge, so its `from` must name an earlier step.")
-    return Place(Term("node", "node", name=step.id, owner=_label(unspell(step.via), catalog)))
+    return Place(Term("node", "node", name=step.id, owner=_label(name, catalog)))
 
 
 def _reached(step: Step, reader: Reader) -> Place:
@@ -100,5 +101,6 @@ def _united(name: str, types: list[Owner]) -> Property | None:
         kind="float" if "float" in kinds else held[0].kind,
         blanks=tuple(dict.fromkeys(blank for one in held for blank in one.blanks)),
         present=sum(one.present for one in held),
+        has_nan=any(one.has_nan for one in held),
         values=(),
     )

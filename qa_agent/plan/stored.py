@@ -10,6 +10,8 @@ from qa_agent.graph.cypher import literal, quote
 def held(variable: str, one: Property) -> str:
     """A property as it is stored, with placeholders such as 'NULL' read as missing."""
     text = f"{variable}.{quote(one.name)}"
+    if one.has_nan:
+        text = f"CASE WHEN {text} = {text} THEN {text} END"
     if one.is_list:
         text = f"([] + {text})" if one.stored else text
         return f"[part IN {text} WHERE NOT part IN {literal(one.blanks)}]" if one.blanks else text

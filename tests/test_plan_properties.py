@@ -1,0 +1,179 @@
+"""Seeded property-based tests of the check and the compiler. QA_TEST_EXAMPLES multiplies the number of examples."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from random import Random
+
+import pytest
+from hypothesis import HealthCheck, assume, example, given, note, settings
+from hypothesis import strategies as st
+
+from qa_agent.catalog import Catalog, Edge, Hop, Owner, Property
+from qa_agent.catalog.hops import spell
+from qa_agent.graph.cypher import inline, tokens
+from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check, compile_plan, ranking, reading
+from qa_agent.plan.reader import attribute
+from tests.plan_makers import MENTIONS, Maker, WildMaker
+from tests.plan_meaning import Data, Thing, interpret
+from tests.plan_world import rounded, world  # noqa: F401
+
+seeds = st.integers(0, 2**32)
+
+
+def examples(number):
+    scale = int(os.environ.get("QA_TEST_EXAMPLES", "1"))
+    return settings(max_examples=number * scale, suppress_health_check=list(HealthCheck))
+
+
+@pytest.fixture(scope="module")
+def mentions(world):  # noqa: F811
+    return {f"M{number}": world.mention(*one) for number, one in enumerate(MENTIONS, 1)}
+
+
+@pytest.fixture(scope="module")
+def data(world):  # noqa: F811
+    return Data(world.graph)
+
+
+def passing(plan, catalog):
+    with suppress(PlanError):
+        return check(plan, catalog)
+    return None
+
+
+def wild_plan(seed, catalog, mentions):
+    maker = WildMaker(Random(seed), mentions, catalog)
+    plan = maker.plan()
+    for _ in range(12):
+        changed = maker.changed(plan)
+        plan = changed if passing(changed, catalog) else plan
+    return passing(plan, catalog)
+
+
+def shown(row, sources):
+    cells = (row[column].get(name) if isinstance(row[column], Thing) else row[column] for column, name in sources)
+    return list(cells)
+
+
+def in_any_order(rows):
+    return sorted(rounded(rows), key=repr)
+
+
+def agrees_with_its_meaning(checked, world, data, seek):  # noqa: F811
+    query = compile_plan(checked, seek)
+    rows = world.rows(query.cypher, query.parameters)
+    expected = [shown(row, query.sources) for row in interpret(checked.plan, data)]
+    assert in_any_order(rows) == in_any_order(expected), f"{checked.plan.stages}\n{query.cypher}"
+
+
+@examples(60)
+@given(seeds, st.booleans())
+def test_random_plans_give_the_rows_that_they_mean(world, data, mentions, seed, seek):  # noqa: F811
+    checked = passing(Maker(Random(seed), mentions).plan(), world.catalog)
+    assume(checked)
+    agrees_with_its_meaning(checked, world, data, seek)
+
+
+@examples(25)
+@given(seeds)
+def test_any_plan_that_passes_runs_and_gives_the_same_rows_written_out(world, mentions, seed):  # noqa: F811
+    checked = wild_plan(seed, world.catalog, mentions)
+    assume(checked and all(stage.order or not stage.top for stage in checked.stages))
+    query = compile_plan(checked)
+    note(query.cypher)
+    rows = world.rows(query.cypher, query.parameters)
+    assert in_any_order(rows) == in_any_order(world.rows(inline(query.cypher, query.parameters)))
+
+
+@examples(150)
+@given(seeds)
+def test_any_plan_that_passes_has_a_reading_that_names_its_properties(world, mentions, seed):  # noqa: F811
+    checked = wild_plan(seed, world.catalog, mentions)
+    assume(checked)
+    said = reading(checked)
+    for term in checked.terms():
+        if term.op == "defined":
+            assert term.about.name in said
+    formulas = {part for term in checked.terms() if term.op == "defined" for part in term.walk()}
+    assert all(term.about.name in said for term in checked.terms() if term.op == "property" and term not in formulas)
+    assert Plan.from_dict(checked.plan.to_dict()).stages == checked.plan.stages
+    assert compile_plan(checked) == compile_plan(checked)
+
+
+PIECES = (
+    "f f_ p .year .title .tags ['price'] M1 ( ) [ ] , ' \" 1 1e999 -0.0 10**9 1j b'x' f'{p}' ... == < in not is None "
+)
+PIECES += "and or if else lambda : := * / % count( has( round( days( \\ \n \0 \ud800 # = { } await yield"
+expressions = st.text() | st.lists(st.sampled_from([*PIECES.split(" "), " "]), max_size=12).map("".join)
+
+
+@examples(600)
+@given(expressions, st.sampled_from(["where", "show", "order", "per"]))
+@example("(" * 900 + "1" + ")" * 900, "show")
+@example("-" * 1900 + "1", "show")
+@example("9" * 1999, "show")
+@example("(" * 30 + "f.colour" + " in [True, True, True, False, False])" * 30, "where")
+def test_any_text_is_read_or_refused(world, mentions, text, field):  # noqa: F811
+    stage = Stage((Step("p", "", "Person"), Step("f", "p", "Person>ACTED_IN>Film")), show=("f",))
+    if checked := passing(Plan((replace(stage, **{field: (text,)}),), mentions), world.catalog):
+        assert reading(checked).endswith(".")
+        assert compile_plan(checked).cypher
+
+
+hostile = st.lists(
+    st.sampled_from([*"`'\"\\$@{}<>~*|.: \n\té", "\\u0060", "//", "/*", "RETURN", "x"]), min_size=1, max_size=6
+)
+
+
+def one_of_each(label, kind, name, value):
+    """A catalog, and a Plan that uses each name and the value in every position that takes one."""
+    one = {name: Property(name, "text", blanks=(value + "?",), present=1, distinct=1)}
+    catalog = Catalog(
+        {label: Owner(label, 1, one, naming=(name,), show=(name,))},
+        {kind: Owner(kind, 1, one, is_type=True)},
+        (Edge(label, kind, label, 1, (label,), (label,)),),
+    )
+    steps = (
+        Step("a", "", spell(label)),
+        Step("b", "a", str(Hop(label, ">", (kind,), label))),
+    )
+    stage = Stage(steps, ("a == M1", f"contains({attribute('b_', name)}, {value!r})"), (attribute("b", name),))
+    return compile_plan(check(Plan((stage,), {"M1": Mention(value, label, ((name, (value,)),))}), catalog))
+
+
+@examples(8)
+@given(*[hostile.map("".join)] * 4)
+def test_names_and_values_stay_text(world, label, kind, name, value):  # noqa: F811
+    query = one_of_each(label, kind, name, value)
+    create = (
+        "CREATE (a:$($label))-[r:$($kind)]->(b:$($label)) SET a[$name] = $value, r[$name] = $value, b[$name] = $value"
+    )
+    with world.graph.transaction() as transaction:
+        transaction.run(create, {"label": label, "kind": kind, "name": name, "value": value})
+        found = [
+            transaction.run(*one).rows
+            for one in ((query.cypher, query.parameters), (inline(query.cypher, query.parameters),))
+        ]
+        transaction.rollback()
+    assert found == [[[value]], [[value]]]
+
+
+@examples(200)
+@given(*[hostile.map("".join)] * 4)
+def test_names_and_values_never_change_the_statement(label, kind, name, value):
+    def shape(query):
+        return [
+            token.text if token.kind == "symbol" else "" for token in tokens(inline(query.cypher, query.parameters))
+        ]
+
+    assert shape(one_of_each(label, kind, name, value)) == shape(one_of_each("L", "T", "n", "v"))
+
+
+@pytest.mark.parametrize("order", [("-x",), ("x",), ("-x", "-y"), ("-y", "x")])
+def test_the_top_of_a_large_label_is_cut_off_first_and_keeps_its_ties(world, data, monkeypatch, order):  # noqa: F811
+    monkeypatch.setattr(ranking, "LARGE_LABEL", 1)
+    stage = Stage((Step("f", "", "Film"),), ("f.year > 1950",), ("f = f", "x = f.budget", "y = f.price"), order, 1)
+    checked = check(Plan((stage,)), world.catalog)
+    assert "AS cut" in compile_plan(checked).cypher
+    agrees_with_its_meaning(checked, world, data, seek=False)
