@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from qa_agent.catalog import Catalog, Owner
+from qa_agent.desk.cells import cell_text
 from qa_agent.graph import Graph
 from qa_agent.graph.cypher import quote
 from qa_agent.graph.values import plain
@@ -31,8 +32,16 @@ def describe(graph: Graph, catalog: Catalog, ids: Iterable[str]) -> dict[str, De
             f"{_EACH} RETURN elementId(n), {name_of('n', owner)}, [{values}]", {"ids": some}
         ).rows:
             details = {key: plain(value) for key, value in zip(names, held, strict=True) if value is not None}
-            found[id_] = Described(owner.name, f"({owner.noun})" if name is None else str(plain(name)).strip(), details)
+            found[id_] = Described(owner.name, _title(owner, plain(name), details), details)
     return found
+
+
+def _title(owner: Owner, name: Any, details: dict[str, Any]) -> str:
+    """An identifier says little, so what describes the node goes before it."""
+    if any(owner.properties[one].role != "key" for one in owner.naming):
+        return f"({owner.noun})" if name is None else str(name).strip()
+    shown = sorted(owner.show, key=lambda one: owner.properties[one].role == "key")
+    return " ".join(cell_text(details[one]) for one in shown if one in details) or f"({owner.noun})"
 
 
 def mentions_of(graph: Graph, catalog: Catalog, ids: list[str]) -> list[Mention | None]:

@@ -113,7 +113,12 @@ def _link(
         bend = (start.centre + end.centre) / 2 + way * 1j * (44 + 70 * abs(way.imag)) * (at - (among - 1) / 2)
         first, last = start.rim(bend), end.rim(bend)
         bend = bend if among > 1 else (first + last) / 2
-        path, middle = f"M{_at(first)}Q{_at(bend)} {_at(last)}", (first + 2 * bend + last) / 4
+        # Upright neighbours' labels are staggered, or they would run into each other.
+        along = 0.5 + 0.16 * abs(way.imag) * (at - (among - 1) / 2) * (1 if pair[0] < pair[1] else -1) / max(
+            among - 1, 1
+        )
+        path = f"M{_at(first)}Q{_at(bend)} {_at(last)}"
+        middle = (1 - along) ** 2 * first + 2 * along * (1 - along) * bend + along**2 * last
     tip = "" if link.style == "mutual" else ' marker-end="url(#tip)"'
     return (
         f'<g class="link {link.style}" data-ends="n{pair[0]} n{pair[1]}"><path d="{path}"{tip}/>'
