@@ -9,7 +9,8 @@ from qa_agent.catalog import Catalog, Hop, properties
 from qa_agent.catalog.formats import UNCLEAR_DATE
 from qa_agent.catalog.hops import read_path
 from qa_agent.catalog.kinds import from_text
-from qa_agent.catalog.model import Property
+from qa_agent.catalog.model import Owner, Property
+from qa_agent.catalog.naming import with_naming
 from qa_agent.catalog.profile import profile, signature
 from qa_agent.errors import QaError
 from tests.plan_world import world  # noqa: F401
@@ -174,6 +175,12 @@ def test_an_empty_graph_says_so_and_a_new_label_changes_the_signature(scratch):
 def test_text_is_read_as_another_kind_only_if_no_value_is_lost(values, kind, blanks):
     one = learnt(*values)
     assert (one.kind, one.blanks, one.present) == (kind, blanks, len(values) - len(blanks))
+
+
+@pytest.mark.parametrize("names", [("release_date", "created", "edited"), ("createdAt", "closed", "edited")])
+def test_a_things_own_date_is_its_usual_one(names):
+    dates = {name: Property(name, "date", present=1) for name in sorted(names)}
+    assert with_naming(Owner("Thing", 1, dates)).date == names[0]
 
 
 def test_an_identifier_stays_text():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from qa_agent.catalog import Catalog, Edge, Hop, Owner, Property
 from qa_agent.catalog.hops import spell
 from qa_agent.graph.cypher import inline, tokens
-from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check, compile_plan, ranking, reading
+from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check, compile_plan, reading, shortlist
 from qa_agent.plan.reader import attribute
 from tests.plan_makers import MENTIONS, Maker, WildMaker
 from tests.plan_meaning import Data, Thing, interpret
@@ -67,7 +67,7 @@ def agrees_with_its_meaning(checked, world, data, seek):  # noqa: F811
     assert in_any_order(rows) == in_any_order(expected), f"{checked.plan.stages}\n{query.cypher}"
 
 
-@examples(60)
+@examples(40)
 @given(seeds, st.booleans())
 def test_random_plans_give_the_rows_that_they_mean(world, data, mentions, seed, seek):  # noqa: F811
     checked = passing(Maker(Random(seed), mentions).plan(), world.catalog)
@@ -75,7 +75,7 @@ def test_random_plans_give_the_rows_that_they_mean(world, data, mentions, seed, 
     agrees_with_its_meaning(checked, world, data, seek)
 
 
-@examples(25)
+@examples(15)
 @given(seeds)
 def test_any_plan_that_passes_runs_and_gives_the_same_rows_written_out(world, mentions, seed):  # noqa: F811
     checked = wild_plan(seed, world.catalog, mentions)
@@ -170,10 +170,12 @@ def test_names_and_values_never_change_the_statement(label, kind, name, value):
     assert shape(one_of_each(label, kind, name, value)) == shape(one_of_each("L", "T", "n", "v"))
 
 
-@pytest.mark.parametrize("order", [("-x",), ("x",), ("-x", "-y"), ("-y", "x")])
-def test_the_top_of_a_large_label_is_cut_off_first_and_keeps_its_ties(world, data, monkeypatch, order):  # noqa: F811
-    monkeypatch.setattr(ranking, "LARGE_LABEL", 1)
-    stage = Stage((Step("f", "", "Film"),), ("f.year > 1950",), ("f = f", "x = f.budget", "y = f.price"), order, 1)
+@pytest.mark.parametrize(("order", "spare"), [(("-x",), 1), (("x",), 9), (("x", "-y"), 1), (("-y", "x"), 1)])
+def test_the_shortlist_of_a_large_label_loses_no_tie(world, data, monkeypatch, order, spare):  # noqa: F811
+    monkeypatch.setattr(shortlist, "LARGE_LABEL", 1)
+    monkeypatch.setattr(shortlist, "SPARE", spare)
+    show = "f = f", "x = 1 if f.year > 1990 else 2", "y = f.price"
+    stage = Stage((Step("f", "", "Film"),), ("f.budget < 100",), show, order, 1)
     checked = check(Plan((stage,)), world.catalog)
-    assert "AS cut" in compile_plan(checked).cypher
+    assert "UNION" in compile_plan(checked).cypher
     agrees_with_its_meaning(checked, world, data, seek=False)

@@ -30,8 +30,9 @@ def _is_plain(one: Property) -> bool:
     return not (one.is_list or one.formula or one.kind == "vector" or one.name.startswith("qa_"))
 
 
-def _date_rank(one: Property) -> tuple[bool, int]:
-    return suggests(one.name, "closing"), -one.present
+def _date_rank(one: Property) -> tuple[bool, bool, int]:
+    """A thing's own date comes before that of its record, and both before one that ends or changes it."""
+    return suggests(one.name, "closing"), suggests(one.name, "recording"), -one.present
 
 
 def _own(label: Owner, one: Property) -> bool:

@@ -8,9 +8,10 @@ from qa_agent.plan.checked import Checked, CheckedStage
 from qa_agent.plan.emit import Emitter
 from qa_agent.plan.grouping import counts_rows
 from qa_agent.plan.matching import Walk, exists
-from qa_agent.plan.ranking import cut_off, keep_best
+from qa_agent.plan.ranking import keep_best
 from qa_agent.plan.rows import Rows
 from qa_agent.plan.scope import Scope
+from qa_agent.plan.shortlist import ranks_large_label, shortlist
 from qa_agent.plan.showing import aliased, returned
 from qa_agent.plan.totals import Totals
 
@@ -32,9 +33,11 @@ def compile_plan(plan: Checked, seek: bool = False) -> Query:
         emit = Emitter(plan.catalog, scope, seek)
         emit.exists = partial(exists, stage, emit)
         totals = Totals(stage, emit, rows, row)
-        cut = cut_off(stage, emit, rows)
-        Walk(stage, emit, rows, totals=totals).compile()
-        held = keep_best(stage, emit, rows, totals.finish(), cut)
+        if ranks_large_label(stage):
+            shortlist(stage, emit, rows)
+        else:
+            Walk(stage, emit, rows, totals=totals).compile()
+        held = keep_best(stage, emit, rows, totals.finish())
         if following:
             row = _hand_on(stage, following, emit, rows, held)
     lines, cells = returned(stage, emit)
@@ -49,7 +52,7 @@ def _hand_on(stage: CheckedStage, following: CheckedStage, emit: Emitter, rows: 
     if row:
         rows.project(f"WITH {', '.join(items)}, [{scope.listed(held)}] AS {row}", [row], following.earlier)
         return row
-    if items != [scope.variable(name) for name in rows.bound] or stage.top:
+    if stage.top or items != [scope.variable(name) for name in rows.bound]:
         rows.lines.append(f"WITH {', '.join(items)}")
     rows.bound, rows.key = list(following.earlier), None
     return ""

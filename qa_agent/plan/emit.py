@@ -8,9 +8,10 @@ from qa_agent.graph import similarity
 from qa_agent.graph.cypher import literal, quote
 from qa_agent.graph.identity import EMBEDDING
 from qa_agent.plan.operations import SECONDS
+from qa_agent.plan.patterns import chain_of
 from qa_agent.plan.periods import bounds
 from qa_agent.plan.scope import Scope
-from qa_agent.plan.stored import any_name, chain_of, held, name_of, value_of
+from qa_agent.plan.stored import any_name, held, name_of, value_of
 from qa_agent.plan.terms import Term, alternatives, ties
 
 __all__ = ["Emitter", "has_vectors", "name_of", "value_of"]
@@ -130,7 +131,7 @@ class Emitter:
             case "shared":
                 return f"[item IN {similarity.shared(parts[0], parts[1])} | {any_name('item', self.catalog)}]"
             case "chain":
-                return chain_of(parts[0], self.catalog)
+                return chain_of(parts[0], term.args[0].about, self.catalog)
         assert term.op in ("node", "edge", "path", "earlier"), term.op
         return self.scope.variable(term.name)
 

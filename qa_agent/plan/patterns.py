@@ -1,9 +1,10 @@
-"""Writes a hop as a Cypher pattern."""
+"""Writes hops and connections as Cypher."""
 
 from collections.abc import Sequence
 
 from qa_agent.catalog import Catalog, Hop
 from qa_agent.graph.cypher import quote
+from qa_agent.plan.stored import any_name
 
 
 def arrow(hop: Hop, variable: str, depth: int) -> str:
@@ -29,3 +30,19 @@ def allowed_types(hop: Hop, catalog: Catalog) -> list[str]:
 
 def _types(names: Sequence[str]) -> str:
     return ":" + "|".join(map(quote, names)) if names else ""
+
+
+def chain_of(path: str, hop: Hop, catalog: Catalog) -> str:
+    """A path as text, such as `Ann -KNOWS-> Bo <-CALLED|TEXTED- Cy`.
+
+    Every link between two neighbours is named at once, so paths over the same nodes give one chain. Where those links
+    run both ways there is no arrowhead.
+    """
+    types = _types(allowed_types(hop, catalog))
+    links = f"COLLECT {{ MATCH (near_)-[by_{types}]-(far_) RETURN DISTINCT type(by_) AS type_ ORDER BY type_ }}"
+    named = f"substring(reduce(sum_ = '', item IN {links} | sum_ + '|' + item), 1)"
+    tail = f"CASE WHEN EXISTS {{ (near_)-[{types}]->(far_) }} THEN ' -' ELSE ' <-' END"
+    head = f"CASE WHEN EXISTS {{ (near_)<-[{types}]-(far_) }} THEN '- ' ELSE '-> ' END"
+    between = f"[near_ IN [nodes({path})[i]] | [far_ IN [nodes({path})[i + 1]] | {tail} + {named} + {head}][0]][0]"
+    joined = f"reduce(ms = part[0], i IN range(0, length({path}) - 1) | ms + {between} + part[i + 1])"
+    return f"[part IN [[item IN nodes({path}) | {any_name('item', catalog)}]] | {joined}][0]"

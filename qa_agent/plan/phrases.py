@@ -35,7 +35,12 @@ _DENIALS = {
     "starts": "{0} does not start with {1}",
     "ends": "{0} does not end with {1}",
 }
-_FIXED = {"shared": "the most telling of them", "chain": "each shortest chain of links", "hops": "the number of links"}
+_FIXED = {
+    "path": "the chain",
+    "shared": "the most telling of them",
+    "chain": "each shortest chain of links",
+    "hops": "the number of links",
+}
 
 
 class Phrases:

@@ -1,49 +1,16 @@
 """Compiles what follows the grouping: the conditions on aggregates, and the top with its ties."""
 
-from qa_agent.catalog import NUMBERS, TIMES
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.emit import Emitter
-from qa_agent.plan.grouping import group_of, named_node
-from qa_agent.plan.matching import Walk
+from qa_agent.plan.grouping import named_node
 from qa_agent.plan.rows import Rows
 from qa_agent.plan.stored import name_of
 from qa_agent.plan.terms import Term, test
 
 TIE_DIGITS = 8
-LARGE_LABEL = 5000
 
 
-def cut_off(stage: CheckedStage, emit: Emitter, rows: Rows) -> list[str]:
-    """Before the top of a large label is ranked, find the worst value that can be in it. Gives the test against that.
-
-    Keeping ties takes a full sort, where a LIMIT needs only a small heap, or an index.
-    """
-    if not _ranks_large_label(stage):
-        return []
-    name, descends = stage.order[0]
-    key, cut = emit(stage.columns[name]), emit.scope.helper("cut")
-    known = emit.all_of(test("present", stage.columns[name]) for name, _ in stage.order)
-    rows.lines += [
-        "CALL () {",
-        *(f"  {line}" for line in Walk(stage, emit, Rows()).compile()),
-        f"  WITH * WHERE {known}",
-        f"  WITH {key} AS {cut} ORDER BY {cut}{' DESC' * descends} LIMIT {emit.scope.parameter(stage.top, 'top')}",
-        f"  RETURN {'min' if descends else 'max'}({cut}) AS {cut}",
-        "}",
-    ]
-    return [f"{key} {'>=' if descends else '<='} {cut}"]
-
-
-def _ranks_large_label(stage: CheckedStage) -> bool:
-    if not (stage.top and stage.order) or stage.per or stage.earlier or stage.totals() or len(stage.places) != 1:
-        return False
-    (place,), key = stage.places.values(), stage.columns[stage.order[0][0]]
-    ordinary = key.kind in (*NUMBERS, *TIMES) and not key.is_list
-    whole = not place.branch and not stage.mentions_of(place.id) and group_of(stage) == [place.node]
-    return ordinary and whole and place.label.count >= LARGE_LABEL
-
-
-def keep_best(stage: CheckedStage, emit: Emitter, rows: Rows, held: list[str], cut: list[str]) -> list[str]:
+def keep_best(stage: CheckedStage, emit: Emitter, rows: Rows, held: list[str]) -> list[str]:
     """`held` names the variables that hold a group. Gives those that hold it afterwards."""
     ranked = [stage.columns[name] for name, _ in stage.order if stage.top]
     needed = list(dict.fromkeys([*ranked, *(term for term in stage.columns.values() if term == stage.likeness)]))
@@ -52,7 +19,7 @@ def keep_best(stage: CheckedStage, emit: Emitter, rows: Rows, held: list[str], c
             rows.lines.append(emit.keep(term, stage.column_of(term)))
             held = [*held, emit.known[term]]
     present = [test("present", term) for term in needed if term.op not in ("count", "sum")]
-    if kept := emit.all_of([*stage.having, *present], *cut):
+    if kept := emit.all_of([*stage.having, *present]):
         if rows.lines[-1].startswith("WITH") and " WHERE " not in rows.lines[-1]:
             rows.lines[-1] += f" WHERE {kept}"
         else:

@@ -8,7 +8,8 @@ from qa_agent.graph.cypher import quote
 from qa_agent.plan.checked import Checked, CheckedStage
 
 # Bound inside casts, comprehensions and graph/similarity.py, where they would hide a Plan's name.
-_INNER = {"item", "part", "ms", "i", "via_", "by_", "type_", "degree_", "found_", "turn_", "pair_", "sum_", "part_"}
+_INNER = {"item", "part", "ms", "i", "near_", "far_"}
+_INNER |= {"via_", "by_", "type_", "degree_", "found_", "turn_", "pair_", "sum_", "part_"}
 
 
 class Scope:

@@ -55,7 +55,7 @@ def _reached(step: Step, reader: Reader) -> Place:
         raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered}")
     if hop.way == "*":
         _check_connection(step, hop, catalog)
-        return Place(node, step.origin, hop, Term("path", "path", name=f"{step.id}_"), step.max)
+        return Place(node, step.origin, hop, Term("path", "path", name=f"{step.id}_", about=hop), step.max)
     hop = hop._replace(source=source)
     if not hop.types or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
         raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered}")

@@ -45,12 +45,3 @@ def any_name(node: str, catalog: Catalog) -> str:
         for name, alike in groupby(labels, lambda label: name_of(node, label))
     )
     return f"coalesce(toStringOrNull(CASE {cases} END), labels({node})[0], '?')"
-
-
-def chain_of(path: str, catalog: Catalog) -> str:
-    """A path as text, such as `Ann -KNOWS-> Bo <-MANAGES- Cy`."""
-    link = f"relationships({path})[i]"
-    forward = f"startNode({link}) = nodes({path})[i]"
-    arrow = f"CASE WHEN {forward} THEN ' -' + type({link}) + '-> ' ELSE ' <-' + type({link}) + '- ' END"
-    joined = f"reduce(ms = part[0], i IN range(0, length({path}) - 1) | ms + {arrow} + part[i + 1])"
-    return f"[part IN [[item IN nodes({path}) | {any_name('item', catalog)}]] | {joined}][0]"

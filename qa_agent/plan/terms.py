@@ -12,7 +12,7 @@ from qa_agent.plan.model import Mention
 class Term:
     """`op` names the form: a leaf below, an operator or a function. `kind` is the kind of its value.
 
-    node, edge, path   `name` is the variable; `owner` its label or type
+    node, edge, path   `name` is the variable; `owner` its label or type; `about` a path's Hop
     property           `args` is the thing; `about` the Property
     literal            `about` is the value
     is                 `args` is the thing; `name` the mention's id; `about` the Mention
