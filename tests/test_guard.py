@@ -10,6 +10,7 @@ from qa_agent.graph.guard import check_text, guarded_read, names_in
 
 CSV = "LOAD CSV FROM 'file:///absent.csv' AS l RETURN l"
 REFUSED = [
+    'CYPHER 25 RETURN s"{ COUNT { CALL db.labels() YIELD label RETURN label } }" AS text',
     "CREATE (:X)",
     "INSERT (:X)",
     "MERGE (:X)",

@@ -1,17 +1,15 @@
 """Runs the best few readings, and answers only if one result stands well clear of the others."""
 
-import math
 from dataclasses import dataclass, field, replace
 
 from qa_agent.answers.running import Result, Runner
 from qa_agent.graph import QueryTimeout
 from qa_agent.planners import Reading
 
-SURE = 0.8
-SHARPNESS = 3.0
-DECLINING = 6.0  # the cost of giving no answer
+MARGIN = 0.45  # by how much the best result must beat every other
+DECLINING = 3.0  # the cost of giving no answer
+LENIENCE = 0.45  # and more for each step, since a long question gathers small costs
 EMPTY = 2.5
-WINDOW = 1.0  # a reading that costs this much more than the best cannot change the outcome
 MOST_RUN = 18
 RIVAL_SECONDS = 3
 MOST_CHOICES = 9
@@ -30,12 +28,12 @@ class Pool:
 def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Result | None, list[Reading]]:
     """The result to give, or else the readings to offer."""
     ranked = sorted(readings, key=lambda one: one.cost)
-    if not ranked or not any(one.sure and one.cost < ranked[0].cost + WINDOW for one in ranked):
+    if not ranked or not any(one.sure and one.cost < ranked[0].cost + MARGIN for one in ranked):
         return None, ranked[: MOST_CHOICES if all(one.name for one in ranked[:4]) else 3]
     pools = _pools(ranked, runner)
-    weights = [math.exp(-SHARPNESS * pool.cost) for pool in pools]
-    share = weights[0] / (sum(weights) + math.exp(-SHARPNESS * DECLINING))
-    if share >= SURE and pools[0].reading.sure:
+    best = pools[0]
+    rival = min([DECLINING + LENIENCE * _size(best.reading), *(pool.cost for pool in pools[1:])])
+    if best.reading.sure and best.cost + MARGIN <= rival:
         return pools[0].result, []
     offered = [one for pool in pools for one in (pool.reading, *(other for other in pool.others if other.name))]
     names = [one for one in offered if one.name and one.plan.stages == offered[0].plan.stages]
@@ -47,9 +45,9 @@ def decide(readings: tuple[Reading, ...], runner: Runner) -> tuple[Result | None
 def _pools(ranked: list[Reading], runner: Runner) -> list[Pool]:
     tried: list[Pool] = []
     for reading in ranked[:MOST_RUN]:
-        if tried and reading.cost > min(pool.cost + _doubt(pool) for pool in tried) + WINDOW:
+        if tried and reading.cost > min(pool.cost + _doubt(pool) for pool in tried) + MARGIN:
             break
-        if tried and reading.cost > ranked[0].cost + WINDOW and not reading.sure:
+        if tried and reading.cost > ranked[0].cost + MARGIN and not reading.sure:
             continue
         try:
             tried.append(Pool(reading, runner.run(reading.plan, RIVAL_SECONDS if tried else None), reading.cost))

@@ -128,6 +128,8 @@ class Lexicon:
         verbs = [sense._replace(form="verb") for sense in nouns]
         self._add([" ".join(parts), "".join(parts)], nouns)
         self._add([" ".join(parts), " ".join(own)], nouns, doubt + 0.1, "n")
+        if one.kind == "text" and len(own) == 1 and own[0].endswith(("er", "or")):
+            self._add([own[0][:-2]], verbs, doubt + 0.3, "v")  # a director directs
         if one.name in owner.naming:
             self._add(["call", "name"], verbs)
         if len(own) > 1 and one.role != "key" and own[-1] != "id":
@@ -163,10 +165,13 @@ class Lexicon:
             verb = Sense("verb", path=path, head=None, form="verb")
             self._add([" ".join(word for word in parts if word not in ("by", "is")), " ".join(own)], [verb], doubt, "v")
             self._add(own[:1], [verb], doubt + FRAGMENT / 2, "v")
+            if parts[-1] in ("in", "at", "on"):
+                self._add([f"be {parts[-1]}"], [verb], doubt + 0.3)
             stem = root(own[0])
             agents = [base + ending for base in (stem.rstrip("e"), stem + stem[-1]) for ending in ("er", "or")]
             self._add(agents, [Sense("role", path=path)], doubt + 0.1, "n")
-            self._add([" ".join(own)], [Sense("event", path=(edge.hop,), head=None)], doubt + SYNONYM)
+            acts = [" ".join(own), *(stem + ending for ending in ("ion", "ation", "ment") if len(own) == 1)]
+            self._add(acts, [Sense("event", path=(edge.hop,), head=None)], doubt + SYNONYM)
 
     def _from_vocabulary(self, vocabulary: Vocabulary) -> None:
         for name, entry in entries(vocabulary, "labels"):

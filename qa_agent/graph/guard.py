@@ -99,6 +99,10 @@ def _check_spelling(cypher: str, found: list[Token]) -> None:
     )
     if re.findall(r"\\.", cypher, re.DOTALL).count("\\u") > harmless:
         raise Refused("The query was refused: a \\u escape can hide a clause. Write the character itself.")
+    for before, token in zip(found, found[1:], strict=False):
+        # Cypher 25 runs what stands in braces inside s"...", which we would take for plain text.
+        if token.kind == "string" and before.text.lower() == "s":
+            raise Refused("The query was refused: an interpolated string can hide a clause. Join the parts with +.")
     for token in found:
         if token.kind == "unclosed":
             raise QueryError(f"A quote or comment is never closed: {token.text[:30]}")

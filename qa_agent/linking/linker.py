@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rapidfuzz import fuzz
 
@@ -43,6 +44,18 @@ class Linked:
 
     def typed(self, span: Span) -> str:
         return self.text[self.tokens[span[0]].start : self.tokens[span[1] - 1].end]
+
+    def spans(self, longest: int) -> Iterator[Span]:
+        """Every run of words that cuts no code or number in two, such as 8.5 or AB-12."""
+        tokens = self.tokens
+        glued = [
+            len(after.gap) == 1 and after.gap in "./:,_@-" and not (before.typed + after.typed).isalpha()
+            for before, after in pairwise(tokens)
+        ]
+        # A dash can also join two years: 2010-2015.
+        parted = {at for one in self.quantities for at in one.span if one.kind == "period"}
+        cuts = [at for at in range(len(tokens) + 1) if at in (0, len(tokens)) or not glued[at - 1] or at in parted]
+        return ((start, end) for start in cuts for end in cuts if 0 < end - start <= longest)
 
     @property
     def refers_back(self) -> bool:
@@ -86,9 +99,9 @@ class Linker:
         linked = Linked(text, tokens, [], quantities(text, tokens))
         found = [*self._indexed(linked), *self._aliased(linked)]
         if changed:
-            found = live.recounted(changed, self.catalog, _best(found))
+            found = live.recounted(changed, self.catalog, _best(found, linked))
             found += self._unindexed(linked, found, changed)
-        return replace(linked, mentions=_best(found))
+        return replace(linked, mentions=_best(found, linked))
 
     def nearest(self, text: str, labels: tuple[str, ...] = ()) -> list[str]:
         """The names most like some words that fit nothing."""
@@ -105,130 +118,106 @@ class Linker:
         return owner is not None and all(name in owner.properties for name, _ in entry.tests)
 
     def _indexed(self, linked: Linked) -> Iterator[Mention]:
-        tokens = linked.tokens
-        for start in range(len(tokens)):
-            entries: list[Entry] | None = None
-            for end in range(start + 1, min(start + LONGEST_SPAN, len(tokens)) + 1):
-                part = tokens[start:end]
-                odd = any(map(self._is_odd, part))
-                edges = not part[0].is_function and not part[-1].is_function
-                opens = not part[0].is_function or part[0].capital or part[0].word == "the"
-                typed = spelling.key([token.typed for token in part])
-                typos = (odd and len(part) < 6 and not part[-1].is_function and opens) * (
-                    (len(typed) >= 5) + (len(typed) >= 9)
-                )
-                found = self.names.exact(typed, typos)
-                if len(part) < 4 and part[-1].root != part[-1].typed:
-                    found += self.names.exact(spelling.key([token.root for token in part]))
-                    found += self.names.exact(typed.removesuffix("s"))
-                if edges and entries != []:
-                    entries = self.names.holding([token.typed for token in part if not token.is_function])
-                    found += entries
-                yield from self._scored(linked, (start, end), found)
+        exhausted = -1  # the start from which no value holds all the words so far
+        for span in linked.spans(LONGEST_SPAN):
+            part = linked.tokens[slice(*span)]
+            first, last = part[0], part[-1]
+            typed = spelling.key([token.typed for token in part])
+            bounded = not last.is_function and (not first.is_function or first.capital or first.word == "the")
+            slips = bounded and len(part) < 6 and any(map(self._is_odd, part))
+            found = self.names.exact(typed, slips * ((len(typed) >= 5) + (len(typed) >= 9)))
+            if len(part) < 4 and last.root != last.typed:
+                found += self.names.exact(spelling.key([token.root for token in part]))
+                found += self.names.exact(typed.removesuffix("s"))
+            if not first.is_function and not last.is_function and span[0] != exhausted:
+                holding = self.names.holding([token.typed for token in part if not token.is_function])
+                exhausted = exhausted if holding else span[0]
+                found += holding
+            yield from self._scored(linked, span, found)
 
     def _is_odd(self, token: Token) -> bool:
         """Whether a word stands out as part of a name."""
         return token.capital or token.quoted or not (is_common(token.word) or self.knows(token.root))
 
     def _scored(self, linked: Linked, span: Span, entries: list[Entry]) -> Iterator[Mention]:
-        part = linked.tokens[span[0] : span[1]]
-        odd = any(map(self._is_odd, part))
-        if not entries or not (odd or any(not token.is_function for token in part) or len(part) > 1):
-            return
-        text, typed = linked.typed(span), [token.typed for token in part]
+        part = linked.tokens[slice(*span)]
         signs = re.match(r"[+#*]*", linked.text[part[-1].end :])
-        text += signs[0] if signs else ""
-        # One word of a run of capitals is not a name: John Smyth is not whoever else is called John.
-        before, after = linked.tokens[span[0] - 1 : span[0]], linked.tokens[span[1] : span[1] + 1]
-        cut = any(t.capital and t.gap == " " and not self.knows(t.root) for t in after)
-        cut = cut or (part[0].gap == " " and any(t.capital and not self.knows(t.root) for t in before))
-        plain = all(self.knows(token.root) or token.is_function for token in part) and not odd
+        text, typed = linked.typed(span) + (signs[0] if signs else ""), [token.typed for token in part]
         for entry in filter(self._visible, dict.fromkeys(entries)):
             score = spelling.fit(text, typed, entry.text)
-            held = self.catalog.owners[entry.owner].properties[entry.tests[0][0]]
-            if score < WHOLE:
-                spelt = set(typed) <= set(words(entry.text))
-                ordinary = (
-                    not odd
-                    and not (spelt and (len(part) > 1 or held.distinct <= FEW_VALUES))
-                    and (len(part) == 1 or score <= PART)
-                )
-                digits = score <= PART and not any(map(str.isalpha, text))
-                if (
-                    ordinary
-                    or plain
-                    or digits
-                    or (not odd and part[-1].is_function)
-                    or (cut and (score <= PART or len(part) == 1))
-                ):
-                    continue
-            if score >= _FLOOR and (odd or score >= 0.99 or not part[-1].is_function):
+            if score >= _FLOOR and self._is_credible(linked, span, entry, score):
                 yield Mention(text, entry.owner, entry.tests, entry.count, score, span, entry.ids)
 
+    def _is_credible(self, linked: Linked, span: Span, entry: Entry, score: float) -> bool:
+        """Ordinary words fit some name or other by chance, so the less they stand out, the closer they must fit."""
+        part = linked.tokens[slice(*span)]
+        odd = any(map(self._is_odd, part))
+        if not odd and part[-1].is_function:
+            return len(part) > 1 and score >= 0.99
+        if score >= WHOLE:
+            return True
+        if not odd:
+            few = self.catalog.owners[entry.owner].properties[entry.tests[0][0]].distinct <= FEW_VALUES
+            spelt = {token.typed for token in part} <= set(words(entry.text))
+            if all(self.knows(token.root) or token.is_function for token in part):
+                return False
+            return (spelt and few) if len(part) == 1 else (spelt or score > PART)
+        if score <= PART and all(token.typed.isdigit() for token in part):
+            return False
+        # One word of a run of capitals is not a name: John Smyth is not whoever else is called John.
+        beside = linked.tokens[span[0] - 1 : span[0]] * (part[0].gap == " ")
+        beside += [token for token in linked.tokens[span[1] : span[1] + 1] if token.gap == " "]
+        cut = any(token.capital and not self.knows(token.root) for token in beside)
+        return not cut or (score > PART and len(part) > 1)
+
     def _aliased(self, linked: Linked) -> Iterator[Mention]:
-        tokens = linked.tokens
-        for start, end in ((start, end) for start in range(len(tokens)) for end in range(start + 1, start + 6)):
-            part = tokens[start:end]
-            if end > len(tokens) or (len(part) == 1 and part[0].is_function and not part[0].capital):
+        """A country by another of its names, and a value by a word from the vocabulary."""
+        for span in linked.spans(5):
+            part = linked.tokens[slice(*span)]
+            if len(part) == 1 and part[0].is_function and not part[0].capital:
                 continue
-            wanted = [(None, None, name) for name in places().get(" ".join(token.typed for token in part), [])]
-            for owner, name, value in [*wanted, *self.aliases.get(tuple(token.root for token in part), [])]:
-                for entry in filter(self._visible, self.names.exact(spelling.key(words(value)))):
-                    if owner is None:
-                        fits = self.catalog.owners[entry.owner].properties[entry.tests[0][0]].distinct <= FEW_VALUES
-                        fits = fits and words(entry.text) == words(value)
-                    else:
-                        fits = self.catalog.overlap(owner, entry.owner) and entry.tests[0][0] == name
-                        fits = fits and entry.text.casefold() == value.strip().casefold()
-                    if fits:
-                        text = linked.typed((start, end))
-                        yield Mention(
-                            text,
-                            entry.owner,
-                            entry.tests,
-                            entry.count,
-                            0.96 if owner else 0.94,
-                            (start, end),
-                            entry.ids,
-                        )
+            found = []
+            for name in places().get(" ".join(token.typed for token in part), []):
+                for entry in self._spelt(name):
+                    few = self.catalog.owners[entry.owner].properties[entry.tests[0][0]].distinct <= FEW_VALUES
+                    found += [(entry, 0.94)] * few
+            for owner, name, value in self.aliases.get(tuple(token.root for token in part), []):
+                for entry in self._spelt(value):
+                    same = entry.text.casefold() == value.strip().casefold() and entry.tests[0][0] == name
+                    found += [(entry, 0.96)] * (same and self.catalog.overlap(owner, entry.owner))
+            for entry, score in found:
+                yield Mention(linked.typed(span), entry.owner, entry.tests, entry.count, score, span, entry.ids)
+
+    def _spelt(self, value: str) -> list[Entry]:
+        entries = filter(self._visible, self.names.exact(spelling.key(words(value))))
+        return [entry for entry in entries if words(entry.text) == words(value)]
 
     def _unindexed(self, linked: Linked, found: list[Mention], graph: Graph) -> list[Mention]:
-        tokens = linked.tokens
         placed = {at for one in found if one.score == EXACT for at in range(*one.span)}
-        content = [
+        content = {
             at
-            for at, token in enumerate(tokens)
+            for at, token in enumerate(linked.tokens)
             if not token.is_function and (token.capital or not self.knows(token.root))
-        ]
-        if set(content) <= placed:
+        }
+        if content <= placed:
             return []
-        entries = list(live.containing(graph, self.catalog, [linked.typed((at, at + 1)).lower() for at in content]))
-        spans = [
-            (start, end) for start in range(len(tokens)) for end in range(start + 1, min(start + 8, len(tokens)) + 1)
-        ]
         known = {(one.owner, name, value) for one in found for name, values in one.tests for value in values}
         entries = [
             entry
-            for entry in entries
+            for entry in live.containing(graph, self.catalog, [linked.typed((at, at + 1)).lower() for at in content])
             if any((entry.owner, name, values[0]) not in known for name, values in entry.tests)
         ]
-        return [
-            one for span in spans if set(range(*span)) & set(content) for one in self._scored(linked, span, entries)
-        ]
+        spans = (span for span in linked.spans(8) if content.intersection(range(*span)))
+        return [one for span in spans for one in self._scored(linked, span, entries)]
 
 
-def _best(mentions: list[Mention]) -> list[Mention]:
+def _best(mentions: list[Mention], linked: Linked) -> list[Mention]:
     """For each span and property, the best fits. A whole name shuts out its parts and its near misses."""
-    best: dict[tuple[object, ...], Mention] = {}
-    for one in sorted(mentions, key=lambda one: one.score):
-        best[one.span, one.owner, one.tests] = one
-    whole = [one for one in best.values() if one.score > PART]
+    best = {(one.span, one.owner, one.tests): one for one in sorted(mentions, key=lambda one: one.score)}
+    whole = [one for one in best.values() if one.score >= WHOLE]
     groups = defaultdict(list)
     for one in best.values():
-        wider = (o for o in whole if o.span != one.span and o.span[0] <= one.span[0] and one.span[1] <= o.span[1])
-        shut = one.score < WHOLE and any(o.score >= WHOLE for o in wider)
-        shut = shut or (PART < one.score < WHOLE and any(o.span == one.span and o.score >= 0.97 for o in whole))
-        if not shut:
+        if not any(_shuts_out(other, one, linked) for other in whole):
             groups[one.span, one.owner, one.properties].append(one)
     kept = []
     for group in groups.values():
@@ -238,3 +227,14 @@ def _best(mentions: list[Mention]) -> list[Mention]:
         group = [one for one in group if one.score >= floor]
         kept += group if len(group) <= RIVALS or top >= WHOLE else [replace(one, score=CROWDED) for one in group[:5]]
     return sorted(kept, key=lambda one: (one.span, -one.score, one.owner, one.properties, one.shown))
+
+
+def _shuts_out(whole: Mention, other: Mention, linked: Linked) -> bool:
+    if whole.span == other.span:
+        return whole.score >= 0.97 and PART < other.score < WHOLE
+    if not (whole.span[0] <= other.span[0] and other.span[1] <= whole.span[1]):
+        return False
+    rest = linked.tokens[whole.span[0] : other.span[0]] + linked.tokens[other.span[1] : whole.span[1]]
+    rest = [token for token in rest if not token.is_function]
+    marked = len(whole.tests) > 1 or all(token.capital or token.quoted or not token.start for token in rest)
+    return other.score < WHOLE or (whole.score >= 0.97 and bool(rest) and marked and whole.text[0].isupper())

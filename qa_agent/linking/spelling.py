@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from qa_agent.linking.english import function_words, root
+from qa_agent.linking.english import root
 from qa_agent.text import words
 
 EXACT = 1.0
@@ -60,11 +60,17 @@ def _fit(typed: list[str], form: list[str]) -> float:
         return 0.93
     typos = OSA.distance(one, other, score_cutoff=2)
     close = typos <= (len(one) >= 5) + (len(one) >= 9) and re.findall(r"\d+", one) == re.findall(r"\d+", other)
-    # A short word that differs is another name, not a slip: Rocky II, Ward B.
     close = close and not (
-        len(typed) == len(form) and any(a != b and max(len(a), len(b)) < 4 for a, b in zip(typed, form, strict=True))
+        len(typed) == len(form) and any(_is_other_word(a, b) for a, b in zip(typed, form, strict=True))
     )
     return max(0.92 - 0.03 * typos if close else 0, _by_word(typed, form))
+
+
+def _is_other_word(typed: str, stored: str) -> bool:
+    """Rocky II is not a slip for Rocky V, nor Harry for Terry."""
+    if max(len(typed), len(stored)) < 4:
+        return typed != stored
+    return typed[0] != stored[0] and OSA.distance(typed, stored) > typos_allowed(typed)
 
 
 def _singular(word: str) -> str:
@@ -83,7 +89,7 @@ def _by_word(typed: list[str], form: list[str]) -> float:
             loss += 0.03
         else:
             return 0
-    missed = [word for word in left.values() if word not in function_words()]
+    missed = [word for word in left.values() if word not in ("the", "a", "an", "of", "and", "s")]
     if not missed:
         return 0.91 - loss
     return 0.68 + 0.12 * (1 - len(missed) / len(form)) - loss

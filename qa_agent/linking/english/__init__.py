@@ -17,9 +17,12 @@ def _lemmas() -> dict[str, str]:
     return {form: line.split()[0] for line in _lines("irregular") for form in line.split()[1:]}
 
 
+@lru_cache(maxsize=50_000)
 def root(word: str) -> str:
-    """The stem that all of a word's forms share: bought and buying both give buy."""
-    return stem(_lemmas().get(word, word))
+    """The stem that all of a word's forms share: bought and buying both give buy. A reviewer is not a review."""
+    word = _lemmas().get(word, word)
+    base, derived = stem(word), re.search("(er|or|ion|ment|ance|ence|ity|ive)(s|ed|ing)?$", word)
+    return base + derived[1] if derived and len(base) <= derived.start() + 1 and len(word) > 4 else base
 
 
 def is_inflected(word: str) -> bool:
@@ -33,7 +36,7 @@ def function_words() -> frozenset[str]:
 
 @cache
 def _common() -> frozenset[str]:
-    return frozenset(map(stem, " ".join(_lines("common")).split())) | function_words()
+    return frozenset(map(root, " ".join(_lines("common")).split())) | function_words()
 
 
 @lru_cache(maxsize=10_000)

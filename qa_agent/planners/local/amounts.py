@@ -10,9 +10,11 @@ from qa_agent.bank.vocabulary import roots
 from qa_agent.catalog import NUMBERS, TIMES, Owner, Property
 from qa_agent.linking import Linked
 from qa_agent.linking.quantities import Quantity
+from qa_agent.linking.spelling import WHOLE
 from qa_agent.planners.local.grammar import phrases_at
 from qa_agent.planners.local.tags import IT, Tag, op
 
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _RANGES = {"between": ("and",), "from": ("to", "through", "until", "till")}
 
 
@@ -23,6 +25,7 @@ class Bound(NamedTuple):
     end: int
     tests: tuple[tuple[str, Quantity], ...]
     on: Sense | None = None
+    ordinal: bool = False
 
 
 def amount_tags(linked: Linked, knowledge: Knowledge, tags: list[Tag]) -> list[Tag]:
@@ -40,11 +43,18 @@ def amount_tags(linked: Linked, knowledge: Knowledge, tags: list[Tag]) -> list[T
         if (
             first.kind == "number"
             and not bound.on
+            and not bound.ordinal
             and not first.unit
             and all(isinstance(q.value, int) for _, q in bound.tests)
         ):
+            counts = not all(token.is_function for token in linked.tokens[bound.end : bound.end + 1])
+            idle = not counts and (len(bound.tests) > 1 or int(first.value) > 100)
             found.append(
-                Tag(bound.start, bound.end, op("number", 0.1, tuple((sign, q.value) for sign, q in bound.tests)))
+                Tag(
+                    bound.start,
+                    bound.end,
+                    op("number", 0.1 + 2 * idle, tuple((sign, q.value) for sign, q in bound.tests)),
+                )
             )
         for owner in owners:
             for one in owner.properties.values():
@@ -72,7 +82,17 @@ def _usual_date(owner: Owner, quantity: Quantity) -> str:
 
 def _bounds(linked: Linked, thans: list[Tag]) -> Iterator[Bound]:
     tokens = linked.tokens
+    for at, token in enumerate(tokens[:-1]):
+        if token.word in _ORDINALS:  # "the second season"
+            yield Bound(
+                at, at + 1, (("==", Quantity((at, at + 1), "number", _ORDINALS.index(token.word) + 1)),), ordinal=True
+            )
+    codes = [
+        one.span for one in linked.mentions if one.score >= WHOLE and " " not in one.text and not one.text.isdigit()
+    ]
     for one in linked.quantities:
+        if any(start <= one.span[0] and one.span[1] <= end and (start, end) != one.span for start, end in codes):
+            continue
         (start, end), kind = one.span, "number" if one.kind == "number" else "date"
         yield Bound(start, end, (("==", one),))
         if sign := "".join(char for char in tokens[start].gap if char in "<>="):
@@ -109,6 +129,9 @@ def _bounds(linked: Linked, thans: list[Tag]) -> Iterator[Bound]:
 def _of_number(
     bound: Bound, sense: Sense, one: Property, linked: Linked, knowledge: Knowledge, said: bool, usual: bool
 ) -> Iterator[Tag]:
+    following = knowledge.lexicon.senses((linked.tokens[bound.end].root,)) if bound.ordinal else []
+    if bound.ordinal and (one.kind != "integer" or not any(other.name == one.name for other in following)):
+        return
     if one.kind not in (*NUMBERS, "duration") or (one.kind == "year" and not said):
         return
     units = (
@@ -133,12 +156,16 @@ def _of_number(
         values = [(sign, round(float(quantity.value) * factor, 9)) for sign, quantity in bound.tests]
         subject = f"seconds({IT})" if one.kind == "duration" else IT
         text = " and ".join(f"{subject} {sign} {int(value) if value.is_integer() else value}" for sign, value in values)
-        wild = isinstance(one.high, int | float) and not one.low - abs(one.low) <= values[0][1] <= 3 * abs(one.high)
+        slack = 0 if bound.tests[0][0] == "==" else 2
+        wild = isinstance(one.high, int | float) and not one.low - slack * abs(one.low) <= values[0][
+            1
+        ] <= one.high + slack * abs(one.high)
         yearlike = one.kind != "year" and any(
             other.span == last.span and other.kind == "period" for other in linked.quantities
         )
         cost += 0.9 * (yearlike and not length and bound.tests[0][0] == "==")
-        cost += 0.8 * wild + (bound.on.cost if bound.on else 0)
+        cost += 0.6 * bool(one.formula and not said)
+        cost += (1.8 if bound.tests[0][0] == "==" else 0.8) * wild + (bound.on.cost if bound.on else 0)
         yield Tag(bound.start, max(bound.end, last.span[1] + length), sense._replace(about=text, cost=cost, form=form))
 
 

@@ -34,6 +34,17 @@ class Sentence:
         governor, phrase = self._governor(one, before)
         if governor and not any(other.is_noun and other.sense.kind != "value" for other in phrase[:-1]):
             nouns = {other.node for other in phrase if other.is_noun}
+            # A verb's open place is filled before another thing of that kind is brought in.
+            said = {other.node for other in before}
+            unfilled = [
+                node
+                for node in (governor.spot[0], governor.spot[-1])
+                if node not in said | nouns and nodes[node].twin < 0
+            ]
+            cost += 0.8 * any(
+                self.overlap(nodes[node].label, nodes[one.node].label) and one.node not in governor.spot
+                for node in unfilled
+            )
             if governor.sense.kind == "verb":
                 cost += self._object(governor, phrase[0], nouns, nodes)
             elif self.words[governor.end] == "of" and one.end not in self._nouns:
@@ -57,7 +68,7 @@ class Sentence:
     def _object(self, verb: Placed, first: Placed, nouns: set[int], nodes: Nodes) -> float:
         """The phrase right after a verb is one of its ends, and after "by" it is the subject."""
         ends, next_word = _ends(verb, nodes), self.words[verb.end]
-        if next_word == "by" and self.tokens[verb.start].is_past:
+        if next_word == "by" and self.tokens[verb.start].is_past and verb.sense.path[0].way != "~":
             ends = {verb.spot[0], nodes[verb.spot[0]].twin}
         direct = first.start == verb.end or next_word in ("by", "the", "a", "an", "in")
         if not ends & nouns:
@@ -90,14 +101,13 @@ class Sentence:
         path, said = verb.sense.path, {one.node: one.start for one in before if one.node >= 0}
         subject, other = (said.get(node, said.get(nodes[node].twin, -1)) for node in (verb.spot[0], verb.spot[-1]))
         pronoun = next((word for word in reversed(self.words[: verb.start]) if word not in _BETWEEN), "")
+        mutual = all(hop.way in ("~", SAME) for hop in path)
+        if mutual and len(path) == 1:
+            return 0
         if pronoun in ("we", "i", "they", "he", "she", "but"):
             # "We" are no node, and "they" are one that was spoken of.
-            return 1.5 * ((subject >= 0) == (pronoun in ("we", "i")))
-        if (
-            subject == other
-            or all(hop.way in ("~", SAME) for hop in path)
-            or (len(path) > 1 and path[0].mirrors(path[-1]))
-        ):
+            return (3 if pronoun in ("we", "i") else 1.5) * ((subject >= 0) == (pronoun in ("we", "i")))
+        if subject == other or mutual or (len(path) > 1 and path[0].mirrors(path[-1])):
             return 0
         auxiliary = next((word for word in reversed(self.words[: verb.start]) if word in _BE | _ACTIVE), "")
         participle = self.tokens[verb.start].is_past and self.words[verb.end - 1] != "by"

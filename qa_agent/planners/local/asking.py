@@ -4,6 +4,7 @@ from qa_agent.bank.lexicon import SECONDS
 from qa_agent.catalog import TIMES
 from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.conditions import add_conditions, bind_words, known
+from qa_agent.planners.local.grammar import word_set
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.ranking import aggregate, find_groups, find_having, find_order, find_rank
 from qa_agent.planners.local.sketch import Misfit, Sketch, node_var
@@ -61,7 +62,10 @@ def shape(sketch: Sketch) -> None:
     else:
         _columns(sketch, target)
     _leftovers(sketch, target)
-    sketch.sure = sketch.sure and sum(one.sense.about == "same" for one in sketch.tags) < 2
+    alike = sum(one.sense.about == "same" for one in sketch.tags)
+    sketch.sure &= alike + bool(alike and sketch.having) < 2
+    if word_set("selves") & set(sketch.words) and not any(node.twin >= 0 for node in sketch.nodes):
+        raise Misfit
 
 
 def _questions(sketch: Sketch, tag: Placed) -> bool:
@@ -105,10 +109,13 @@ def _target(sketch: Sketch, lead: Placed | None) -> Placed | None:
     if lead.sense.name == "which":
         sketch.use(lead)
         head = sketch.head(lead.end)
-        verbs = [one for one in sketch.properties() if one.sense.form == "verb" and one.start > lead.end]
+        verbs = [one for one in sketch.properties() if one.sense.form == "verb"]
+        who = sketch.words[lead.start] == "who"
+        verbs = [one for one in verbs if (sketch.held(one).kind == "text" if who else one.start > lead.end)]
+        head = None if who and verbs and (head is None or verbs[0].start < head.start) else head
         if head is None and not verbs and not sketch.earlier:
             raise Misfit
-        if head and sketch.words[lead.start] == "who" and head.sense.kind != "property":
+        if who and not verbs and (head is None or head.sense.kind != "property" or sketch.held(head).kind != "text"):
             raise Misfit
         return head or (verbs[0] if verbs else sketch.earlier)
     return sketch.head(lead.end) if lead.sense.name in ("count", "percent") else None
@@ -155,6 +162,13 @@ def _totals(sketch: Sketch, target: Placed | None) -> None:
         sketch.use(tag)
         if not sketch.amounts() and not sketch.totals and not sketch.columns:
             raise Misfit
+        if (
+            (head := sketch.head(tag.end))
+            and head in sketch.amounts()
+            and (sketch.totals or sketch.columns)
+            and not sketch.ops("each")
+        ):
+            _property(sketch, head)
 
 
 def _is_added(sketch: Sketch, tag: Placed) -> bool:
@@ -221,7 +235,11 @@ def _columns(sketch: Sketch, target: Placed | None) -> None:
             shown = sketch.knowledge.catalog.owners[target.sense.owner].properties
             sketch.columns += [attribute(sketch.thing(target), name) for name in list(shown)[:2]]
             sketch.cost += 0.5
-    elif not sketch.totals or (sketch.thing(target) not in "".join(sketch.totals) and _wants_each(sketch, target)):
+    elif (
+        not sketch.totals
+        or target.sense.kind == "asker"
+        or (sketch.thing(target) not in "".join(sketch.totals) and _wants_each(sketch, target))
+    ):
         _node(sketch, target)
 
 
@@ -255,6 +273,11 @@ def _node(sketch: Sketch, target: Placed) -> None:
             max(other, target.node) in sketch.parse.named for other, _ in neighbours(sketch.parse.nodes, target.node)
         )
         sketch.cost += 0 if named else 0.3 if target.sense.name == "who" else 0.7
+        catalog, around = sketch.knowledge.catalog, list(neighbours(sketch.parse.nodes, target.node))
+        ways = catalog.hops_from(sketch.nodes[around[0][0]].label) if around and not named else []
+        # With no word for the edge, "who is in X" is clear only if X has people of just one kind.
+        kinds = {(catalog.labels[hop.target].within or (hop.target,))[0] for hop in ways}
+        sketch.sure &= sum(target.sense.name != "who" or catalog.labels[label].person for label in kinds) <= 1
     if target is not sketch.earlier or not sketch.keeps_columns:
         sketch.columns.insert(0, sketch.shown(target.node))
     return None
@@ -283,7 +306,7 @@ def _profile(sketch: Sketch, node: int) -> None:
         for one in label.properties.values()
         if one.name not in label.naming and one.kind != "vector" and one.role != "prose" and not one.formula
     ]
-    sketch.cost += 1.5 * (not rest)
+    sketch.cost += 1.5 * (not rest) + any(label.properties[name].role == "category" for name in label.naming)
     rest.sort(key=lambda one: (one.role == "key", -one.present))
     sketch.columns += [node_var(node), *(attribute(node_var(node), one.name) for one in rest[:PROFILE_COLUMNS])]
 
@@ -315,7 +338,7 @@ def _property(sketch: Sketch, tag: Placed) -> None:
         and not listed
         and (sketch.groups or (usual == "sum" and asks_much) or not (spoken or sketch.columns))
     ):
-        sketch.totals.append(f"{usual}({value})")
+        sketch.totals.append(sketch.total(usual, tag))
         sketch.cost += 0.2
         return
     if sketch.groups and held.kind in ("integer", "float") and not singly and sketch.thing(tag) not in sketch.groups:
@@ -341,6 +364,7 @@ def _when(sketch: Sketch) -> str:
     date, _ = next(sketch.dates(), ("", None))
     if not date:
         raise Misfit
+    sketch.cost += 1.2 * any(text.startswith(f"{date} ==") and len(text) - len(date) > 14 for text in sketch.conditions)
     return date
 
 
@@ -363,6 +387,15 @@ def _leftovers(sketch: Sketch, target: Placed | None) -> None:
     """Any other property or noun must be a further column, or say that a value exists."""
     for tag in sketch.ops("which", "amount", "other"):
         sketch.use(tag)
+        head = sketch.head(tag.end) if tag.sense.name == "which" else None
+        if (
+            head
+            and head.is_noun
+            and head is not target
+            and head.node != sketch.subject
+            and "and" not in sketch.words[max(tag.start - 2, 0) : tag.start]
+        ):
+            sketch.sure = False  # a second question
     for tag in list(sketch.tags):
         before = sketch.preceding(tag)
         gap = set(sketch.gap(before, tag)) | set(sketch.tokens[min(tag.start, len(sketch.tokens) - 1)].gap.strip())

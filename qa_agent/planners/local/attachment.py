@@ -3,7 +3,7 @@
 from qa_agent.planners.local.arguments import Sentence
 from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.tags import Tag
-from qa_agent.planners.local.trees import Grower, Nodes, edges_of, route
+from qa_agent.planners.local.trees import Grower, Nodes, back, edges_of, route
 
 RIVAL_PLACES = 2.2  # how much dearer than a tag's best place another may be
 _NAMING = ("verb", "role", "event")
@@ -30,10 +30,13 @@ class Context:
         """`ahead` holds the types that words after the tag could name."""
         parse, sense, found = self.parse, tag.sense, []
         firm, names = not sense.path and sense.kind != "asker", sense.kind != "member"
+        both_ways = sense.head is None and len(sense.path) == 1 and sense.path[0] == back(sense.path[0])
         base = parse.cost + sense.cost
         for move in self.grower.moves(parse.nodes, parse.named, sense.labels, sense.path, firm, names, cycles, ahead):
             if base + move.least > ceiling:
                 break
+            if both_ways and move.spot[0] > move.spot[-1]:
+                continue
             one, cost = Placed(*tag, move.spot), base + move.cost
             if self.before:
                 cost += self._nearness(move.nodes, one) + self._twice(one) + self._renaming(move.nodes, one)
@@ -77,7 +80,7 @@ class Context:
             return (
                 0
                 if set(kinds) != {"value", "label"}
-                else 1.5
+                else 2.2
                 if some and kinds[0] == "value" and self._is_title(last)
                 else -0.4
             )
@@ -100,6 +103,12 @@ class Context:
         for other in self.before if sense.kind in ("value", "member") else ():
             same = other.holder == one.holder and (one.holder >= 0 or other.spot == one.spot)
             if same and other.sense.kind in ("value", "member") and other.sense.name == sense.name:
+                if (
+                    sense.form == "class"
+                    and [m.tests for m in other.sense.about.mentions] == [m.tests for m in sense.about.mentions]
+                    and other.sense.about.mentions[0].text != sense.about.mentions[0].text
+                ):
+                    continue  # two words for one value
                 cost += 0.5 if {"not", "except", "excluding"} & set(self._gap(other)) else 9
         earlier = self.nouns.get(one.node) if one.is_noun else None
         if earlier is None:

@@ -25,16 +25,21 @@ def bind_words(sketch: Sketch) -> None:
         words = [one for one in near if not _is_asked(sketch, one, tag)]
         if tag.sense.form == "bare" and not near:
             raise Misfit
-        beside = any(one in (sketch.preceding(tag), sketch.following(tag)) for one in near)
-        sketch.cost += 0.6 * (tag.sense.form == "bare" and not beside)
+        beside = any(
+            one is sketch.preceding(tag) or (one.start == tag.end and one.sense.form != "verb") for one in near
+        )
+        exact = tag.sense.form == "bare" and "==" in tag.sense.about and sketch.held(tag).kind not in (*TIMES, "year")
+        sketch.cost += (0.6 + exact) * (tag.sense.form == "bare" and not beside)
         sketch.use(*words)
-        sketch.cost -= 0.3 * bool(words)
+        sketch.cost -= 0.5 * bool(words)
 
 
 def _is_asked(sketch: Sketch, word: Placed, tag: Placed) -> bool:
     before = sketch.preceding(word)
     opens = before is not None and before.sense.kind == "op" and before.sense.name in ("each", "sort", "max", "min")
-    return (opens and sketch.following(word) is not tag) or (
+    return (
+        opens and (sketch.following(word) is not tag or before.sense.name == "each" and before.sense.about != "by")
+    ) or (
         word.start > tag.end + 1
         and word.sense.form == "noun"
         and tag.sense.form != "text"
@@ -50,12 +55,22 @@ def add_conditions(sketch: Sketch, taken: list[Placed]) -> None:
     }
     for marker in [*sketch.ops("not", "missing"), *(one for one in sketch.tags if one.sense.about == "nobody")]:
         _negate(sketch, marker, texts)
+    equal = [
+        sketch.ref(one)
+        for one in sketch.tags
+        if one.sense.kind == "test" and texts.get(id(one), "").startswith(f"{sketch.ref(one)} ==")
+    ]
+    if len(set(equal)) < len(equal):
+        raise Misfit
     both = [one for one in sketch.tags if one.sense.kind in ("value", "member") and one.sense.about.every]
     sketch.conditions += [text for key, text in texts.items() if key not in map(id, both)]
     for one in both:
         if sketch.cuts or texts[id(one)].startswith("not"):
             raise Misfit
         tests = texts[id(one)].split(" or ")
+        # "Did A and B meet?" is about each other, unless a word stands for a third.
+        third = any(other.is_noun and other.node == sketch.subject for other in sketch.tags)
+        sketch.cost += 1.5 * (not third and sketch.nodes[sketch.subject].label == sketch.nodes[_place(one)].label)
         if sketch.held(
             one._replace(sense=one.sense._replace(head=len(one.spot) - 1)) if one.sense.kind == "member" else one
         ).is_list:

@@ -35,13 +35,17 @@ def connection_readings(linked: Linked, tags: list[Tag], last: Checked | None) -
         for end, _ in phrases_at(linked.tokens, start, "words", "connect")
         for at in range(start, end)
     }
-    if not cues or not (
-        words[0] == "how"
-        or words[:2] == ["and", "how"]
-        or "between" in words
-        or "from" in words
-        or "connects" in words
-        or "links" in words
+    if (
+        not cues
+        or words[0] in ("is", "are", "any", "does", "do")
+        or not (
+            words[0] == "how"
+            or words[:2] == ["and", "how"]
+            or "between" in words
+            or "from" in words
+            or "connects" in words
+            or "links" in words
+        )
     ):
         return []
     ends = [

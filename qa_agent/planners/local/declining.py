@@ -16,7 +16,8 @@ def unknown_name(linked: Linked, knowledge: Knowledge, unplaced: list[int]) -> s
         rare = not is_common(token.word) and not knowledge.lexicon.knows(token.root) and not token.word.isdigit()
         return token.quoted or (token.capital and not knowledge.lexicon.knows(token.root)) or rare
 
-    start = end = next((at for at in unplaced if nameish(at)), -1)
+    linked_to = {at for one in linked.mentions for at in range(*one.span)}
+    start = end = next((at for at in unplaced if nameish(at) and at not in linked_to), -1)
     if start < 0:
         return ""
     while start and nameish(start - 1):

@@ -3,9 +3,8 @@
 from itertools import combinations
 
 from qa_agent.linking.tokens import Token
-from qa_agent.planners.local.grammar import word_set
 from qa_agent.planners.local.parses import Parse, Placed
-from qa_agent.planners.local.tags import COMPARING
+from qa_agent.planners.local.tags import COMPARING, LESS, MORE
 from qa_agent.planners.local.trees import Grower, beyond, edges_of, neighbours, route
 
 
@@ -15,7 +14,7 @@ class Fitness:
     def __init__(self, parse: Parse, tokens: list[Token], grower: Grower, asked: set[int]) -> None:
         self.parse, self.nodes, self.tokens, self.asked = parse, parse.nodes, tokens, asked
         self.words, self.overlap = [token.word for token in tokens], grower.catalog.overlap
-        self.catalog, self.toll = grower.catalog, grower.toll
+        self.catalog, self.toll, self.hops_from = grower.catalog, grower.toll, grower.hops_from
         self.placed = [one for one in parse.placed if one.spot]
         self.spoken: dict[int, list[Placed]] = {}
         for one in self.placed:
@@ -35,11 +34,21 @@ class Fitness:
             cost += (
                 0.4
                 * (one.sense.name == "what")
-                * min((len(route(self.nodes, one.node, at)) - 2 for at in self.limited), default=0)
+                * min((max(len(route(self.nodes, one.node, at)) - 2, 0) for at in self.limited - {one.node}), default=0)
             )
+        for verb in (one for one in self.placed if one.sense.kind == "verb"):
+            cost += 1.0 * (not {verb.spot[0], verb.spot[-1]} & (self.heard | self.asked))
+            compared = verb.sense.path[0].way in (MORE, LESS)
+            cost += 2.0 * (compared and not any(one.is_noun for one in self.spoken.get(verb.spot[-1], ())))
+            # A verb's long path is there for its ends, not for what lies on the way.
+            cost += 0.8 * bool(self.asked & set(verb.spot[1:-1]) and not {verb.spot[0], verb.spot[-1]} <= self.heard)
         cost += sum(map(self._borrowed, range(len(self.nodes))))
-        selves = word_set("selves") & set(self.words)
-        return cost + 2.5 * bool(selves and not any(node.twin >= 0 for node in self.nodes))
+        kinds = [node.label for node in self.nodes]
+        twice = any(self.overlap(*pair) for pair in combinations(kinds, 2)) or any(
+            one.sense.kind == "earlier" for one in self.placed
+        )
+        cost += 0.8 * (not twice and any(one.sense.about in ("other", "else", "another") for one in self.parse.placed))
+        return cost
 
     def _unspoken(self, at: int) -> float:
         """A node that no word stands for: on the way somewhere, or a verb's missing subject or object."""
@@ -47,14 +56,27 @@ class Fitness:
         if not any(one.is_noun for one in self.spoken.get(at, ())) and at in self.spoken and around:
             # Only a property or a value led here, and it may be a detour.
             return 0.25 * all(max(other, at) not in self.parse.named for other, _ in around)
+        if (
+            all(one.sense.kind == "member" for one in self.spoken.get(at, ()))
+            and at in self.heard - self.asked - self.limited
+        ):
+            return self._detour(at)
         if at in self.heard or at in self.limited | self.asked or not around:
             return 0
         if len(around) > 1:
-            return 0.25 * any(max(other, at) not in self.parse.named for other, _ in around)
+            return 0.25 * any(max(other, at) not in self.parse.named for other, _ in around) + self._detour(at)
         if around[0][1].way in COMPARING or any(one.sense.about == "same" and at in one.spot for one in self.placed):
             return 3
         verbs = {edge for one in self.placed if one.sense.kind == "verb" for edge in edges_of(self.nodes, one.spot)}
         return 0.1 if max(around[0][0], at) not in verbs or {"we", "us", "our"} & set(self.words) else 0.6
+
+    def _detour(self, at: int) -> float:
+        """Going by way of a node, with no word for it, between two that have an edge of their own."""
+        around = [other for other, _ in neighbours(self.nodes, at) if max(other, at) not in self.parse.named]
+        if len(around) != 2:
+            return 0
+        one, other = (self.nodes[node].label for node in around)
+        return 0.7 * (one != other and any(self.overlap(hop.target, other) for hop in self.hops_from(one)))
 
     def _borrowed(self, at: int) -> float:
         """An edge that only its property brought in, or a director whose only edge is an actor's."""
@@ -74,14 +96,23 @@ class Fitness:
                 for end in ends
             )
         )
-        return 0.6 * bool(unsaid and not {at, node.parent} <= self.heard) + 0.7 * bool(foreign)
+        # "Who met X in 2020" is about that meeting, and not about some other one beside it.
+        beside = unsaid and any(
+            other.hop
+            and other is not node
+            and {other.hop.source, other.hop.target} == {node.hop.source, node.hop.target}
+            for other in self.nodes
+        )
+        return (0.6 + 2.4 * bool(beside)) * bool(unsaid and not {at, node.parent} <= self.heard) + 0.7 * bool(foreign)
 
     def _turns(self, at: int) -> float:
         """Going out and coming back over one kind of edge needs a word for the turn, and a thing on either side."""
         cost = 0.0
         invited = any(one.sense.kind == "op" and one.sense.name in ("other", "not") for one in self.parse.placed)
         for (one, out), (other, again) in combinations(neighbours(self.nodes, at), 2):
-            if out[1:3] == again[1:3]:
+            if out[1:3] != again[1:3] and out.target == again.target == out.source:
+                cost += 1.0 * any(not beyond(self.nodes, at, side) & self.heard for side in (one, other))
+            elif out[1:3] == again[1:3]:
                 cost += 1.5 * any(not beyond(self.nodes, at, side) & self.heard for side in (one, other))
                 cost += 1.2 * any(one.holder == at and one.sense.kind == "member" for one in self.placed) + 0.5 * (
                     at in self.pinned

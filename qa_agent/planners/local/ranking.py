@@ -16,6 +16,7 @@ def counted(sketch: Sketch, tag: Placed | None) -> str:
         raise Misfit
     sketch.use(tag)
     if tag.sense.kind != "property":
+        sketch.cost += 1.5 * (tag.sense.kind == "earlier" and tag.sense.about)
         return f"count({sketch.thing(tag)})"
     held = sketch.held(tag)
     if (
@@ -23,11 +24,14 @@ def counted(sketch: Sketch, tag: Placed | None) -> str:
         or held.kind == "year"
         or (held.role == "key" or "different" in sketch.words)
     ):
+        sketch.cost += 1.5 * (
+            held.kind in (*TIMES, "year") and sketch.words[tag.start] not in ("days", "years", "dates")
+        )
         return f"count({sketch.ref(tag)})"
     if sketch.total_of(tag) == "avg" or tag.node in sketch.pinned:
         sketch.cost += 0 if set(tag.spot) <= sketch.pinned else 1.5
         return sketch.ref(tag)
-    return f"sum({sketch.ref(tag)})"
+    return sketch.total("sum", tag)
 
 
 def occasions(sketch: Sketch, subject: int) -> str:
@@ -68,11 +72,11 @@ def aggregate(sketch: Sketch, tag: Placed) -> str:
         amounts = [head] if head and head in amounts else []
     if amounts:
         sketch.use(amounts[0])
-        return f"{name}({sketch.ref(amounts[0])})"
+        return sketch.total(name, amounts[0])
     if name == "avg" and sketch.ops("each"):
         sketch.mean_of = counted(sketch, head)
         return sketch.mean_of
-    if name != "sum":
+    if name != "sum" or not tag.sense.about.startswith("total") or not (head and sketch.tokens[head.end - 1].is_plural):
         raise Misfit
     return counted(sketch, head)
 
@@ -157,7 +161,12 @@ def find_rank(sketch: Sketch, target: Placed | None) -> None:
         sketch.use(*(one for one in marks if one.sense.about in ("most", "top")))
         sketch.picking, sketch.top = node_var(likes[0].spot[0]), _how_many(sketch) or SOME
         sketch.order = [(f"similar({sketch.picking}, {node_var(likes[0].spot[1])})", True)]
-        if likes[0].spot[1] not in sketch.pinned:
+        if (
+            likes[0].spot[1] not in sketch.pinned
+            or target is None
+            or not target.is_noun
+            or target.node != likes[0].spot[0]
+        ):
             raise Misfit
     if not marks or likes:
         return
@@ -294,9 +303,11 @@ def _key(sketch: Sketch, measure: Placed | None, subject: int, descends: bool) -
     sketch.use(*(one for one in sketch.properties() if sketch.ref(one) == value))
     if said := sketch.ops(*_AGGREGATES):
         sketch.use(said[0])
-        return f"{said[0].sense.name}({value})"
+        return sketch.total(said[0].sense.name, measure)
     if sketch.thing(measure) == sketch.picking:
         return value
+    if measure.node in sketch.pinned:
+        raise Misfit  # Nothing is ranked by a value that is the same for all.
     sketch.cost += 0.3
     usual = (
         sketch.total_of(measure) if sketch.held(measure).kind not in (*TIMES, "year") else "max" if descends else "min"
@@ -304,7 +315,7 @@ def _key(sketch: Sketch, measure: Placed | None, subject: int, descends: bool) -
     if "single" in sketch.words or not usual:
         sketch.sure = sketch.sure and "single" in sketch.words
         usual = "max" if descends else "min"
-    return f"{usual}({value})"
+    return sketch.total(usual, measure)
 
 
 def find_order(sketch: Sketch) -> None:

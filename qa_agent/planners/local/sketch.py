@@ -10,7 +10,7 @@ from qa_agent.linking.tokens import Token
 from qa_agent.plan import Mention
 from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.parses import Parse, Placed
-from qa_agent.planners.local.trees import Node, edges_of, route
+from qa_agent.planners.local.trees import Node, edges_of, neighbours, route
 
 HOLE = re.compile("\0([ne])(\\d+)\0")
 _AUXILIARIES = {"do", "does", "did", "has", "have", "had", "can", "will"}
@@ -116,6 +116,22 @@ class Sketch:
 
     def total_of(self, tag: Placed) -> str:
         return self.knowledge.lexicon.totals.get((tag.sense.owner, tag.sense.name), "")
+
+    def total(self, function: str, tag: Placed) -> str:
+        """A value on a shared node that nobody spoke of, such as a machine's type, counts once for each that has it."""
+        labels, over = self.knowledge.catalog.labels, ""
+        if (
+            function in ("sum", "avg", "median")
+            and tag.node >= 0
+            and not any(one.is_noun and one.node == tag.node for one in self.tags)
+        ):
+            around = [other for other, _ in neighbours(tuple(self.nodes), tag.node)]
+            if (
+                len(around) == 1
+                and labels[self.nodes[around[0]].label].count > 2 * labels[self.nodes[tag.node].label].count
+            ):
+                over = f", {node_var(around[0])}"
+        return f"{function}({self.ref(tag)}{over})"
 
     def is_askable(self, tag: Placed) -> bool:
         sense = tag.sense

@@ -76,6 +76,7 @@ def tag(linked: Linked, knowledge: Knowledge, earlier: list[Sense]) -> list[Tag]
     tags += [*tagger.operators(), *tagger.askers(near), *tagger.likeness(near), *tagger.skips()]
     spans: dict[tuple[int, int], dict[Sense, float]] = {}
     tags = [one for one in tags if len(one.sense.path) < 2 or _is_met(one, tags + context, knowledge.catalog)]
+    tags = [one for one in tags if one.sense.form != "than"]
     wholes = {one.span: _firmness(one, linked) for one in sorted(linked.mentions, key=lambda one: one.score)}
     for one in tags:
         # The words of a name that was found whole hardly mean anything on their own.
@@ -138,6 +139,9 @@ class _Tagger:
                     # A longer phrase beats its parts, and a label beats a property that goes by the same word.
                     cost -= 0.2 * max(sum(not token.is_function for token in self.tokens[start:end]) - 1, 0)
                     cost += 0.5 * (sense.kind == "property" and sense.form == "noun" and labelled)
+                    cost += (sense.kind == "filter") * (
+                        1.0 * labelled or 0.5 * any(other.kind == "verb" for other in senses)
+                    )
                     yield Tag(start, end, sense._replace(cost=cost, needs=""))
             # Articles and the like may interrupt a phrase: "wrote the script for".
             for end in range(start + 3, min(start + 6, len(self.tokens)) + 1):
@@ -160,14 +164,8 @@ class _Tagger:
         if all(token.is_function for token in self.tokens[start:end]) and first.word not in _ASKERS:
             return 0.25
         if sense.form == "verb":
-            nounish = before in _BEFORE_NOUNS or before.isdigit() or self._opens(start)
+            nounish = before in _BEFORE_NOUNS or before.isdigit() or before.endswith("est") or self._opens(start)
             nounish = nounish and not first.is_past and not first.word.endswith("ing") and not first.is_function
-            if (
-                last.word.endswith(("tion", "tions", "ment", "ments", "ance", "ity"))
-                and last.root != last.word
-                and first is last
-            ):
-                return 2.5 if len(last.word) > 8 else 0.4
             # The second word of a known compound, such as "phone calls", is no verb.
             nounish = nounish or any(
                 other.form == "noun"
@@ -177,7 +175,9 @@ class _Tagger:
             rival = any(other.form == "noun" for other in self.lexicon.senses(tuple(self.roots[start:end])))
             return nounish * (1.2 if rival else 0.4)
         if sense.kind == "filter" or sense.form != "noun":
-            return 0
+            return 0.7 * (
+                sense.form != "noun" and not any(word.isdigit() for word in self.words[max(start - 2, 0) : start])
+            )
         return 0.8 * (last.is_past and sense.kind != "property") + 0.1 * last.is_past + 0.6 * (before in _BEFORE_VERBS)
 
     def degrees(self) -> Iterator[Tag]:
@@ -240,6 +240,17 @@ class _Tagger:
                     start : one.start
                 ] in (["share", "a"], ["shares", "a"], ["share", "an"]):
                     yield from (Tag(start, one.end, shared) for shared in self._shared(sense))
+            if (
+                sense.kind == "property"
+                and sense.head is not None
+                and self.catalog.owners[sense.owner].properties[sense.name].kind == "year"
+            ):
+                # "born in the same year"
+                for end in range(one.end + 2, one.end + 5):
+                    if self.words[end - 2 : end] == ["same", "year"] and all(
+                        token.is_function for token in self.tokens[one.end : end - 2]
+                    ):
+                        yield from (Tag(one.start, end, shared) for shared in self._shared(sense._replace(form="noun")))
             for other in words:
                 between = self.words[one.end : other.start]
                 if (
@@ -284,22 +295,37 @@ class _Tagger:
     def operators(self) -> Iterator[Tag]:
         for start, word in enumerate(self.words):
             for end, name in phrases_at(self.tokens, start, "operators"):
-                bound = self.words[start - 1 : start + 1] in (["at", "least"], ["at", "most"])
-                bound = bound or (
-                    word == "by"
-                    and start > 0
-                    and self.tokens[start - 1].is_past
-                    and name == "each"
-                    and self.words[start + 1 : start + 2] in (["the"], ["a"])
-                )
-                yield Tag(start, end, op(name, 0.1 * (end - start == 1) + 2 * bound, " ".join(self.words[start:end])))
-            if word == "who" and self.words[start + 1 : start + 2] in (["is"], ["are"], ["was"], ["s"]):
+                cost = 0.1 * (end - start == 1) + self._unlikely(name, start, end)
+                yield Tag(start, end, op(name, cost, " ".join(self.words[start:end])))
+            if word == "who" and self._asks_for_text(start):
                 yield Tag(start, start + 1, op("which", 0.3, word))
             if start and self.words[start - 1] == "in" and self.roots[start] in self.lexicon.unit_words:
                 yield Tag(start, start + 1, op("unit", 0.1, self.roots[start]))
             for part, (noun, adjectives) in table("parts").items():
                 if word.removesuffix("s") == noun or word in adjectives.split():
                     yield Tag(start, start + 1, op("part", 0.4, (part, word in adjectives.split())))
+
+    def _asks_for_text(self, at: int) -> bool:
+        """Whether "who" may want a property, such as a contact's name, and not a node."""
+        senses = self.lexicon.touched(self.roots[at + 1 :])
+        return any(
+            one.kind == "property" and self.catalog.owners[one.owner].properties[one.name].kind == "text"
+            for one in senses
+        )
+
+    def _unlikely(self, name: str, start: int, end: int) -> float:
+        """Operators that their neighbours speak against, which would otherwise crowd the search."""
+        before, after = self.words[start - 1] if start else "", [*self.words[end : end + 2], "", ""]
+        if before == "at" and self.words[start] in ("least", "most"):
+            return 2
+        if name == "each" and self.words[start] == "by" and start and self.tokens[start - 1].is_past:
+            return 2 if after[0] in ("the", "a", "who", "whom") or (after[0] and self.tokens[end].capital) else 0.3
+        if name == "which" and self.words[start] == "what":
+            nounless = after[0] in ("else", "do", "does", "did", "has", "have") or (
+                after[0] in ("is", "was") and after[1] in ("on", "in")
+            )
+            return 0.6 * nounless
+        return 0
 
     def askers(self, near: set[str]) -> Iterator[Tag]:
         labels = [self.catalog.labels[name] for name in sorted(near)]
@@ -319,6 +345,7 @@ class _Tagger:
                 if kind in ("who", "what"):
                     yield Tag(start, end, Sense("asker", label.name, name=kind, cost=cost + self._bare_what(start)))
                 else:
+                    cost += 1.2 * (word == "those" and self.words[start + 1 : start + 2] not in (["who"], ["that"]))
                     negative = word in ("no", "nobody")
                     yield Tag(
                         start, end, Sense("label", label.name, cost=cost + 0.2, about="nobody" if negative else "any")
@@ -351,7 +378,7 @@ class _Tagger:
                 if name in _PASSABLE and not token.quoted and not (token.capital and end == start + 1):
                     meant = any(sense.cost < 0.5 for sense in self.lexicon.senses(tuple(self.roots[start:end])))
                     if name != "opening":
-                        yield Tag(start, end, skip(_PASSABLE[name] + 0.9 * meant, name))
+                        yield Tag(start, end, skip(_PASSABLE[name] + (0.55 if name == "loose" else 0.9) * meant, name))
                     elif self._opens(start) or self.words[start - 1] in (
                         "you",
                         "please",
@@ -371,8 +398,29 @@ class _Tagger:
         relative = at and at + 1 < len(self.tokens) and not set(token.gap) & set(".?!:")
         relative = relative and self.words[at - 1] not in ("and", "but", "me", "so")
         echoes = at == len(self.tokens) - 1 and "?" in token.gap and token.word in _ASKERS  # "Is there one? Who?"
-        if echoes or token.word in word_set("selves") | {"either", "both"}:
+        rest = next((end for end in range(at + 1, len(self.tokens)) if self._opens(end)), len(self.tokens))
+        content = [other for other in range(at + 1, rest) if not self.tokens[other].is_function]
+        # "What are my options?"
+        padding = content and all(any(phrases_at(self.tokens, other, "words", "idle")) for other in content)
+        if (
+            echoes
+            or (at and self._opens(at) and token.word in _ASKERS and padding)
+            or token.word in word_set("selves") | {"either", "both"}
+        ):
             return skip(0)
+        if token.word == "between" and not any(other.typed[0].isdigit() for other in self.tokens[at + 1 : at + 3]):
+            return skip(0.3)
+        following = self.tokens[at + 1 : at + 2]
+        if token.word == "over" and following and following[0].word in ("the", "all"):
+            return skip(0.6)
+        if (
+            token.word == "like"
+            and self.words[0] == "what"
+            and all(other.word in ("on", "in", "at") for other in following)
+        ):
+            return skip(0.3)  # "What is the climate like?"
+        if token.word == "been" and at == len(self.tokens) - 1:
+            return skip(1.5)  # the main verb of "where has she been"
         if token.word == "same" and any(
             one.kind == "label" for one in self.lexicon.senses(tuple(self.roots[at + 1 : at + 2]))
         ):

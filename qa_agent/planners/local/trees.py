@@ -14,6 +14,7 @@ WALKS_KEPT = 7
 MOST_NODES = 9
 NODE = 0.15  # of two readings, the one with fewer things is likelier
 CYCLE = 0.6
+PASSING = 0.6  # walking past a node that the word could have meant
 HOPE = 0.85  # the share of an unnamed edge's toll that is waived while a later word may still name it
 
 
@@ -108,6 +109,8 @@ class Grower:
         for grown, spot in self.placements(nodes, labels, path, firm, cycles):
             now = named.union(edges_of(grown, spot)) if path and names else named
             cost = NODE * (len(grown) - len(nodes)) + CYCLE * (len(grown) > len(nodes) and grown[-1].twin >= 0)
+            passed = [node.label for node in grown[len(nodes) : -1]] if not path else []
+            cost += PASSING * any(self.catalog.overlap(label, labels[0]) for label in passed)
             full, likely = self.owed(grown, now, ahead)
             moves.append(Move(cost + likely, cost, full, grown, spot, now))
         return sorted(moves, key=lambda move: move.least)
@@ -212,7 +215,7 @@ class Grower:
         if hop.way in COMPARING:
             return 3
         if len(hop.types) > 1:
-            return 0.65
+            return 0.85
         counts = {other: sum(edge.count for edge in self._edges(other)) for other in self.rivals(hop)}
         own = sum(edge.count for edge in self._edges(hop))
         cost = 0.45 if len(counts) <= 1 else min(1.0 - 0.3 * math.log(max(own, 1) / sum(counts.values())), 2.0)

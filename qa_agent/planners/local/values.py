@@ -11,11 +11,11 @@ from qa_agent.linking.english import is_common
 from qa_agent.linking.linker import CROWDED
 from qa_agent.linking.names import FEW_VALUES
 from qa_agent.linking.spelling import PART
+from qa_agent.linking.tokens import Token
 from qa_agent.plan import Mention
 from qa_agent.planners.local.grammar import phrases_at
 from qa_agent.planners.local.tags import IT, Tag, Values
 from qa_agent.planners.rivals import leaders
-from qa_agent.text import words
 
 _JOINING = {"and", "or", "a", "an", "the", "in", "from", "by", "to", "for", "of", "with"}
 
@@ -52,6 +52,9 @@ def _of_mention(mention: Mention, linked: Linked, knowledge: Knowledge) -> Itera
     if mention.text.isdigit() and len(mention.text) < 5 and held.kind != "year":
         # A small number is an identifier only after a word for what it identifies.
         before = [token.root for token in linked.tokens[max(mention.span[0] - 3, 0) : mention.span[0]]]
+        before = [word for word in before if word not in ("id", "no", "nr", "number", "with", "is")][-1:] + before[
+            -2:
+        ] * (len(before) > 1 and before[-1] == "id")
         introduced = any(mention.owner in sense.labels for sense in knowledge.lexicon.touched(before))
         cost += (
             0.1
@@ -69,14 +72,32 @@ def _of_mention(mention: Mention, linked: Linked, knowledge: Knowledge) -> Itera
         classes = held.role == "category" or catalog.labels[hop.target].count >= 20 * owner.count
         if classes and catalog.labels[hop.target].count > owner.count and hop.way == "<" and not mention.pointed:
             member = Sense(
-                "member", path=(hop.back(),), name=held.name, cost=cost + 0.15, about=values._replace(names_one=False)
+                "member",
+                path=(hop.back(),),
+                name=held.name,
+                cost=cost
+                + 0.15
+                + 0.6
+                * (
+                    mention.span[0] > 0
+                    and linked.tokens[mention.span[0] - 1].word in ("in", "from", "at")
+                    and not tokens[-1].is_plural
+                ),
+                about=values._replace(names_one=False),
             )
             yield Tag(*mention.span, member)
-    if mention.score <= PART and not owner.is_type and set(words(mention.text)) <= set(words(mention.shown)):
-        if (linked.rivals(mention) or mention.score == CROWDED) and not (naming and owner.person):
-            yield Tag(
-                *mention.span, _contains(Sense("test", owner.name, name=held.name, cost=1.3), "contains", mention.text)
-            )
+    if mention.score <= PART and not owner.is_type and (linked.rivals(mention) or mention.score == CROWDED):
+        start = mention.span[0]
+        called = start > 0 and linked.tokens[start - 1].word in ("named", "called", "surname", "name")
+        called = called and any(token.is_plural for token in linked.tokens[:start])
+        text = _singular(mention.text, tokens)
+        if text.casefold() in mention.shown.casefold() and (called or not (naming and owner.person)):
+            sense = Sense("test", owner.name, name=held.name, cost=0.3 if called else 1.3 if len(tokens) == 1 else 0.8)
+            yield Tag(start - called, mention.span[1], _contains(sense, "contains", text))
+
+
+def _singular(text: str, tokens: list[Token]) -> str:
+    return text[:-1] if tokens[-1].is_plural and not tokens[-1].capital and not text.endswith("ies") else text
 
 
 def _lists(single: list[Tag], linked: Linked) -> Iterator[Tag]:
