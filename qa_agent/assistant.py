@@ -9,18 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from qa_agent.answers import Answer
-from qa_agent.answers.building import answer_from
-from qa_agent.answers.history import choice_in, leans_on, past_of, with_pointed
-from qa_agent.answers.running import Runner
+from qa_agent.answers.building import answer_from, from_own_cypher
+from qa_agent.answers.history import brought_up_to_date, choice_in, leans_on, past_of, with_pointed
+from qa_agent.answers.keeping import entry_for
+from qa_agent.answers.running import Outdated, Runner, as_plain
 from qa_agent.bank import Indexed, Keeper, Knowledge
+from qa_agent.bank.snapshot import Snapshot
 from qa_agent.catalog import Catalog
 from qa_agent.errors import Refused, UsageError
 from qa_agent.graph import Graph, open_graph
 from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
 from qa_agent.models import Model, open_model
-from qa_agent.planners import Past, Proposal
+from qa_agent.planners import Past, Proposal, Reading
 from qa_agent.planners.changes import asks_for_change
+from qa_agent.planners.keywords import search_hint
 from qa_agent.settings import Settings
 
 if TYPE_CHECKING:
@@ -57,23 +60,31 @@ class Assistant:
 
         def work(runner: Runner) -> Answer:
             if choice := choice_in(question, after):
-                proposal = Proposal(after[-1].planner, (replace(choice, cost=0, sure=True),))
-                return replace(
-                    answer_from(after[-1].question, proposal, runner, None), picked=choice, follows=after[-1].follows
-                )
-            linked = self._link(question, after, runner)
-            proposal = self._propose(linked, past_of(after), runner)
+                return self._chosen(choice, after[-1], runner)
+            earlier = brought_up_to_date(after, runner)
+            linked = self._link(question, earlier, runner)
+            proposal = self._propose(linked, past_of(earlier), runner)
             answer = answer_from(question, proposal, runner, linked, [one for one in after if one.picked])
+            if not answer.answered and (hint := search_hint(linked)):
+                answer = replace(answer, message=f"{answer.message} {hint}")
             return replace(answer, follows=bool(after) and leans_on(answer, linked))
 
         return self._answer(question, work)
 
     def cypher(self, query: str, parameters: Mapping[str, Any] | None = None, *, foreign: bool = False) -> Answer:
-        """Run read-only Cypher through the guard. `foreign` Cypher, such as a model's, cannot read hidden properties."""
-        proposal = Proposal(
-            "model-cypher" if foreign else "user", cypher=query or " ", parameters=dict(parameters or {})
-        )
-        return self._answer(query, lambda runner: answer_from(query, proposal, runner, None))
+        """Run read-only Cypher through the guard. `foreign` Cypher, a model's say, cannot read hidden properties."""
+        from qa_agent.graph.guard import guarded_read
+
+        given = dict(parameters or {})
+        if foreign:
+            proposal = Proposal("model-cypher", cypher=query or " ", parameters=given)
+            return self._answer(query, lambda runner: answer_from(query, proposal, runner, None), "model-cypher")
+
+        def own() -> Answer:
+            found = guarded_read(self.graph, query, given, limit=self.settings.limit)
+            return from_own_cypher(query, given, as_plain(found, self.keeper.hiding()))
+
+        return self._timed(query, own, "user")
 
     def prompt(self, question: str, after: Sequence[Answer] = ()) -> list[dict[str, str]]:
         """The messages that a model would be sent. Nothing is sent."""
@@ -92,10 +103,9 @@ class Assistant:
         """Approve an answer's question under a name, in the definitions file and the bank. Gives the file."""
         if not answer.answered:
             raise Refused("Only an answered question can be kept.")
-        entry = {"question": answer.question} | (
-            {"plan": answer.plan.to_dict()} if answer.plan else {"cypher": answer.statement}
-        )
-        entry |= {"follow_up": True} if answer.follows else {}
+        if not name.strip():
+            raise UsageError("Give the question a name to be kept under.")
+        entry = entry_for(answer)
         path = self.keeper.define("approved", name, entry)
         self.keeper.share({name: entry})
         return path
@@ -105,10 +115,12 @@ class Assistant:
         from qa_agent.planners.approved import rerun
 
         def work(runner: Runner) -> Answer:
-            linked, proposal = rerun(name, values or {}, runner.knowledge, lambda text: self._link(text, (), runner))
+            linked, proposal = rerun(
+                name, values or {}, runner.knowledge, lambda text: self._link(text, (), runner), runner.refreshed
+            )
             return answer_from(linked.text, proposal, runner, linked)
 
-        return self._answer(name, work)
+        return self._answer(name, work, "approved")
 
     def find(self, name: str, label: str | None = None) -> Node:
         """The one node with this name. Raises Refused with the choices, or with the nearest names."""
@@ -138,8 +150,8 @@ class Assistant:
 
         return Embedder(self.graph, self.settings.home, self.hidden)
 
-    def runner(self) -> Runner:
-        return Runner(self.graph, *self.keeper.current(), self.settings.limit)
+    def runner(self, unfit: Snapshot | None = None) -> Runner:
+        return Runner(self.graph, *self.keeper.current(unfit), self.settings.limit)
 
     def close(self) -> None:
         self.graph.close()
@@ -150,14 +162,29 @@ class Assistant:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _answer(self, question: str, work: Callable[[Runner], Answer]) -> Answer:
+    def _answer(self, question: str, work: Callable[[Runner], Answer], planner: str = "") -> Answer:
+        def attempts() -> Answer:
+            runner = self.runner()
+            try:
+                return replace(work(runner), state=runner.state)
+            except Outdated:
+                runner = self.runner(runner.knowledge.snapshot)
+                return replace(work(runner), state=runner.state)
+
+        return self._timed(question, attempts, planner or ("model" if self.model else "local"))
+
+    def _timed(self, question: str, work: Callable[[], Answer], planner: str) -> Answer:
         started = time.perf_counter()
-        runner = self.runner()
         try:
-            answer = work(runner)
+            answer = work()
         except Refused as refusal:
-            answer = Answer(question, "declined", str(refusal), planner="model" if self.model else "local")
+            answer = Answer(question, "declined", str(refusal), planner=planner)
         return replace(answer, graph=self.graph.name, seconds=round(time.perf_counter() - started, 3))
+
+    def _chosen(self, choice: Reading, offer: Answer, runner: Runner) -> Answer:
+        plan = choice.plan if offer.state and offer.state == runner.state else runner.refreshed(choice.plan)
+        proposal = Proposal(offer.planner, (replace(choice, plan=plan, cost=0, sure=True),))
+        return replace(answer_from(offer.question, proposal, runner, None), picked=choice, follows=offer.follows)
 
     def _link(self, question: str, after: Sequence[Answer], runner: Runner) -> Linked:
         if not re.search(r"[^\W_]", question):
@@ -170,7 +197,7 @@ class Assistant:
         if knowledge.approved:
             from qa_agent.planners.approved import propose_approved
 
-            if approved := propose_approved(linked, knowledge):
+            if approved := propose_approved(linked, knowledge, runner.refreshed):
                 return approved
         if asks_for_change(linked, knowledge, past.plan is not None):
             raise Refused("That asks to change data, and qa-agent only reads it.")

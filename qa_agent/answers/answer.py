@@ -47,6 +47,7 @@ class Answer:
     options: tuple[Reading, ...] = field(default=(), repr=False)  # one for each choice
     picked: Reading | None = field(default=None, repr=False)  # the choice that this answers
     follows: bool = field(default=False, repr=False)  # whether the question makes sense only after the one before
+    state: str = field(default="", repr=False)  # the graph's fingerprint, if its names were taken from the index
     things: list[Mention | None] = field(default_factory=list, repr=False)  # what the first rows name
 
     @property
@@ -66,7 +67,7 @@ class Answer:
         return {name: getattr(self, name) for name in _PUBLIC.split()}
 
     def to_frame(self) -> "pandas.DataFrame":
-        """The rows, with real dates. Raises Refused if there is no answer, so that a decline is never an empty table."""
+        """The rows, with real dates. Raises Refused if there is no answer: a decline is never an empty table."""
         import pandas
 
         from qa_agent.errors import Refused

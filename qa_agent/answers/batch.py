@@ -45,11 +45,10 @@ def _line(text: str, number: int, where: str) -> Line:
     if not text.startswith("{"):
         return Line(number, text)
     try:
-        fields = {name.strip().lower(): value for name, value in json.loads(text).items()}
+        fields = {name.strip().lower(): value for name, value in json.loads(text, parse_constant=str).items()}
     except (ValueError, RecursionError) as error:
-        raise UsageError(
-            f"{where}: not valid JSON ({getattr(error, 'msg', error)}). Write one whole object on each line."
-        ) from None
+        cause = getattr(error, "msg", error)
+        raise UsageError(f"{where}: not valid JSON ({cause}). Write one whole object on each line.") from None
     after = fields.get("after") or []
     after = [after] if isinstance(after, str) else after
     if not isinstance(fields.get("question"), str):

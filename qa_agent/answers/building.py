@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from qa_agent.answers.answer import Answer
 from qa_agent.answers.deciding import decide
 from qa_agent.answers.notes import cut_note, notes
 from qa_agent.answers.running import Result, Runner
-from qa_agent.graph import Rows
+from qa_agent.catalog import Owner
+from qa_agent.graph import QueryError, Rows
 from qa_agent.linking import Linked
 from qa_agent.plan import Mention, check, reading
 from qa_agent.planners import Proposal, Reading
@@ -31,19 +33,14 @@ def answer_from(
         return _from_cypher(answer, proposal, runner)
     chosen, offered = decide(_remembered(question, proposal.readings, picked), runner)
     if chosen:
-        return _from_result(answer, chosen.result, runner, linked)
+        return _from_result(answer, chosen, runner, linked)
     if not offered:
         return answer
     by_name = len(offered) > 1 and all(one.name and one.plan.stages == offered[0].plan.stages for one in offered)
     texts = {one.name if by_name else reading(check(one.plan, runner.knowledge.catalog)): one for one in offered[::-1]}
     options = dict(reversed(texts.items()))
-    asked = (
-        "That name fits several. Which do you mean?"
-        if by_name
-        else "Do you mean one of these?"
-        if len(options) > 1
-        else "Do you mean this?"
-    )
+    asked = "Do you mean one of these?" if len(options) > 1 else "Do you mean this?"
+    asked = "That name fits several. Which do you mean?" if by_name else asked
     message = f"{proposal.doubt} {asked}".strip()
     return replace(answer, status="ambiguous", message=message, choices=list(options), options=tuple(options.values()))
 
@@ -75,17 +72,24 @@ def _remembered(question: str, readings: tuple[Reading, ...], picked: Sequence[A
     return readings
 
 
+def from_own_cypher(query: str, parameters: dict[str, Any], found: Rows) -> Answer:
+    answer = Answer(query, "answered", reading="Your own Cypher.", cypher=query, parameters=parameters, planner="user")
+    return with_rows(answer, found, [cut_note(len(found.rows))] * found.truncated)
+
+
 def _from_cypher(answer: Answer, proposal: Proposal, runner: Runner) -> Answer:
-    found = runner.guarded(proposal.cypher, proposal.parameters, foreign=proposal.planner != "user")
+    answer = replace(answer, cypher=proposal.cypher, parameters=proposal.parameters)
+    try:
+        found = runner.guarded(proposal.cypher, proposal.parameters)
+    except QueryError as error:
+        if not proposal.calls:
+            raise
+        return replace(answer, message=f"The model's Cypher failed. {error}")
     said = [cut_note(len(found.rows))] * found.truncated
-    if proposal.planner == "model-cypher":
-        said += [
-            f"The model wrote this Cypher itself, so none of the compiler's rules protects it. {proposal.doubt}".strip()
-        ]
-    origin = {"user": "Your own Cypher.", "approved": "Approved Cypher."}.get(proposal.planner, "Model-written Cypher.")
-    return with_rows(
-        replace(answer, reading=origin, cypher=proposal.cypher, parameters=proposal.parameters), found, said
-    )
+    if proposal.planner == "approved":
+        return with_rows(replace(answer, reading="Approved Cypher."), found, said)
+    warning = f"The model wrote this Cypher itself, so none of the compiler's rules protects it. {proposal.doubt}"
+    return with_rows(replace(answer, reading="Model-written Cypher."), found, [*said, warning.strip()])
 
 
 def _from_result(answer: Answer, result: Result, runner: Runner, linked: Linked | None) -> Answer:
@@ -114,21 +118,16 @@ def _thing(result: Result, row: list[object]) -> Mention | None:
         term, cells = stage.columns[name], zip(result.query.sources, row, strict=True)
         owner = term.owner if term.op == "node" else term.args[0].owner if term.op == "property" else None
         if owner and not owner.is_type and not term.is_list:
-            values = {
-                shown or term.about.name: cell
-                for (source, shown), cell in cells
-                if source == name and (shown or term.about)
-            }
-            usable = {
-                key: cell for key, cell in values.items() if cell is not None and not owner.properties[key].stored
-            }
-            usable = {
-                key: cell for key, cell in usable.items() if owner.properties[key].kind in ("text", "integer", "year")
-            }
-            keys = (
-                [key for key in usable if key in owner.naming]
-                or [key for key in usable if owner.properties[key].role == "key"][:1]
-                or list(usable)[:1]
-            )
-            return Mention("", owner.key, tuple((key, (usable[key],)) for key in keys), pointed=True) if keys else None
+            own = [(shown, cell) for (source, shown), cell in cells if source == name and (shown or term.about)]
+            return _pointer(owner, {shown or term.about.name: cell for shown, cell in own})
     return None
+
+
+def _pointer(owner: Owner, cells: dict[str, object]) -> Mention | None:
+    """The cells that best tell which node it is, of those that are shown just as they are stored."""
+    held = [owner.properties[name] for name, cell in cells.items() if cell is not None]
+    usable = [one for one in held if not one.stored and not one.is_list and one.kind in ("text", "integer", "year")]
+    keys = [one for one in usable if one.role == "key"][:1]
+    chosen = keys or [one for one in usable if one.name in owner.naming] or usable[:1]
+    tests = tuple((one.name, (cells[one.name],)) for one in chosen)
+    return Mention("", owner.key, tests, pointed=True) if tests else None

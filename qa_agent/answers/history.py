@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from qa_agent.answers.answer import Answer
+from qa_agent.answers.running import Runner
 from qa_agent.catalog import Catalog
 from qa_agent.errors import Refused
 from qa_agent.graph import Graph
@@ -15,7 +16,7 @@ from qa_agent.text import words
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _POINTING = re.compile(
-    rf"\b(?:the )?(?:(?P<word>{'|'.join(_ORDINALS)}|last)|(?P<digits>\d{{1,2}})(?:st|nd|rd|th)) (?:one|result|row)\b",
+    rf"\b(?:the )?(?P<place>{'|'.join(_ORDINALS)}|last|\d{{1,2}}(?:st|nd|rd|th)) (?:one|result|row)\b",
     re.IGNORECASE,
 )
 
@@ -28,8 +29,7 @@ def choice_in(text: str, after: Sequence[Answer]) -> Reading | None:
         return None
     if typed == ["yes"] and len(options) == 1:
         return options[0]
-    if len(typed) == 1 and (typed[0].isdecimal() or typed[0] in _ORDINALS):
-        number = int(typed[0]) if typed[0].isdecimal() else _ORDINALS.index(typed[0]) + 1
+    if len(typed) == 1 and (number := _place(typed[0], len(options))) is not None:
         if not 1 <= number <= len(options):
             raise Refused(f"There is no choice {number}. Give a number from 1 to {len(options)}, or ask again.")
         return options[number - 1]
@@ -37,18 +37,27 @@ def choice_in(text: str, after: Sequence[Answer]) -> Reading | None:
     return named[0] if len(named) == 1 else None
 
 
+def _place(word: str, total: int) -> int | None:
+    """The number that 2, 2nd, second or last stands for."""
+    if digits := re.fullmatch(r"(\d+)(?:st|nd|rd|th)?", word):
+        return int(digits[1])
+    return total if word == "last" else _ORDINALS.index(word) + 1 if word in _ORDINALS else None
+
+
+def brought_up_to_date(after: Sequence[Answer], runner: Runner) -> Sequence[Answer]:
+    """The conversation, with the names of its last Plan counted again if the graph has changed since."""
+    if not after or not after[-1].plan or (after[-1].state and after[-1].state == runner.state):
+        return after
+    return [*after[:-1], replace(after[-1], plan=runner.refreshed(after[-1].plan, strict=False))]
+
+
 def past_of(after: Sequence[Answer]) -> Past:
     """A question that got no answer leaves nothing to follow up: "those" must not reach back past it."""
-    asked = [answer for answer in after if answer.planner != "user" and not answer.picked]
     if not after:
         return Past()
     last = after[-1]
-    return Past(
-        tuple(answer.question for answer in asked),
-        last.plan,
-        last.cypher * (last.planner == "model-cypher"),
-        len(last.rows),
-    )
+    asked = tuple(answer.question for answer in after if answer.planner != "user" and not answer.picked)
+    return Past(asked, last.plan, last.cypher * (last.answered and last.planner == "model-cypher"), len(last.rows))
 
 
 def leans_on(answer: Answer, linked: Linked) -> bool:
@@ -65,19 +74,20 @@ def with_pointed(linked: Linked, after: Sequence[Answer], graph: Graph, catalog:
     listed = next((answer for answer in reversed(after) if len(answer.things) > 1), after[-1] if after else None)
     if not found or not listed or not listed.things:
         return linked
-    word = (found["word"] or "").lower()
     total = len(listed.rows) or len(listed.things)
-    number = total if word == "last" else _ORDINALS.index(word) + 1 if word else int(found["digits"])
+    number = _place(found["place"].lower(), 0 if listed.truncated else total) or 0
     thing: Mention | None = listed.things[number - 1] if 1 <= number <= len(listed.things) else None
     if thing is None:
-        raise Refused(
-            f'"{found[0]}" is not a row that I can point to in the last list, which has {total}. Name it instead.'
-        )
+        size = f"{'over ' * listed.truncated}{total:,}"
+        raise Refused(f'"{found[0]}" is not a row that I can point to in the last list, which has {size}. Name it.')
     inside = [at for at, token in enumerate(linked.tokens) if found.start() <= token.start < found.end()]
     span = inside[0], inside[-1] + 1
     pointed = replace(thing, text=found[0], span=span)
     others = [one for one in linked.mentions if one.span[1] <= span[0] or span[1] <= one.span[0]]
-    counted = [pointed] if pointed.ids else live.recounted(graph, catalog, [pointed])
+    known = thing.owner in catalog.owners and set(thing.properties) <= catalog.owners[thing.owner].properties.keys()
+    counted = [pointed] if pointed.ids else live.recounted(graph, catalog, [pointed] * known)
+    if not known or not counted:
+        raise Refused(f'"{thing.shown}" is no longer in the graph. Ask for the list again.')
     return replace(
         linked,
         mentions=[*others, *counted],

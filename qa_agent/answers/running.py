@@ -1,14 +1,21 @@
 """Runs Plans and Cypher against the graph."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from qa_agent.bank import Knowledge
-from qa_agent.errors import Refused
+from qa_agent.bank.freshness import still_fits
+from qa_agent.errors import QaError, Refused
 from qa_agent.graph import Graph, Rows
 from qa_agent.graph.values import plain
+from qa_agent.linking import live
 from qa_agent.plan import Checked, Plan, Query, check, compile_plan
+
+
+class Outdated(QaError):
+    """A property that the Plan reads is no longer stored as the catalog says."""
 
 
 @dataclass(frozen=True)
@@ -26,56 +33,64 @@ class Result:
 
 @dataclass(frozen=True)
 class Runner:
+    """Serves one question. `changed` says that the graph has been written to since it was indexed."""
+
     graph: Graph
     knowledge: Knowledge
     changed: bool
     limit: int
+    _verified: set[tuple[str, str]] = field(default_factory=set)
 
-    def run(self, plan: Plan) -> Result:
+    @property
+    def state(self) -> str:
+        """The graph's fingerprint, if it is as it was indexed."""
+        return "" if self.changed else self.knowledge.snapshot.fingerprint
+
+    def run(self, plan: Plan, timeout: float | None = None) -> Result:
         checked = check(plan, self.knowledge.catalog)
-        return Result(checked, compile_plan(checked), self.read(checked, self.limit))
+        if self.changed:
+            self._verify(checked)
+        return Result(checked, compile_plan(checked), self.read(checked, self.limit, timeout))
 
     def read(self, plan: Checked, limit: int | None = None, timeout: float | None = None, around: str = "{}") -> Rows:
         query = compile_plan(plan, seek=not self.changed)
-        return self._plain(self.graph.read(around.format(query.cypher), query.parameters, limit=limit, timeout=timeout))
+        found = self.graph.read(around.format(query.cypher), query.parameters, limit=limit, timeout=timeout)
+        return as_plain(found, self.knowledge.hides)
 
-    def guarded(self, cypher: str, parameters: dict[str, Any] | None = None, foreign: bool = False) -> Rows:
-        """`foreign` Cypher is not the user's own, so it must use known names and leave hidden properties alone."""
-        from qa_agent.graph.guard import guarded_read
+    def refreshed(self, plan: Plan, strict: bool = True) -> Plan:
+        """A Plan of an earlier day or turn, with each name counted again. If `strict`, one that is gone is refused."""
+        catalog, mentions = self.knowledge.catalog, {}
+        for name, one in plan.mentions.items():
+            owner = catalog.owners.get(one.owner)
+            known = owner and all(part in owner.properties for part in one.properties)
+            found = live.recounted(self.graph, catalog, [one]) if known else []
+            if strict and not found:
+                raise Refused(f'"{one.shown}" is no longer in the graph. Ask again with the name that it has now.')
+            mentions[name] = found[0] if found else replace(one, ids=())
+        return replace(plan, mentions=mentions)
 
-        if foreign:
-            _refuse_hidden(cypher, self.knowledge)
-        return self._plain(guarded_read(self.graph, cypher, parameters, limit=self.limit, strict_names=foreign))
+    def guarded(self, cypher: str, parameters: dict[str, Any]) -> Rows:
+        """Run Cypher that is not the user's own, so it must use known names and leave hidden properties alone."""
+        self.vet(cypher, parameters)
+        return as_plain(self.graph.read(cypher, parameters, limit=self.limit), self.knowledge.hides)
 
     def vet(self, cypher: str, parameters: dict[str, Any]) -> None:
-        """Raise if foreign Cypher could not run. Nothing is run, so no stored value can reach the message."""
-        from qa_agent.graph.guard import vet
+        """Raise if such Cypher could not run. Nothing is run, so no stored value can reach the message."""
+        from qa_agent.answers.hiding import refuse_hidden
+        from qa_agent.graph.guard import check_text, vet
 
-        _refuse_hidden(cypher, self.knowledge)
+        check_text(cypher, parameters)
+        refuse_hidden(cypher, self.knowledge.hidden_names)
         vet(self.graph, cypher, parameters, strict_names=True)
 
-    def _plain(self, found: Rows) -> Rows:
-        rows = [[plain(cell, self.knowledge.hides) for cell in row] for row in found.rows]
-        return Rows(found.columns, rows, found.truncated)
+    def _verify(self, plan: Checked) -> None:
+        for term in plan.terms():
+            owner = term.args[0].owner if term.op == "property" else None
+            if owner and (owner.key, term.about.name) not in self._verified:
+                if not still_fits(self.graph, owner, term.about):
+                    raise Outdated(f"{owner.name}.{term.about.name} is being rewritten. Ask again when that is done.")
+                self._verified.add((owner.key, term.about.name))
 
 
-def _refuse_hidden(cypher: str, knowledge: Knowledge) -> None:
-    from qa_agent.graph.cypher import tokens
-    from qa_agent.graph.guard import names_in
-
-    if not knowledge.hidden_names:
-        return
-    if names_in(cypher) & knowledge.hidden_names:
-        raise Refused("The query reads a hidden property.")
-    parts = list(tokens(cypher))
-    for before, token, after, close in zip(parts, parts[1:], parts[2:], parts[3:], strict=False):
-        # n[name] can spell a hidden property without naming it.
-        subscript = token.text == "[" and (before.kind in ("word", "quoted") or before.text in (")", "]", "}"))
-        keyword = before.text.upper() in ("IN", "UNWIND", "RETURN", "WITH", "THEN", "ELSE", "DISTINCT", "WHERE", "BY")
-        counted = (
-            (after.kind in ("number", "string") and close.text in ("]", "."))
-            or after.text in (".", "-")
-            and close.kind != "word"
-        )
-        if subscript and not keyword and not counted:
-            raise Refused("The query picks properties by a computed name, and this graph has hidden ones.")
+def as_plain(found: Rows, hidden: Callable[[str], bool]) -> Rows:
+    return Rows(found.columns, [[plain(cell, hidden) for cell in row] for row in found.rows], found.truncated)

@@ -14,11 +14,15 @@ _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[ t](\d\d:\d\d:\d\d)(?:\.0+)?(?:z|\+00:0
 Table = list[list[Any]]
 
 
+def declines(known: dict[str, Any]) -> bool:
+    return known.get("decline") not in (None, False)
+
+
 def verdict(known: dict[str, Any], answer: Answer) -> str:
-    """right, wrong or declined. `known` has `answers`, the acceptable tables, or `decline`. An error counts as wrong."""
+    """right, wrong or declined. `known` has `answers`, the acceptable tables, or `decline`. An error is wrong."""
     if answer.status == "error":
         return "wrong"
-    if "decline" in known:
+    if declines(known):
         return "wrong" if answer.answered else "right"
     if not answer.answered:
         return "declined"
@@ -38,11 +42,14 @@ def _holds(rows: Table, table: Table, known: dict[str, Any]) -> bool:
             return bool(got) and set(got) <= set(wanted)
         return got == wanted if ordered else set(got) == set(wanted)
 
-    width = range(len(table[0]))
-    candidates = [[ours for ours in range(len(rows[0])) if agree([ours], [theirs], False)] for theirs in width]
-    return any(
-        len(set(ours)) == len(ours) and agree(ours, width, bool(known.get("ordered"))) for ours in product(*candidates)
-    )
+    def extends(ours: tuple[int, ...]) -> bool:
+        """Whether the columns chosen so far can be continued. Of several equal columns, one is tried."""
+        if len(ours) == len(table[0]):
+            return agree(ours, range(len(ours)), bool(known.get("ordered")))
+        rest = {repr([row[at] for row in rows]): (*ours, at) for at in range(len(rows[0])) if at not in ours}
+        return any(agree(more, range(len(more)), False) and extends(more) for more in rest.values())
+
+    return extends(())
 
 
 def _distinct(rows: Table, columns: tuple[int, ...]) -> list[tuple[str, ...]]:
@@ -57,7 +64,7 @@ def _distinct(rows: Table, columns: tuple[int, ...]) -> list[tuple[str, ...]]:
 def _spelling(cell: Any) -> str:
     text = " ".join(str(cell).casefold().split())
     if isinstance(cell, float) or (_NUMBER.fullmatch(text) and "." in text):
-        return f"{float(text):.2f}".rstrip("0").rstrip(".")
+        return f"{float(text):z.2f}".rstrip("0").rstrip(".")
     if found := _DAY_FIRST.fullmatch(text):
         return f"{found[3]}-{found[2]}-{found[1]:0>2}"
     if found := _MOMENT.fullmatch(text):

@@ -1,16 +1,15 @@
 """Checks a vocabulary against the catalog, entry by entry."""
 
-from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from qa_agent.bank.vocabulary import SECTIONS, Vocabulary, applied, locate, merged
 from qa_agent.catalog import NUMBERS, TIMES, Catalog, Hop, Owner
-from qa_agent.catalog.hops import read_path
+from qa_agent.catalog.hops import read_path, spell
 from qa_agent.plan import Plan, PlanError, Stage, Step, check
 from qa_agent.plan.reader import attribute, choices
 
 LONGEST_PATH = 4
+MOST_SHOWN = 4
 
 
 class Fault(NamedTuple):
@@ -18,6 +17,10 @@ class Fault(NamedTuple):
 
     at: tuple[Any, ...]
     message: str
+
+    def __str__(self) -> str:
+        where = " > ".join(str(part) for part in self.at if part != "")
+        return f"{where}: {self.message}" if where else self.message
 
 
 class Unfit(Exception):
@@ -39,11 +42,13 @@ def sound(given: dict[str, Any], catalog: Catalog, known: Vocabulary | None = No
                 entry = shaped(section, {} if entry is None else entry)
                 if section == "ignore":
                     kept[section] = entry
+                elif (name := _key(section, str(key), entry, catalog)) in kept.get(section, {}):
+                    raise Unfit(f"{name} stands twice. Join the two")
                 else:
-                    kept.setdefault(section, {})[_key(section, str(key), entry, catalog)] = entry
+                    kept.setdefault(section, {})[name] = entry
             except Unfit as unfit:
                 faults.append(Fault((section, key, *unfit.fault.at), unfit.fault.message))
-    return kept, [*faults, *_drop_bad_formulas(kept, applied(catalog, merged(known or {}, kept)))]
+    return kept, [*faults, *drop_bad_formulas(kept, applied(catalog, merged(known or {}, kept)))]
 
 
 def shaped(section: str, entry: Any) -> Any:
@@ -65,6 +70,8 @@ def shaped(section: str, entry: Any) -> Any:
 
 def spelt(name: str, known: list[str], what: str) -> str:
     """The known name that differs at most in letter case."""
+    from difflib import get_close_matches
+
     same = [name] if name in known else [one for one in known if one.casefold() == name.strip().casefold()]
     if len(same) != 1:
         nearest = same or get_close_matches(name, known, 3, 0.4) or known[:8]
@@ -80,9 +87,8 @@ def _key(section: str, key: str, entry: dict[str, Any], catalog: Catalog) -> str
     if section == "labels":
         label = catalog.labels[spelt(key, list(catalog.labels), "label")]
         if "show" in entry:
-            entry["show"] = [spelt(name, list(label.properties), f"{label.name} property") for name in entry["show"]][
-                :4
-            ]
+            shown = [spelt(name, list(label.properties), f"{label.name} property") for name in entry["show"]]
+            entry["show"] = shown[:MOST_SHOWN]
         if "date" in entry:
             dates = [one.name for one in label.properties.values() if one.kind in (*TIMES, "year")]
             entry["date"] = spelt(entry["date"], dates, f"{label.name} date")
@@ -115,18 +121,17 @@ def _link(key: str, catalog: Catalog) -> str:
             next(labels), hop.way, tuple(spelt(name, list(catalog.types), "type") for name in hop.types), next(labels)
         )
         if hop.way == "*" or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
-            raise Unfit(
-                f"the graph has no edge {hop}. From {hop.source}: {choices(key, map(str, catalog.hops_from(hop.source)))}"
-            )
+            known = choices(key, map(str, catalog.hops_from(hop.source)))
+            raise Unfit(f"the graph has no edge {hop}. From {hop.source}: {known}")
         hops.append(hop)
     if not 1 <= len(hops) <= LONGEST_PATH:
-        raise Unfit(
-            f"write one to {LONGEST_PATH} edges in a row, such as {catalog.edges[0].hop if catalog.edges else 'A>TYPE>B'}"
-        )
+        example = catalog.edges[0].hop if catalog.edges else "A>TYPE>B"
+        raise Unfit(f"write one to {LONGEST_PATH} edges in a row, such as {example}")
     return str(hops[0]) + "".join(str(hop._replace(source="")) for hop in hops[1:])
 
 
-def _drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> Iterator[Fault]:
+def drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> list[Fault]:
+    faults = []
     for section, field, kinds in (("measures", "formula", NUMBERS), ("filters", "when", ("boolean",))):
         for key in list(kept.get(section, {})):
             found = locate(key, catalog)
@@ -136,16 +141,17 @@ def _drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> Iterator[Fault]:
                     raise PlanError("A measure must give a number, and a filter true or false.")
             except PlanError as error:
                 del kept[section][key]
-                yield Fault((section, key, field), str(error).rstrip("."))
+                faults.append(Fault((section, key, field), str(error).rstrip(".")))
+    return faults
 
 
 def formula_kind(owner: Owner, name: str, catalog: Catalog) -> str:
     """Raises PlanError if the formula does not fit the catalog."""
     edge = next((edge for edge in catalog.edges if owner.is_type and edge.type == owner.name), None)
     steps = (
-        (Step("a", "", edge.start), Step("b", "a", str(edge.hop._replace(way=">"))))
+        (Step("a", "", spell(edge.start)), Step("b", "a", str(edge.hop._replace(way=">"))))
         if edge
-        else (Step("b", "", owner.name),)
+        else (Step("b", "", spell(owner.name)),)
     )
     column = attribute("b_" if edge else "b", name)
     return check(Plan((Stage(steps, show=("b", f"value = {column}")),)), catalog).stages[0].columns["value"].kind

@@ -1,17 +1,18 @@
 """qa-agent.yaml: the user's vocabulary, measures, filters, hidden properties and approved questions."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from qa_agent.bank.checks import Fault, Unfit, property_keys, shaped, sound, spelt
+from qa_agent.bank.fitting import fitting, misfit
 from qa_agent.bank.vocabulary import SECTIONS, VERSION, Vocabulary, applied, overruled, without
 from qa_agent.catalog import Catalog
 from qa_agent.errors import UsageError
 from qa_agent.files import read_text
-from qa_agent.plan import Plan, PlanError, check
 
 MAX_CHARACTERS = 5_000_000
 KEYS = ("version", "graph", *SECTIONS, "ignore", "hidden", "approved")
@@ -24,7 +25,7 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
         first: [
             (tag, form)
             for tag, form in resolvers
-            if not tag.endswith(("timestamp", "value")) and (not tag.endswith("bool") or first in "tTfF")
+            if not tag.endswith(("timestamp", "value")) and (not tag.endswith("bool") or first in ("t", "T", "f", "F"))
         ]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
@@ -35,6 +36,7 @@ class Definitions:
     vocabulary: Vocabulary = field(default_factory=dict)
     hidden: tuple[str, ...] = ()
     approved: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unfit: dict[str, str] = field(default_factory=dict)  # why each other approved question cannot run, with its line
 
 
 class Source:
@@ -60,10 +62,26 @@ class Source:
         if not isinstance(data or {}, dict):
             raise self.error(Fault((), "expected sections such as `labels:` and `measures:`"))
         self.data = {str(key).lower(): value for key, value in (data or {}).items()}
-        for key in self.data.keys() - set(KEYS):
+        for key in (key for key in self.data if key not in KEYS):
             raise self.error(Fault((key,), f"no such section. The sections are: {', '.join(KEYS)}"))
         if str(self.data.get("version", VERSION)) != str(VERSION):
             raise self.error(Fault(("version",), f"this qa-agent reads version {VERSION}. Upgrade it"))
+
+    def is_for(self, graph: str) -> bool:
+        return str(self.data.get("graph") or graph).casefold() == graph.casefold()
+
+    def hides(self, name: str) -> bool:
+        """Whether `hidden:` lists a property of this name, under any label. It needs no catalog."""
+        return any(f".{key.strip()}".casefold().endswith(f".{name}".casefold()) for key in self.hidden)
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        try:
+            return list(shaped("hidden", self.data["hidden"])) if self.data.get("hidden") else []
+        except Unfit as unfit:
+            raise self.error(
+                Fault(("hidden", *unfit.fault.at), "expected a list of names, such as Person.salary")
+            ) from None
 
     def error(self, fault: Fault) -> UsageError:
         node, line = self.root, 0
@@ -75,8 +93,7 @@ class Source:
             elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
                 node = node.value[part]
                 line = node.start_mark.line
-        where = " > ".join(str(part) for part in fault.at if part != "")
-        return UsageError(f"{self.path}, line {line + 1}: {where}{': ' * bool(where)}{fault.message}.")
+        return UsageError(f"{self.path}, line {line + 1}: {fault}.")
 
     def _refuse_aliases_and_depth(self) -> None:
         """Either can make a small file take all the memory or stack there is."""
@@ -85,10 +102,13 @@ class Source:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > 20 or isinstance(event, yaml.AliasEvent):
                 cause = "nested over 20 deep" if depth > 20 else "aliases (*name) are not read. Write the value out"
-                raise UsageError(f"{self.path}, line {event.start_mark.line + 1}: {cause}.")
+                line = event.start_mark.line if event.start_mark else 0
+                raise UsageError(f"{self.path}, line {line + 1}: {cause}.")
 
     def _refuse_repeats(self, node: yaml.Node | None) -> None:
         """YAML would keep the last of two equal keys, and so silently drop a `hidden:` list."""
+        for item in node.value if isinstance(node, yaml.SequenceNode) else ():
+            self._refuse_repeats(item)
         seen = set()
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             name = str(key.value).lower() if node is self.root else str(key.value)
@@ -101,75 +121,38 @@ class Source:
 
 
 def read_definitions(source: Source, catalog: Catalog, learnt: Vocabulary) -> Definitions:
-    """Raises UsageError, with the line, at the first mistake."""
+    """Raises UsageError, with the line, at the first mistake. A Plan that no longer fits is only set aside."""
     hidden = []
     secrets = [f"{owner.name}.{name}" for owner in catalog.owners.values() for name in owner.hidden]
     keys = [*property_keys(catalog), *secrets]
     keys += dict.fromkeys(name for owner in catalog.owners.values() for name in (*owner.properties, *owner.hidden))
     at: tuple[Any, ...] = ("hidden",)
     try:
-        for index, key in enumerate(shaped("hidden", source.data.get("hidden"))):
+        for index, key in enumerate(source.hidden):
             at = ("hidden", index)
             hidden.append(spelt(key, keys, "property"))
         visible = without(catalog, hidden)
         vocabulary, faults = sound(source.data, visible, learnt)
         if faults:
             raise source.error(faults[0])
-        approved, at = {}, ("approved",)
+        approved, unfit_plans, at = {}, {}, ("approved",)
         listed = source.data.get("approved") or {}
         if not isinstance(listed, dict):
             raise Unfit("expected a mapping of names to questions")
-        whole = applied(visible, overruled(learnt, vocabulary))
+        whole = applied(visible, fitting(overruled(learnt, vocabulary), visible)) if listed else visible
         for name, entry in listed.items():
             at = ("approved", name)
-            approved[str(name)] = _approved(shaped("approved", entry), whole)
+            entry = shaped("approved", entry)
+            if ("plan" in entry) == ("cypher" in entry):
+                raise Unfit("give either a plan or cypher")
+            if reason := misfit(entry, whole):
+                unfit_plans[str(name)] = str(source.error(Fault((*at, "plan"), reason)))
+            else:
+                approved[str(name)] = entry
     except Unfit as unfit:
         raise source.error(Fault((*at, *unfit.fault.at), unfit.fault.message)) from None
-    return Definitions(vocabulary, tuple(hidden), approved)
-
-
-def _approved(entry: dict[str, Any], catalog: Catalog) -> dict[str, Any]:
-    if ("plan" in entry) == ("cypher" in entry):
-        raise Unfit("give either a plan or cypher")
-    try:
-        if "plan" in entry:
-            check(Plan.from_dict(entry["plan"]), catalog)
-    except PlanError as error:
-        raise Unfit(str(error).rstrip("."), "plan") from None
-    return entry
-
-
-def with_entry(source: Source, section: str, key: str, entry: Any) -> str:
-    """The file's text with one entry added or replaced. Everything else, comments included, stays as it is."""
-    lines = (source.text.rstrip("\n") if source.text.strip() else f"version: {VERSION}").split("\n")
-    sections = {str(name.value).lower(): (name, body) for name, body in source.root.value} if source.data else {}
-    if source.data and source.root.flow_style:
-        return as_yaml(source.data | {section: (source.data.get(section) or {}) | {key: entry}})
-    if section not in sections:
-        return "\n".join([*lines, f"{section}:", *_indented({key: entry}, 2), ""])
-    name, body = sections[section]
-    if not isinstance(body, yaml.MappingNode) or body.flow_style:
-        whole = {section: (source.data[section] or {}) | {key: entry}}
-        lines[name.start_mark.line : _last_line(body) + 1] = _indented(whole, name.start_mark.column)
-        return "\n".join([*lines, ""])
-    start = end = _last_line(body) + 1
-    for old, value in body.value:
-        if old.value == key:
-            start, end = old.start_mark.line, _last_line(value) + 1
-    lines[start:end] = _indented({key: entry}, body.start_mark.column)
-    return "\n".join([*lines, ""])
+    return Definitions(vocabulary, tuple(hidden), approved, unfit_plans)
 
 
 def as_yaml(data: Any) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
-
-
-def _indented(data: dict[str, Any], columns: int) -> list[str]:
-    return [" " * columns + line for line in as_yaml(data).rstrip("\n").split("\n")]
-
-
-def _last_line(node: yaml.Node) -> int:
-    """A block's own end mark lies past the comments that follow it."""
-    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-    return int(node.end_mark.line - (node.end_mark.column == 0))

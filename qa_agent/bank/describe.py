@@ -19,7 +19,9 @@ def describe_owner(owner: Owner) -> str:
 def describe_property(owner: Owner, one: Property, values: bool, most: int = 40) -> str:
     """With `values` false, nothing stored is given."""
     if one.formula:
-        return f"{one.name} = {one.formula}"
+        # A formula's quoted texts are stored values.
+        told = values or not {"'", '"'} & set(one.formula)
+        return f"{one.name} = {one.formula}" if told else f"{one.name}: {one.kind}"
     facts = [f"list of {one.kind}" if one.is_list else one.kind]
     facts += ["its name"] if one.name in owner.naming and one.role != "key" else []
     facts += {"key": ["identifier"], "prose": ["long text or link"]}.get(one.role, [])

@@ -1,29 +1,45 @@
 """The shapes of the vocabulary's entries and of qa-agent.yaml. Importing pydantic is slow, so this is read lazily."""
 
+import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 Text = Annotated[str, Field(max_length=2000)]
 Phrases = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given or [])]
+
+# `nouns: client, account` is two words. A Plan's expressions are Phrases, since they hold commas of their own.
+Words = Annotated[Phrases, BeforeValidator(lambda given: _split(given) if isinstance(given, str) else given)]
+
+
+def _split(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
 
 
 class Form(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        """A field left empty, or null as some models write it, is a field left out."""
+        if not isinstance(given, dict):
+            return given
+        return {str(name).strip().lower(): value for name, value in given.items() if value is not None}
+
 
 class Label(Form):
-    nouns: Phrases = []
-    show: Phrases = []
+    nouns: Words = []
+    show: Words = []
     date: Text = ""
     person: bool | None = None
 
 
 class Quantity(Form):
-    nouns: Phrases = []
-    verbs: Phrases = []
-    more: Phrases = []
-    less: Phrases = []
+    nouns: Words = []
+    verbs: Words = []
+    more: Words = []
+    less: Words = []
     units: dict[Text, Annotated[float, Field(gt=0, allow_inf_nan=False)]] = {}
     total: Literal["sum", "avg", ""] = ""
 
@@ -39,17 +55,17 @@ class Measure(Quantity):
 
 class Filter(Form):
     when: Text
-    words: Phrases = []
+    words: Words = []
 
 
 class Link(Form):
-    verbs: Phrases = []
-    reverse: Phrases = []
-    start: Phrases = []
-    end: Phrases = []
-    nouns: Phrases = []
-    start_rank: Phrases = []
-    end_rank: Phrases = []
+    verbs: Words = []
+    reverse: Words = []
+    start: Words = []
+    end: Words = []
+    nouns: Words = []
+    start_rank: Words = []
+    end_rank: Words = []
     mutual: bool | None = None
     reads: Text = ""
     asks: Phrases = []
@@ -84,12 +100,18 @@ class Plan(Form):
     mentions: dict[Text, Mention] = {}
 
 
+class Expected(Form):
+    rows: int
+    digest: Text = ""
+
+
 class Approved(Form):
     question: Text
     plan: Plan | None = None
     cypher: str = ""
     follow_up: bool = False
-    rows: list[list[Any]] | None = None
+    asked: datetime.date | None = None
+    expect: Expected | None = None
 
 
 ENTRIES: dict[str, Any] = {
@@ -98,11 +120,11 @@ ENTRIES: dict[str, Any] = {
     "links": Link,
     "measures": Measure,
     "filters": Filter,
-    "values": dict[Text, Phrases],
+    "values": dict[Text, Words],
     "approved": Approved,
     "plan": Plan,
-    "ignore": Phrases,
-    "hidden": Phrases,
+    "ignore": Words,
+    "hidden": Words,
 }
 _adapters: dict[str, TypeAdapter[Any]] = {}
 
@@ -112,4 +134,4 @@ def shaped(section: str, given: Any) -> Any:
     if section not in _adapters:
         _adapters[section] = TypeAdapter(ENTRIES[section])
     adapter = _adapters[section]
-    return adapter.dump_python(adapter.validate_python(given), exclude_defaults=True, by_alias=True)
+    return adapter.dump_python(adapter.validate_python(given), mode="json", exclude_defaults=True, by_alias=True)

@@ -63,7 +63,8 @@ def answered_pairs(graph: Graph, catalog: Catalog, vocabulary: Vocabulary) -> li
         link = f"{'<' * (hop.way == '<')}-[:{quote(hop.types[0])}]-{'>' * (hop.way == '>')}(b:{quote(target.name)})"
         query = f"""
             MATCH (a:{quote(source.name)}){link} WITH a LIMIT 1
-            RETURN {name_of("a", source)}, COLLECT {{ MATCH (a){link} RETURN DISTINCT {name_of("b", target)} LIMIT {SAMPLE_ANSWERS} }}"""
+            RETURN {name_of("a", source)},
+                COLLECT {{ MATCH (a){link} RETURN DISTINCT {name_of("b", target)} LIMIT {SAMPLE_ANSWERS} }}"""
         pairs += [_filled(pair, *row) for row in graph.read(query, timeout=0).rows]
     for owner in catalog.owners.values():
         edge = next((edge for edge in catalog.edges if owner.is_type and edge.type == owner.name), None)
@@ -71,7 +72,7 @@ def answered_pairs(graph: Graph, catalog: Catalog, vocabulary: Vocabulary) -> li
         if edge:
             match = f"(a:{quote(edge.start)})-[n:{quote(edge.type)}]->(b:{quote(edge.end)})"
             ends = name_of("a", catalog.labels[edge.start]), name_of("b", catalog.labels[edge.end])
-            subject = f"toString({ends[0]}) + ' to ' + toString({ends[1]})"
+            subject = f"toStringOrNull({ends[0]}) + ' to ' + toStringOrNull({ends[1]})"
         for name, pair in property_pairs(owner, vocabulary).items():
             # With the name as a parameter, the server plans most of a label's queries once.
             value = value_of("n", replace(owner.properties[name], name="value")).replace("n.value", "n[$name]")

@@ -10,6 +10,7 @@ from qa_agent.errors import Refused
 from qa_agent.graph import QueryError
 from qa_agent.graph.cypher import tokens
 from qa_agent.linking import Linked
+from qa_agent.linking.linker import CROWDED
 from qa_agent.models import Model, Reply, json_in
 from qa_agent.plan import Mention, Plan, PlanError, check
 from qa_agent.planners.prompt import prompt_file, request
@@ -47,8 +48,8 @@ class ModelPlanner:
                 {"role": "assistant", "content": reply.text[:4000] or "(nothing)"},
                 {"role": "user", "content": repair},
             ]
-        doubt = f"{self.model.name} gave no usable plan in two tries: {fault[:LONGEST_REASON]} Reword it, or name a larger model."
-        return Proposal("model", doubt=doubt, calls=2, tokens=used)
+        failure = f"{self.model.name} gave no usable plan in two tries: {fault[:LONGEST_REASON]}"
+        return Proposal("model", doubt=f"{failure} Reword it, or name a larger model.", calls=2, tokens=used)
 
     def _read(self, reply: Reply, mentions: dict[str, Mention], linked: Linked, knowledge: Knowledge) -> Proposal:
         given = json_in(reply.text)
@@ -59,10 +60,13 @@ class ModelPlanner:
             return Proposal("model", doubt=decline[:LONGEST_REASON])
         if cypher and not given.get("stages"):
             cypher = str(given["cypher"]).strip()
-            names = {token.value for token in tokens(cypher) if token.kind == "parameter"} & mentions.keys()
+            names = {token.value for token in tokens(cypher) if token.kind == "parameter"}
+            if unknown := sorted(names - mentions.keys()):
+                raise PlanError(f"${unknown[0]} is not a mention. Write the value out.")
             parameters = {name: mentions[name].tests[-1][1][0] for name in sorted(names)}
-            if unclear := [name for name in names if len(mentions[name].tests) > 1 or linked.rivals(mentions[name])]:
-                raise PlanError(f"${unclear[0]} is not one stored value. Use a Plan, or another mention.")
+            for name, one in ((name, mentions[name]) for name in sorted(names)):
+                if sum(len(values) for _, values in one.tests) > 1 or linked.rivals(one) or one.score == CROWDED:
+                    raise PlanError(f"${name} is not one stored value. Use a Plan, or another mention.")
             proposal = Proposal("model-cypher", doubt=why[:LONGEST_REASON], cypher=cypher, parameters=parameters)
             self.vet(proposal)
             return proposal

@@ -1,0 +1,150 @@
+"""The graph changes, and the machine fails, under a live Assistant."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from qa_agent.bank import freshness, snapshot
+from qa_agent.errors import QaError
+
+ASKED = "Which books did Iris Vane write?"
+
+
+@pytest.fixture
+def builds(library, monkeypatch):
+    """Grows by one each time the graph is indexed."""
+    found, profile = [], snapshot.profile
+    monkeypatch.setattr(snapshot, "profile", lambda graph: found.append(graph) or profile(graph))
+    return found
+
+
+@pytest.fixture(params=["scanned", "too large to scan"])
+def any_size(request, assistant, monkeypatch):
+    if request.param != "scanned":
+        monkeypatch.setattr(freshness, "SCANNED_UP_TO", 0)
+        assistant.index()
+
+
+def test_a_renamed_node_answers_to_its_new_name_only(assistant, library, builds):
+    assert len(assistant.ask(ASKED).rows) == 2
+    library.write("MATCH (a:Author {name: 'Iris Vane'}) SET a.name = 'Ingrid Hölm'")
+    old = assistant.ask(ASKED)
+    assert old.status == "declined"
+    for typed in ("Ingrid Hölm", "ingrid holm", "Ingrid Holmm"):
+        assert len(assistant.ask(f"Which books did {typed} write?").rows) == 2
+    assert not builds
+
+
+def test_a_new_namesake_is_seen_by_questions_follow_ups_and_choices(assistant, library, planned, plan, monkeypatch):
+    monkeypatch.setattr("qa_agent.linking.names.SEEK_FROM", 0)
+    assistant.index()
+    before, offer = assistant.ask(ASKED), assistant.ask("Which books did Marsh borrow?")
+    library.write("MATCH (b:Book {title: 'Tide/Ebb'}) CREATE (:Author {name: 'Iris Vane', born: 2001})-[:WROTE]->(b)")
+    library.write("MATCH (r:Reader {firstName: 'Bob'}) SET r.lastName = 'Moor'")
+    for _ in ("before indexing again", "after"):
+        answer = assistant.ask(ASKED)
+        assert len(answer.rows) == 3 and "2 authors are called" in answer.message
+        assert (
+            len(planned("And their prices?", plan("Author>WROTE>Book", "b.price", "a == M1"), after=[before]).rows) == 3
+        )
+        assert "no longer in the graph" in assistant.ask("Bob", [offer]).message
+        assistant.index()
+
+
+def test_a_new_label_and_a_new_kind_of_edge_are_learnt(any_size, assistant, library, planned, plan):
+    library.write("MATCH (r:Reader {firstName: 'Fay'}), (b:Book {title: 'Tide/Ebb'}) CREATE (r)-[:WROTE]->(b)")
+    assert assistant.ask("Which books did Fay Wexler write?").rows == [["Tide/Ebb"]]
+    library.write("CREATE (:Branch {name: 'Quayside'})")
+    assert assistant.ask("How many branches are there?").rows == [[1]]
+
+
+def test_a_new_value_of_a_category_is_found_in_any_case(assistant, library, planned, plan):
+    library.write("MATCH (b:Book {title: 'Tide/Ebb'}) SET b.form = 'audiobook'")
+    assert assistant.ask("Which books are audiobooks?").rows == [["Tide/Ebb"]]
+    library.write("MATCH (b:Book {title: 'Moss Almanac'}) SET b.form = 'Paperback'")
+    assert assistant.ask("How many books are paperbacks?").rows == [[5]]
+    assert planned("How many are soft?", plan("Book", "count(a)", "a.form == 'paperback'")).rows == [[5]]
+
+
+def test_a_property_that_changes_kind_is_read_as_it_now_is(any_size, assistant, library):
+    question = "How many books have more than 250 pages?"
+    assert assistant.ask(question).rows == [[3]]
+    library.write("MATCH (b:Book) SET b.pages = toString(b.pages)")
+    assert assistant.ask(question).rows == [[3]]
+
+
+def test_counts_of_what_is_left_out_are_todays(assistant, library):
+    library.write("MATCH (b:Book {title: 'Tide/Ebb'}) REMOVE b.price")
+    assert "7 of 8 books have a value for price" in assistant.ask("What is the average price of books?").message
+
+
+def test_steady_writes_give_fresh_answers_and_no_indexing_until_it_is_cheap(
+    any_size, assistant, library, builds, monkeypatch
+):
+    builds.clear()
+    for number in range(1, 5):
+        library.write(
+            "MATCH (a:Author {name: 'Iris Vane'}) CREATE (a)-[:WROTE]->(:Book {title: 'Part ' + $n, price: 1.0})",
+            {"n": number},
+        )
+        assert assistant.ask("How many books did Iris Vane write with a price over 0?").rows == [[2 + number]]
+    assert not builds
+    monkeypatch.setattr(snapshot.Snapshot, "rested", True)
+    assert assistant.ask(ASKED).answered and assistant.ask(ASKED).answered and len(builds) == 1
+
+
+def test_every_kind_of_property_fits_the_catalog_just_made_from_it(assistant, library):
+    library.write(
+        """UNWIND range(1, 30) AS i CREATE (:Odd {
+            n: i, f: i + 0.5, mixed: CASE WHEN i > 3 THEN i ELSE 'few' END, year: 1990 + i, flag: i > 3,
+            digits: CASE WHEN i > 1 THEN toString(i) ELSE 'NULL' END, day: '2020-01-' + right('0' + i, 2),
+            createdTime: 1600000000 + i, at: localdatetime(), zoned: datetime(), span: duration({days: i}),
+            place: point({x: i, y: i}), tags: CASE WHEN i > 1 THEN ['a', 'b'] ELSE [] END, sizes: [i],
+            kind: ['x', 'y', ''][i % 3], yes: toString(i > 3), clock: localtime(), dmy: '01/02/20' + (10 + i)})"""
+    )
+    owner = assistant.catalog.labels["Odd"]
+    assert [name for name, one in owner.properties.items() if not freshness.still_fits(library, owner, one)] == []
+
+
+def test_another_graph_under_the_same_name_is_indexed_anew(assistant, library):
+    before = assistant.ask(ASKED)
+    library.write("MATCH (n) DETACH DELETE n")
+    library.write("CREATE (:Pilot {name: 'Iris Vane'})-[:FLEW]->(:Plane {name: 'Gull'})")
+    assert assistant.ask("Which planes did Iris Vane fly?").rows == [["Gull"]]
+    for follow_up in ("How many of those are there?", "Who wrote the first one?", "What about Gull?"):
+        assert not assistant.ask(follow_up, [before]).answered
+
+
+def test_eight_first_questions_on_one_home_index_once(assistant_with, builds, tmp_path):
+    assistants = [assistant_with(home=tmp_path / "new") for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda one: one.ask(ASKED), assistants))
+    assert [len(answer.rows) for answer in answers] == [2] * 8 and len(builds) == 1
+
+
+def test_a_kill_during_index_leaves_the_old_index_and_no_litter(command, assistant, builds):
+    dying = """if True:
+        import os, signal
+        from qa_agent.cli.main import main
+        os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+        main(["index"])"""
+    assert subprocess.run([sys.executable, "-c", dying], capture_output=True, check=False).returncode == -signal.SIGKILL
+    assert len(assistant.ask(ASKED).rows) == 2 and not builds
+    assistant.index()
+    folder = assistant.keeper.shelf.folder
+    assert len(list(folder.glob("names-*"))) == 1 and not list(folder.glob(".*"))
+
+
+def test_a_full_disk_is_one_line_and_the_old_index_serves(assistant, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(QaError, match="No space left.*Check the free space"):
+        assistant.index()
+    assert len(assistant.ask(ASKED).rows) == 2
