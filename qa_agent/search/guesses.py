@@ -40,7 +40,7 @@ def _fill(
         undecided &= stored > hops
         if hops:
             result, member = np.divmod(ring, count)
-            onward = undecided.any(axis=0)[result] & (links.starts[member + 1] - links.starts[member] <= HUB)
+            onward = np.take(undecided.any(axis=0), result) & (links.starts[member + 1] - links.starts[member] <= HUB)
             edges, sizes = spans(links.starts, member[onward])
             ring = distinct(np.repeat(result[onward], sizes) * count + links.ends[edges])
             ring = ring[~np.isin(ring, seen, assume_unique=True, kind="sort")]
