@@ -1,174 +1,119 @@
-"""Step 3, first part: turns values, tests and filters into conditions, with "not" and "both" in their places."""
+"""Step 3: turns values, tests and filters into conditions, with "not" and "both" in their places."""
 
-from qa_agent.catalog import TIMES
-from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.parses import Placed
-from qa_agent.planners.local.sketch import HOLE, Misfit, Sketch, node_var
+from qa_agent.planners.local.sketch import DATES, HOLE, Misfit, Sketch, node_var, require
 from qa_agent.planners.local.tags import COMPARING, IT
-from qa_agent.planners.local.trees import edges_of
-
-_LIMITING = ("value", "member", "test", "filter")
 
 
 def bind_words(sketch: Sketch) -> None:
     """The word for a property belongs to a value or test of that property nearby: "surname Lee", "cost over 10"."""
-    for tag in (one for one in sketch.tags if one.sense.kind in ("value", "test")):
-        at = sketch.tags.index(tag)
+    for tag in sketch.of("value", "test"):
+        at, dated = sketch.tags.index(tag), sketch.held(tag).kind in DATES
+        near = [one for one in sketch.tags[max(at - 3, 0) : at + 3] if one.kind == "property"]
         near = [
             one
-            for one in sketch.tags[max(at - 3, 0) : at + 3]
-            if one.sense.kind == "property" and one.sense.form != "than" and sketch.ref(one) == sketch.ref(tag)
+            for one in near
+            if sketch.ref(one) == sketch.ref(tag) and (one.sense.form in ("noun", "verb") or not dated)
         ]
-        near = [
-            one for one in near if one.sense.form in ("noun", "verb") or sketch.held(one).kind not in (*TIMES, "year")
-        ]
-        words = [one for one in near if not _is_asked(sketch, one, tag)]
-        if tag.sense.form == "bare" and not near:
-            raise Misfit
-        beside = any(
-            one is sketch.preceding(tag) or (one.start == tag.end and one.sense.form != "verb") for one in near
-        )
-        exact = tag.sense.form == "bare" and "==" in tag.sense.about and sketch.held(tag).kind not in (*TIMES, "year")
-        sketch.cost += (0.6 + exact) * (tag.sense.form == "bare" and not beside)
-        sketch.use(*words)
-        sketch.cost -= 0.5 * bool(words)
+        if tag.sense.form == "bare":  # a number with no unit, which only its word ties to the property
+            require(near)
+            beside = any(
+                one is sketch.preceding(tag) or (one.start == tag.end and one.sense.form != "verb") for one in near
+            )
+            sketch.cost += 0 if beside else 0.6 + ("==" in tag.about and not dated)
+        bound = [one for one in near if not _is_asked(sketch, one, tag)]
+        sketch.use(*bound)
+        sketch.cost -= 0.5 * bool(bound)
 
 
 def _is_asked(sketch: Sketch, word: Placed, tag: Placed) -> bool:
-    before = sketch.preceding(word)
-    opens = before is not None and before.sense.kind == "op" and before.sense.name in ("each", "sort", "max", "min")
-    return (
-        opens and (sketch.following(word) is not tag or before.sense.name == "each" and before.sense.about != "by")
-    ) or (
-        word.start > tag.end + 1
-        and word.sense.form == "noun"
-        and tag.sense.form != "text"
-        and "the" in sketch.gap(tag, word)
-        and "with" in sketch.gap(tag, word)
-    )
+    """Whether the word has a job of its own: "each year since 2010", "over 10, with the price"."""
+    if sketch.follows(word, "each", "sort", "max", "min"):
+        return sketch.following(word) is not tag or sketch.words.is_(word.start - 1, "each per every")
+    return word.sense.form == "noun" and tag.sense.form != "text" and {"with", "the"} <= set(sketch.gap(tag, word))
 
 
 def add_conditions(sketch: Sketch, taken: list[Placed]) -> None:
     """`taken` holds the tests that apply to a total, and are already in the having."""
-    texts = {
-        id(one): _condition(sketch, one) for one in sketch.tags if one.sense.kind in _LIMITING and one not in taken
-    }
-    for marker in [*sketch.ops("not", "missing"), *(one for one in sketch.tags if one.sense.about == "nobody")]:
+    limits = [one for one in sketch.of("value", "member", "test", "filter") if one not in taken]
+    texts = {one: _condition(sketch, one) for one in limits}
+    for marker in [*sketch.ops("not", "missing"), *(one for one in sketch.tags if one.about == "nobody")]:
         _negate(sketch, marker, texts)
     equal = [
         sketch.ref(one)
-        for one in sketch.tags
-        if one.sense.kind == "test" and texts.get(id(one), "").startswith(f"{sketch.ref(one)} ==")
+        for one, text in texts.items()
+        if one.kind == "test" and text.startswith(f"{sketch.ref(one)} ==")
     ]
-    if len(set(equal)) < len(equal):
-        raise Misfit
-    both = [one for one in sketch.tags if one.sense.kind in ("value", "member") and one.sense.about.every]
-    sketch.conditions += [text for key, text in texts.items() if key not in map(id, both)]
+    require(len(set(equal)) == len(equal))
+    both = [one for one in limits if one.kind in ("value", "member") and one.about.every]
+    sketch.conditions += [text for one, text in texts.items() if one not in both]
     for one in both:
-        if sketch.cuts or texts[id(one)].startswith("not"):
-            raise Misfit
-        tests = texts[id(one)].split(" or ")
+        require(not sketch.cuts and not texts[one].startswith("not"))
+        first, *rest = texts[one].split(" or ")
+        if one.kind == "member" or not sketch.held(one).is_list:
+            rest = [_on_a_copy(sketch, one.place, test, whole=True) for test in rest]
+        sketch.conditions += [first, *rest]
         # "Did A and B meet?" is about each other, unless a word stands for a third.
-        third = any(other.is_noun and other.node == sketch.subject for other in sketch.tags)
-        sketch.cost += 1.5 * (not third and sketch.nodes[sketch.subject].label == sketch.nodes[_place(one)].label)
-        if sketch.held(
-            one._replace(sense=one.sense._replace(head=len(one.spot) - 1)) if one.sense.kind == "member" else one
-        ).is_list:
-            sketch.conditions += tests
-            continue
-        copies = [tests[0], *(_on_a_copy(sketch, _place(one), test, True) for test in tests[1:])]
-        sketch.conditions += copies
-    for index, node in enumerate(sketch.nodes):
-        if node.twin >= 0:
-            sketch.conditions.append(f"{node_var(index)} == {node_var(node.twin)}")
-
-
-def _place(tag: Placed) -> int:
-    return tag.spot[-1] if tag.sense.kind == "member" else tag.node if tag.node >= 0 else max(tag.spot)
+        sketch.cost += 1.5 * (
+            not sketch.nouns(sketch.subject) and sketch.label(sketch.subject) is sketch.label(one.place)
+        )
+    twins = [(at, node.twin) for at, node in enumerate(sketch.nodes) if node.twin >= 0]
+    sketch.conditions += [f"{node_var(at)} == {node_var(twin)}" for at, twin in twins]
 
 
 def _condition(sketch: Sketch, tag: Placed) -> str:
-    sense = tag.sense
-    if sense.kind in ("test", "filter"):
-        return str(sense.about).replace(IT, sketch.ref(tag)) if sense.kind == "test" else sketch.ref(tag)
-    thing, tests = node_var(_place(tag)) if sense.kind == "member" else sketch.thing(tag), []
-    for mention in sense.about.mentions:
-        name = f"M{len(sketch.mentions) + 1}"
-        sketch.mentions[name] = mention
-        tests.append(f"{thing} == {name}")
-    return " or ".join(tests)
+    if tag.kind in ("test", "filter"):
+        return str(tag.about).replace(IT, sketch.ref(tag)) if tag.kind == "test" else sketch.ref(tag)
+    thing = node_var(tag.place) if tag.kind == "member" else sketch.thing(tag)
+    names = [f"M{number}" for number, _ in enumerate(tag.about.mentions, len(sketch.mentions) + 1)]
+    sketch.mentions |= dict(zip(names, tag.about.mentions, strict=True))
+    return " or ".join(f"{thing} == {name}" for name in names)
 
 
-def _negate(sketch: Sketch, marker: Placed, texts: dict[int, str]) -> None:
+def _negate(sketch: Sketch, marker: Placed, texts: dict[Placed, str]) -> None:
     sketch.use(marker)
     later = [one for one in sketch.tags if one.start >= marker.end and one.spot]
-    first = marker if marker.spot else later[0] if later else None
-    if marker.sense.name == "missing" and (first is None or first.sense.kind != "property"):
+    first = marker if marker.spot else next(iter(later), None)
+    if marker.is_op("missing") and (first is None or first.kind != "property"):
         first = next((one for one in reversed(sketch.properties()) if one.start < marker.start), first)
     if first is None or (marker.spot and first.node == sketch.subject):
         raise Misfit
-    if first.sense.kind == "property":
-        partner = next(
-            (
-                one
-                for one in later
-                if id(one) in texts and one.sense.kind != "member" and sketch.ref(one) == sketch.ref(first)
-            ),
-            None,
-        )
-        if partner is None and sketch.is_free(first):
+    if first.kind == "property":
+        tests = [one for one in later if one in texts and sketch.ref(one) == sketch.ref(first)]
+        if not tests and first in sketch.free:
             sketch.use(first)
             sketch.cost += 0.7 * (first.sense.form == "verb")
             sketch.conditions.append(f"{sketch.ref(first)} is None")
             return
-        first = partner or first
-    # What is denied of a noun said before the "not" is its own property. Anything further off is a missing branch.
-    standing = {one.node for one in sketch.tags if one.is_noun and one.start < marker.start} - sketch.pinned | {
-        sketch.subject
-    }
-    ends = edges_of(sketch.parse.nodes, first.spot) if first.sense.kind in ("verb", "event") or first.node < 0 else []
-    far = max(first.spot if ends else [_place(first)], key=lambda node: len(sketch.route(sketch.subject, node)))
+        first = next(iter(tests), first)
+    _deny(sketch, first, marker.start, texts)
+
+
+def _deny(sketch: Sketch, tag: Placed, since: int, texts: dict[Placed, str]) -> None:
+    """What is denied of a noun said before the "not" is its own property. Anything further off is a missing branch."""
+    far = max(tag.spot if tag.node < 0 else [tag.place], key=lambda node: len(sketch.route(sketch.subject, node)))
     way = sketch.route(sketch.subject, far)
-    reach = min(way.index(node) for node in first.spot if node in way) if first.sense.kind == "verb" else len(way)
+    standing = {one.node for one in sketch.tags if one.is_noun and one.start < since} - sketch.pinned | {sketch.subject}
+    reach = min(way.index(node) for node in tag.spot if node in way) if tag.kind == "verb" else len(way)
     near = max(at for at, node in enumerate(way) if node in standing and at <= reach)
-    rival = any(
-        one is not first and id(one) in texts and one.spot == first.spot and one.sense.name == first.sense.name
-        for one in sketch.tags
-    )
-    if id(first) in texts and rival and len(way) > 1:
-        known = len(sketch.nodes)
-        texts[id(first)] = _on_a_copy(sketch, far, texts[id(first)], False)
-        sketch.cuts.append(known)
-    elif near == len(way) - 1 or (
-        first.node < 0
-        and id(first) in texts
-        and far in standing | sketch.pinned
-        and len(way) > 1
-        and far in sketch.pinned
-    ):
-        if id(first) not in texts:
-            raise Misfit
-        texts[id(first)] = f"not ({texts[id(first)]})"
+    twice = any(one is not tag and (one.spot, one.sense.name) == (tag.spot, tag.sense.name) for one in texts)
+    if tag in texts and twice and len(way) > 1:  # "in 2020 but not in 2021"
+        sketch.cuts.append(len(sketch.nodes))
+        texts[tag] = _on_a_copy(sketch, far, texts[tag], whole=False)
+    elif near == len(way) - 1 or (tag in texts and tag.node < 0 and far in sketch.pinned):
+        require(tag in texts)
+        texts[tag] = f"not ({texts[tag]})"
     else:
         hop = sketch.nodes[max(way[near : near + 2])].hop
-        if hop is None or hop.way in COMPARING or way[near + 1] in sketch.cuts:
-            raise Misfit
+        require(hop and hop.way not in COMPARING and way[near + 1] not in sketch.cuts)
         sketch.cuts.append(way[near + 1])
 
 
 def _on_a_copy(sketch: Sketch, end: int, test: str, whole: bool) -> str:
-    """Copy the branch that leads to a node, and move a test onto the copy. It forks at the nearest noun."""
+    """Copy the branch that leads to a node, and move a test onto the copy. `whole` copies its other conditions too."""
     way = sketch.route(sketch.subject, end)
-    nouns = {one.node for one in sketch.tags if one.is_noun} - sketch.pinned
-    fork = max(
-        (at for at, node in enumerate(way[:-1]) if node in nouns and whole and not _is_indefinite(sketch, node)),
-        default=0,
-    )
-    if len(way) == 1 or any(
-        sketch.nodes[later].parent != earlier and sketch.nodes[earlier].parent != later
-        for earlier, later in zip(way, way[1:], strict=False)
-    ):
-        raise Misfit
+    require(len(way) > 1)
+    fork = max((at for at, node in enumerate(way[:-1]) if whole and _is_one_set(sketch, node)), default=0)
     renamed, parent = {}, way[fork]
     for before, node in zip(way[fork:], way[fork + 1 :], strict=False):
         hop = sketch.nodes[max(before, node)].hop
@@ -176,20 +121,16 @@ def _on_a_copy(sketch: Sketch, end: int, test: str, whole: bool) -> str:
             raise Misfit
         sketch.nodes.append(sketch.nodes[node]._replace(parent=parent, hop=hop if node > before else hop.back()))
         parent = len(sketch.nodes) - 1
-        renamed |= {("n", str(node)): parent, ("e", str(max(before, node))): parent}
+        renamed |= {f"\0n{node}\0": f"\0n{parent}\0", f"\0e{max(before, node)}\0": f"\0e{parent}\0"}
 
     def moved(text: str) -> str:
-        return HOLE.sub(lambda found: f"\0{found[1]}{renamed.get((found[1], found[2]), found[2])}\0", text)
+        return HOLE.sub(lambda found: renamed.get(found[0], found[0]), text)
 
     sketch.conditions += [moved(text) for text in sketch.conditions if whole and moved(text) != text]
     return moved(test)
 
 
-def _is_indefinite(sketch: Sketch, node: int) -> bool:
-    """In "who has films by both X and Y" the films differ. Only "the" films, or "a" film, are one set."""
-    nouns = [one for one in sketch.tags if one.is_noun and one.node == node]
-    return not {"the", "a", "an", "same"} & set(sketch.words[max(nouns[0].start - 2, 0) : nouns[0].start])
-
-
-def known(sketch: Sketch, tag: Placed) -> None:
-    sketch.conditions.append(f"{attribute(sketch.thing(tag), tag.sense.name)} is not None")
+def _is_one_set(sketch: Sketch, node: int) -> bool:
+    """In "who has films by both X and Y" the films differ. Only "the" films, or "a" film, must have both."""
+    nouns = sketch.nouns(node) if node not in sketch.pinned else []
+    return any(sketch.words.has("the a an same", one.start - 2, one.start) for one in nouns[:1])

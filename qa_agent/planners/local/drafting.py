@@ -100,8 +100,8 @@ class Drafter:
                         f"{attribute(origin, one)} {_SIGNS[hop.way]} {attribute(name, one)}" for one in hop.types
                     ] + [f"{name} != {origin}"]
                 else:
-                    lifted = (self.lifted or again or self.nodes[there].twin >= 0) and not {"other", "else"} & set(
-                        sketch.words
+                    lifted = (self.lifted or again or self.nodes[there].twin >= 0) and not sketch.words.has(
+                        "other else"
                     )
                     steps.append(
                         Step(

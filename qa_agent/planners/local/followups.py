@@ -68,7 +68,7 @@ def grafted(sketch: Sketch, last: Checked) -> Plan:
 
 def _replaced(sketch: Sketch, earlier: Placed, old: Stage, last: Checked) -> list[str]:
     """The old conditions that "what about Y?" swaps out: those on the same property of the same step."""
-    swaps = any(phrases_at(sketch.tokens, 0, "words", "swap")) or "instead" in sketch.words
+    swaps = any(phrases_at(sketch.words.tokens, 0, "words", "swap")) or sketch.words.has("instead")
     found = []
     for tag in (one for one in sketch.tags if one.node == earlier.node and one.sense.kind in ("value", "test")):
         tied = [
@@ -83,12 +83,12 @@ def _replaced(sketch: Sketch, earlier: Placed, old: Stage, last: Checked) -> lis
             ]
         )
         same = [text for text in old.where if re.search(rf"(?<!\w)(?:{pattern})(?!\w)", text)]
-        narrows = {"only", "just", "not"} & set(sketch.words) or (tag.sense.kind == "test" and not swaps)
+        narrows = sketch.words.has("only just not") or (tag.sense.kind == "test" and not swaps)
         if same and not narrows:
             if any(" and " in text and len(set(re.findall(r"[a-z]\w*(?:\.\w+| ==)", text))) > 1 for text in same):
                 raise Misfit
             found += same
-    sketch.cost += -1.2 if found else 0.9 * (swaps and sketch.words[0] != "and")
+    sketch.cost += -1.2 if found else 0.9 * (swaps and sketch.words.at(0) != "and")
     return found
 
 

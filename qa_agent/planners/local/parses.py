@@ -1,6 +1,6 @@
 """A question read so far: a tree, and the tags placed on it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qa_agent.bank.senses import Sense
 from qa_agent.planners.local.trees import Nodes, Spot
@@ -13,6 +13,17 @@ class Placed(NamedTuple):
     spot: Spot = ()
 
     @property
+    def kind(self) -> str:
+        return self.sense.kind
+
+    @property
+    def about(self) -> Any:
+        return self.sense.about
+
+    def is_op(self, *names: str) -> bool:
+        return self.sense.kind == "op" and self.sense.name in names
+
+    @property
     def node(self) -> int:
         """The node that the words stand for, or -1."""
         return self.spot[self.sense.head] if self.spot and self.sense.head is not None else -1
@@ -21,6 +32,11 @@ class Placed(NamedTuple):
     def holder(self) -> int:
         """The node whose value it is. That of "comedies" is the genre, though the word stands for films."""
         return self.spot[-1] if self.sense.kind == "member" else self.node
+
+    @property
+    def place(self) -> int:
+        """The same, or for a relationship's value, the node by which that edge goes."""
+        return self.holder if self.holder >= 0 else max(self.spot)
 
     @property
     def is_noun(self) -> bool:

@@ -14,6 +14,7 @@ from qa_agent.planners.local.declining import NEXT_STEP, unknown_name, unplaced_
 from qa_agent.planners.local.drafting import Drafter
 from qa_agent.planners.local.fitness import Fitness
 from qa_agent.planners.local.followups import grafted
+from qa_agent.planners.local.function_tags import UNKNOWN
 from qa_agent.planners.local.parses import Parse
 from qa_agent.planners.local.referring import (
     earlier_senses,
@@ -24,9 +25,10 @@ from qa_agent.planners.local.referring import (
 )
 from qa_agent.planners.local.search import search
 from qa_agent.planners.local.sketch import Misfit, Sketch
-from qa_agent.planners.local.tagging import UNKNOWN, tag
+from qa_agent.planners.local.tagging import tag
 from qa_agent.planners.local.tags import Values
 from qa_agent.planners.local.trees import Grower
+from qa_agent.planners.local.words import Words
 from qa_agent.planners.proposal import Past, Proposal, Reading
 from qa_agent.planners.rivals import with_rivals
 
@@ -105,26 +107,14 @@ def _identity(plan: Plan) -> str:
 def _drafts(
     parses: list[Parse], linked: Linked, knowledge: Knowledge, last: Checked | None, chatting: bool
 ) -> Iterator[tuple[Reading, Parse]]:
-    grower = _grower(knowledge.catalog)
-    best = 99.0
+    grower, words, best = _grower(knowledge.catalog), Words(linked.tokens), 99.0
     for parse in sorted((parse for parse in parses if parse.nodes), key=lambda parse: parse.rank):
         if parse.rank > best + SPREAD:
             break
-        sketch = Sketch(parse, linked.tokens, knowledge)
+        sketch = Sketch(parse, words, knowledge)
         try:
             shape(sketch)
-            asked = sketch.nodes_in(
-                "".join(
-                    [
-                        *sketch.columns,
-                        *sketch.totals,
-                        *sketch.groups,
-                        *sketch.having,
-                        sketch.picking,
-                        *(key for key, _ in sketch.order),
-                    ]
-                )
-            )
+            asked = sketch.nodes_in(sketch.output())
             plan = grafted(sketch, last) if last and sketch.earlier else Drafter(sketch).plan()
         except Misfit:
             continue

@@ -1,23 +1,27 @@
 """A parse on its way to a Plan: the tags not yet explained, and what has been made of the others."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from qa_agent.bank import Knowledge
-from qa_agent.catalog import NUMBERS, TIMES, Property
-from qa_agent.linking.tokens import Token
+from qa_agent.catalog import NUMBERS, TIMES, Owner, Property
 from qa_agent.plan import Mention
 from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.trees import Node, edges_of, neighbours, route
+from qa_agent.planners.local.words import Words, any_of
 
 HOLE = re.compile("\0([ne])(\\d+)\0")
-_AUXILIARIES = {"do", "does", "did", "has", "have", "had", "can", "will"}
+DATES = (*TIMES, "year")
 
 
 class Misfit(Exception):
     """The parse makes no question."""
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise Misfit
 
 
 def node_var(index: int) -> str:
@@ -31,47 +35,47 @@ def edge_var(index: int) -> str:
 
 @dataclass
 class Sketch:
-    """`picking` is what a top or a having applies to: a node, or a property by whose values things are grouped."""
-
     parse: Parse
-    tokens: list[Token]
+    words: Words
     knowledge: Knowledge
     cost: float = 0
     sure: bool = True
+    target: Placed | None = None  # the phrase that is asked for
     subject: int = 0
     conditions: list[str] = field(default_factory=list)
     mentions: dict[str, Mention] = field(default_factory=dict)
     cuts: list[int] = field(default_factory=list)  # the nodes at which a negated branch begins
+    part: int = -1  # the node at which the branch begins that a percentage counts
     columns: list[str] = field(default_factory=list)
     totals: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
-    picking: str = ""
+    mean_of: str = ""  # an aggregate that is averaged over the groups
+    picking: str = ""  # what a top or a having applies to: a node, or the values of a property
     having: list[str] = field(default_factory=list)
     order: list[tuple[str, bool]] = field(default_factory=list)
     top: int = 0
-    part: int = -1  # the node at which the branch begins that a percentage counts
-    keeps_columns: bool = False  # a follow-up that shows what the last answer showed
-    mean_of: str = ""  # an aggregate that is averaged over the groups
 
     def __post_init__(self) -> None:
         self.nodes: list[Node] = list(self.parse.nodes)
-        self.tags = [one for one in self.parse.placed if one.sense.kind != "skip"]
-        self.free = [one for one in self.tags if one.sense.kind in ("op", "property", "super", "rank")]
-        self.words = [token.word for token in self.tokens]
-        self.pinned = {one.node for one in self.tags if one.sense.kind == "value" and one.sense.about.names_one}
-        self.earlier = next((one for one in self.tags if one.sense.kind == "earlier"), None)
+        self.tags = [one for one in self.parse.placed if one.kind != "skip"]
+        self.free = self.of("op", "property", "super", "rank")
+        self.pinned = {one.node for one in self.of("value") if one.about.names_one}
+        self.earlier = next(iter(self.of("earlier")), None)
+
+    def of(self, *kinds: str) -> list[Placed]:
+        return [one for one in self.tags if one.kind in kinds]
+
+    def nouns(self, node: int) -> list[Placed]:
+        return [one for one in self.tags if one.is_noun and one.node == node]
 
     def use(self, *tags: Placed | None) -> None:
-        self.free = [one for one in self.free if not any(one is tag for tag in tags)]
-
-    def is_free(self, tag: Placed) -> bool:
-        return any(one is tag for one in self.free)
+        self.free = [one for one in self.free if one not in tags]
 
     def ops(self, *names: str) -> list[Placed]:
-        return [one for one in self.free if one.sense.kind == "op" and one.sense.name in names]
+        return [one for one in self.free if one.is_op(*names)]
 
     def properties(self, *kinds: str) -> list[Placed]:
-        found = [one for one in self.free if one.sense.kind == "property" and one.sense.form in ("noun", "verb")]
+        found = [one for one in self.free if one.kind == "property" and one.sense.form in ("noun", "verb")]
         return [one for one in found if not kinds or self.held(one).kind in kinds]
 
     def amounts(self) -> list[Placed]:
@@ -83,120 +87,113 @@ class Sketch:
     def preceding(self, tag: Placed) -> Placed | None:
         return next((one for one in reversed(self.tags) if one.end <= tag.start and one is not tag), None)
 
+    def follows(self, tag: Placed, *operators: str) -> bool:
+        before = self.preceding(tag)
+        return before is not None and before.is_op(*operators)
+
     def gap(self, one: Placed | None, other: Placed) -> list[str]:
-        return self.words[one.end if one else 0 : other.start]
+        return self.words.all[one.end if one else 0 : other.start]
+
+    def label(self, node: int) -> Owner:
+        return self.knowledge.catalog.labels[self.nodes[node].label]
+
+    def owner(self, tag: Placed) -> Owner:
+        return self.knowledge.catalog.owners[tag.sense.owner]
 
     def held(self, tag: Placed) -> Property:
-        return self.knowledge.catalog.owners[tag.sense.owner].properties[tag.sense.name]
+        return self.owner(tag).properties[tag.sense.name]
 
     def thing(self, tag: Placed) -> str:
         return node_var(tag.node) if tag.node >= 0 else edge_var(edges_of(self.parse.nodes, tag.spot)[0])
 
     def ref(self, tag: Placed) -> str:
         """The expression that a tag stands for: a property, or else its node or relationship."""
-        valued = tag.sense.kind in ("property", "test", "filter", "value") or (
-            tag.sense.kind == "super" and tag.sense.name
-        )
+        valued = tag.kind in ("property", "test", "filter", "value", "super") and tag.sense.name
         return attribute(self.thing(tag), tag.sense.name) if valued else self.thing(tag)
 
-    def shown(self, node: int) -> str:
-        """A node, or its name where thousands share one: "which kind of process", not which of them."""
-        label = self.knowledge.catalog.labels[self.nodes[node].label]
+    def shown(self, tag: Placed) -> str:
+        """The same, but a node goes by its name where thousands share one: which kind, and not which of them."""
+        if not tag.is_noun and tag.kind != "value":
+            return self.ref(tag)
+        label = self.label(tag.node)
         kind = len(label.naming) == 1 and not label.has_names and label.properties[label.naming[0]].role == "category"
-        return attribute(node_var(node), label.naming[0]) if kind else node_var(node)
+        return attribute(node_var(tag.node), label.naming[0]) if kind else node_var(tag.node)
+
+    def output(self) -> str:
+        """Every expression that is shown, counted or ranked."""
+        keys = [key for key, _ in self.order]
+        return " ".join([*self.columns, *self.totals, *self.groups, *self.having, self.picking, *keys])
 
     def nodes_in(self, text: str) -> set[int]:
-        found = set()
-        for kind, index in HOLE.findall(text):
-            found |= {int(index), self.nodes[int(index)].parent} if kind == "e" else {int(index)}
-        return found
+        found = [(kind, int(index)) for kind, index in HOLE.findall(text)]
+        return {index for _, index in found} | {self.nodes[index].parent for kind, index in found if kind == "e"}
+
+    def around(self, node: int) -> list[int]:
+        return [other for other, _ in neighbours(tuple(self.nodes), node)]
 
     def route(self, start: int, end: int) -> list[int]:
         return route(tuple(self.nodes), start, end)
 
-    def total_of(self, tag: Placed) -> str:
+    def usual_total(self, tag: Placed) -> str:
         return self.knowledge.lexicon.totals.get((tag.sense.owner, tag.sense.name), "")
 
     def total(self, function: str, tag: Placed) -> str:
         """A value on a shared node that nobody spoke of, such as a machine's type, counts once for each that has it."""
-        labels, over = self.knowledge.catalog.labels, ""
-        if (
-            function in ("sum", "avg", "median")
-            and tag.node >= 0
-            and not any(one.is_noun and one.node == tag.node for one in self.tags)
-        ):
-            around = [other for other, _ in neighbours(tuple(self.nodes), tag.node)]
-            if (
-                len(around) == 1
-                and labels[self.nodes[around[0]].label].count > 2 * labels[self.nodes[tag.node].label].count
-            ):
-                over = f", {node_var(around[0])}"
+        around = self.around(tag.node) if tag.node >= 0 and not self.nouns(tag.node) else []
+        shared = len(around) == 1 and self.label(around[0]).count > 2 * self.label(tag.node).count
+        over = f", {node_var(around[0])}" if shared and function in ("sum", "avg", "median") else ""
         return f"{function}({self.ref(tag)}{over})"
 
     def is_askable(self, tag: Placed) -> bool:
-        sense = tag.sense
-        if sense.kind in ("property", "op"):
-            return self.is_free(tag) and (
-                sense.form == "noun" if sense.kind == "property" else sense.name == "part" and not sense.about[1]
-            )
-        return sense.kind in ("label", "role", "event", "member", "earlier") or (
-            sense.kind == "value" and sense.form == "class" and tag.node >= 0
-        )
+        if tag.kind == "property":
+            return tag in self.free and tag.sense.form == "noun"
+        if tag.kind == "value":
+            return tag.sense.form == "class" and tag.node >= 0
+        part = tag.is_op("part") and tag in self.free and not tag.about[1]
+        return part or tag.kind in ("label", "role", "event", "member", "earlier")
 
     def head(self, at: int) -> Placed | None:
-        """The main noun of the phrase that begins at a token: the last of a compound, the owned thing of a possessive."""
-        found, end = None, at
+        """The main noun of the phrase that begins at a token: the last of a compound, or the thing possessed."""
+        found, end, words = None, at, self.words
         for one in (one for one in self.tags if one.start >= at and one.end > one.start):
-            gap, parted = self.words[end : one.start], bool(set(self.tokens[one.start].gap) & set(",.?;:"))
-            owned = gap == ["s"] or (not gap and self.tokens[one.start].gap.startswith("'"))
-            if found and owned and self.words[at - 1 : at] == ["which"]:
-                break
-            if found and not owned:
-                closed = self.tokens[found.end - 1].is_plural and found.sense.kind != "value"
-                closed = closed or (
-                    found.sense.kind == "earlier"
-                    and self.words[found.start] not in ("their", "his", "her", "its", "those", "these", "that", "this")
-                )
-                if (
-                    gap
-                    or parted
-                    or closed
-                    or (one.sense.kind in ("value", "op") and found.sense.kind != "value")
-                    or one.sense.kind == "verb"
-                ):
-                    break
-            elif not found and at and _AUXILIARIES & set(gap):
+            gap = words.all[end : one.start]
+            owned = gap == ["s"] or (not gap and words.tokens[one.start].gap.startswith("'"))
+            if found is None and at and any_of(gap, "do does did has have had can will"):
                 return None
-            found = one if self.is_askable(one) else found
-            end = one.end
+            if found and (words.at(at - 1) == "which" if owned else gap or self._closes(found, one)):
+                break
+            found, end = one if self.is_askable(one) else found, one.end
         return found
 
-    def dates(self) -> Iterator[tuple[str, Property]]:
-        """The dates that "when" or "each year" could mean, the likeliest first."""
-        catalog = self.knowledge.catalog
-        said = [one for one in self.tags if one.sense.kind in ("property", "super", "test") and one.sense.name]
-        for one in sorted(said, key=lambda one: not self.is_free(one)):
-            if self.held(one).kind in (*TIMES, "year"):
-                self.use(one if one.sense.kind == "property" else None)
-                yield self.ref(one), self.held(one)
-        owners = [
-            (edge_var(at), catalog.types.get(node.hop.types[0]))
-            for at, node in enumerate(self.nodes)
-            if node.hop and node.hop.way in "<>~"
+    def _closes(self, noun: Placed, following: Placed) -> bool:
+        if self.words.opens(following.start) or following.kind == "verb":
+            return True
+        if noun.kind == "earlier" and not self.words.is_(noun.start, "their his her its those these that this"):
+            return True
+        plural = self.words.tokens[noun.end - 1].is_plural
+        return noun.kind != "value" and (plural or following.kind in ("value", "op"))
+
+    def date(self) -> tuple[str, Property]:
+        """The date that "when" or "each year" means: one that a word names, or else the usual one."""
+        said = [one for one in self.of("property", "super", "test") if one.sense.name and self.held(one).kind in DATES]
+        for one in sorted(said, key=lambda one: one not in self.free):
+            self.use(one if one.kind == "property" else None)
+            return self.ref(one), self.held(one)
+        types = self.knowledge.catalog.types
+        hops = [(at, node.hop) for at, node in enumerate(self.nodes) if node.hop and node.hop.way in "<>~"]
+        owners = [(edge_var(at), types[hop.types[0]]) for at, hop in hops]
+        owners += [
+            (node_var(at), self.label(at)) for at in sorted(range(len(self.nodes)), key=self.pinned.__contains__)
         ]
-        labels = [
-            (node_var(at), catalog.labels[self.nodes[at].label])
-            for at in sorted(range(len(self.nodes)), key=lambda at: at in self.pinned)
-        ]
-        usual = [(thing, owner) for thing, owner in (*owners, *labels) if owner and owner.date]
-        usual = [(thing, owner) for thing, owner in usual if not owner.person] or usual * (len(self.nodes) == 1)
+        usual = [(thing, owner) for thing, owner in owners if owner.date and (len(self.nodes) == 1 or not owner.person)]
+        require(usual)
         self.cost += 0.2 + 0.6 * (len(usual) > 1)
-        yield from ((attribute(thing, owner.date), owner.properties[owner.date]) for thing, owner in usual)
+        thing, owner = usual[0]
+        return attribute(thing, owner.date), owner.properties[owner.date]
 
     def date_part(self, tag: Placed) -> list[str]:
         """A month or a quarter comes with its year, so that two Januaries are not added up."""
         self.use(tag)
-        part, (date, held) = tag.sense.about[0], next(self.dates(), ("", None))
-        if held is None or (held.kind == "year" and part != "year"):
-            raise Misfit
+        part, (date, held) = tag.about[0], self.date()
+        require(held.kind != "year" or part == "year")
         return [f"year({date})"] * (part in ("month", "quarter")) + [f"{part}({date})"]
