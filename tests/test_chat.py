@@ -71,7 +71,16 @@ def test_a_declined_question_never_exports_the_answer_before_it(say):
     assert "45" in say("/back") and "Wrote 1 row" in say("/export a.csv")
     say("/save my record.json")
     turns = json.loads(Path("my record.json").read_text())["turns"]
-    assert [turn["status"] == "answered" for turn in turns] == [True, False] and "Taken back" in turns[1]["notes"][0]
+    assert [turn["status"] == "answered" for turn in turns] == [True, False]
+
+
+def test_all_takes_side_branches_but_not_what_was_dropped(say):
+    for line in ["List the products", "how many is that?", "/back", "List the suppliers", "/drop", "List the products"]:
+        say(line)
+    assert "Wrote 2 answers (46 rows)" in say("/export all all.json")
+    assert "Saved 4 turns" in say("/save all.md") and Path("all.md").read_text().count("Dropped") == 1
+    say("/new")
+    assert "no answer yet" in say("/draw all")
 
 
 def test_a_file_from_elsewhere_is_replaced_only_on_request(say):

@@ -22,15 +22,17 @@ if TYPE_CHECKING:
 
 SIMILAR = 10
 RECORD_VERSION = 1
+DROPPED = "Dropped: this answer was left out of later exports and pictures."
 
 
 class Conversation:
-    """`answers` is what a follow-up can lean on. `log` also keeps what was taken back. For one thread at a time."""
+    """`answers` is what a follow-up can lean on. `log` keeps every turn. For one thread at a time."""
 
     def __init__(self, assistant: Assistant) -> None:
         self.assistant = assistant
         self.answers: list[Answer] = []
         self.log: list[Answer] = []
+        self._start = 0
 
     def ask(self, question: str) -> Answer:
         """A number picks one of the choices just offered."""
@@ -61,13 +63,20 @@ class Conversation:
         proposal = Proposal("local", (Reading(Plan((stage,), {"M1": mention})),))
         return self._turn(question, lambda: answer_from(question, proposal, assistant.runner(), None))
 
-    def back(self) -> Answer:
-        """Take back the last turn, and give it."""
+    def back(self, drop: bool = False) -> None:
+        """Return to the last turn that came to something. With `drop`, the answer just left is also disowned."""
         if not self.answers:
-            raise Refused("There is nothing to take back.")
-        last = self.answers[-1]
-        self._amend(replace(last, notes=[*last.notes, "Taken back: later questions do not build on it."]))
-        return self.answers.pop()
+            raise Refused("There is nothing to go back from.")
+        if drop:
+            last = self.answers[-1]
+            self._amend(replace(last, notes=[*last.notes, DROPPED]))
+        self.answers.pop()
+        while self.answers and self.answers[-1].status in ("declined", "error"):
+            self.answers.pop()
+
+    def restart(self) -> None:
+        """Forget the follow-ups and choices, and leave the answers so far out of `answered`."""
+        self.answers, self._start = [], len(self.log)
 
     def keep(self, name: str) -> Path:
         """Approve the last answer. The name also becomes that of its sheet in a workbook."""
@@ -88,7 +97,10 @@ class Conversation:
 
     @property
     def answered(self) -> list[Answer]:
-        return [answer for answer in self.answers if answer.answered] or [self.last]
+        """Every answer since the start that was not dropped. A query that was run twice counts once."""
+        found = [one for one in self.log[self._start :] if one.answered and DROPPED not in one.notes]
+        latest = {one.statement or one.question: one for one in sorted(found, key=lambda one: bool(one.id))}
+        return [one for one in found if one is latest[one.statement or one.question]] or [self.last]
 
     def save(self, path: Path) -> str:
         """Write everything that was asked, declines included, and give the line to tell."""

@@ -83,16 +83,22 @@ def _more(session: "Session", _: str) -> Shown:
 
 @command("/back")
 def _back(session: "Session", _: str) -> Shown:
-    """take back the last question"""
+    """return to the answer before, to follow it up another way"""
     session.conversation.back()
-    earlier = session.conversation.answers
-    return Page(earlier[-1], 0, f"Back at: {earlier[-1].question}") if earlier else "Back at the start."
+    return _whereabouts(session)
+
+
+@command("/drop")
+def _drop(session: "Session", _: str) -> Shown:
+    """as /back, and leave this answer out of `/export all` and `/draw all`"""
+    session.conversation.back(drop=True)
+    return _whereabouts(session)
 
 
 @command("/new")
 def _new(session: "Session", _: str) -> Shown:
     """start afresh, forgetting follow-ups and choices; /save still has everything"""
-    session.conversation.answers.clear()
+    session.conversation.restart()
     return "The next question starts afresh."
 
 
@@ -206,6 +212,11 @@ def _quit(session: "Session", _: str) -> Shown:
     """leave, as Ctrl-D does"""
     session.finished = True
     return None
+
+
+def _whereabouts(session: "Session") -> Shown:
+    earlier = session.conversation.answers
+    return Page(earlier[-1], 0, f"Back at: {earlier[-1].question}") if earlier else "Back at the start."
 
 
 def _flags(text: str, *known: str) -> tuple[str, set[str]]:
