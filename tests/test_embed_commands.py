@@ -16,7 +16,8 @@ LIBRARY = """
 CREATE (sea:Topic {name: 'Sea'}), (ann:Writer {name: 'Ann', password: 'swordfish'}), (pat:Reader {name: 'Pat'}),
   (kim:Reader {name: 'Kim'}), (whale:Book {title: 'Whale'}), (reef:Book {title: 'Reef'}), (tide:Book {title: 'Tide'}),
   (dune:Book {title: 'Dune'}), (:Book {title: 'Unread'}), (:Topic {name: 'Sand'})<-[:ABOUT]-(dune),
-  (whale)-[:CITES]->(whale), (whale)-[:CITES]->(reef), (ann)-[:EDITED]->(whale), (ann)-[:EDITED]->(reef), (pat)-[:READ]->(reef)
+  (whale)-[:CITES]->(whale), (whale)-[:CITES]->(reef), (ann)-[:EDITED]->(whale), (ann)-[:EDITED]->(reef),
+  (pat)-[:READ]->(reef)
 FOREACH (book IN [whale, reef] | CREATE (ann)-[:WROTE]->(book), (pat)-[:READ]->(book), (kim)-[:READ]->(book))
 FOREACH (book IN [whale, reef, tide] | CREATE (book)-[:ABOUT]->(sea))"""
 

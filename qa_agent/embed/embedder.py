@@ -21,7 +21,7 @@ __all__ = ["Alike", "Embedder", "Recipe"]
 
 RANKINGS = ("shared", "vectors")
 MOST_RESULTS = 10_000
-_PREDICT_TABLES = 12
+_PREDICT_TABLES = 12  # two for each of up to five graphs, and two to train in
 
 
 class Alike(NamedTuple):
