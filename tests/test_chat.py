@@ -20,6 +20,7 @@ from qa_agent.cli.chat.session import Session
 from qa_agent.cli.main import main
 from qa_agent.desk.conversation import Conversation
 from qa_agent.desk.hints import suggestions
+from qa_agent.desk.subgraph import answer_picture
 from qa_agent.graph import QueryError
 from qa_agent.models import ScriptedModel
 
@@ -145,6 +146,8 @@ def test_a_search_result_can_be_pointed_at(assistant, shop):
     conversation = Conversation(assistant)
     results = conversation.search("dairy").results
     place = next(one.rank for one in results if "Product" in one.labels and one.rank > 1)
+    picture = answer_picture(assistant, conversation.answered)
+    assert list(picture.nodes) == [one.element_id for one in results] and picture.links
     answer = conversation.ask(f"who supplies the {place}th one?")
     query = "MATCH (s)-[:SUPPLIES]->(p) WHERE elementId(p) = $id RETURN s.companyName"
     expected = shop.read(query, {"id": results[place - 1].element_id}).rows

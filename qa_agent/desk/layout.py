@@ -9,6 +9,7 @@ ROUNDS = 30
 LINK_LENGTH = 150
 STRETCH = 1.45  # boxes and screens are wider than they are tall
 MARGIN = 22
+LABEL_ROOM = 85, 30  # more, across and down, between boxes that are linked
 
 Point = list[float]
 
@@ -22,8 +23,9 @@ def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> li
     points = _level(min(tries, key=lambda points: _stress(points, wanted)))
     length = LINK_LENGTH * (1.25 if len(sizes) <= 15 else 1)
     points = [[x * length * STRETCH, y * length] for x, y in points]
+    linked = {(min(pair), max(pair)) for pair in links}
     for _ in range(200):
-        if not _part(points, sizes):
+        if not _part(points, sizes, linked):
             break
         points = [[x * 1.01, y * 1.01] for x, y in points]
     return points
@@ -78,13 +80,14 @@ def _level(points: list[Point]) -> list[Point]:
     return [[spot.real * side, spot.imag] for spot in spots]
 
 
-def _part(points: list[Point], sizes: list[tuple[float, float]]) -> bool:
+def _part(points: list[Point], sizes: list[tuple[float, float]], linked: set[tuple[int, int]]) -> bool:
     """Push overlapping boxes apart, the shorter way. Says whether any overlapped."""
     moved = False
     for one, other in combinations(range(len(points)), 2):
         a, b = points[one], points[other]
-        across = (sizes[one][0] + sizes[other][0]) / 2 + MARGIN - abs(a[0] - b[0])
-        if across > 0 and (down := (sizes[one][1] + sizes[other][1]) / 2 + MARGIN - abs(a[1] - b[1])) > 0:
+        room = LABEL_ROOM if (one, other) in linked else (0, 0)
+        across = (sizes[one][0] + sizes[other][0]) / 2 + MARGIN + room[0] - abs(a[0] - b[0])
+        if across > 0 and (down := (sizes[one][1] + sizes[other][1]) / 2 + MARGIN + room[1] - abs(a[1] - b[1])) > 0:
             axis = int(down < across)
             push = math.copysign(min(across, down) / 2 + 1, a[axis] - b[axis])
             a[axis], b[axis], moved = a[axis] + push, b[axis] - push, True

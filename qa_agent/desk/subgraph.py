@@ -72,6 +72,8 @@ def schema_picture(catalog: Catalog, graph_name: str) -> Picture:
 def answer_picture(assistant: Assistant, answers: Sequence[Answer]) -> Picture:
     """Whole matches are added until the picture is full, so that a cut leaves no chain half drawn."""
     graph, catalog = assistant.graph, assistant.catalog
+    # Among real answers, search results that merely lie near some words would look like findings.
+    answers = [answer for answer in answers if answer.cypher] or answers
     matches, cut = [], False
     for answer in answers:
         for found in _matches(assistant, answer):
@@ -119,7 +121,10 @@ def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
         rows = guarded_read(assistant.graph, answer.cypher, answer.parameters, limit=MOST_MATCHES).rows
         yield [_returned(row) for row in rows]
     else:
-        yield [_Match(list(thing.ids), []) for thing in answer.things if thing]
+        ids = [id_ for thing in answer.things if thing for id_ in thing.ids]
+        among = f"MATCH (a)-[r]->(b) WHERE elementId(a) IN $ids AND elementId(b) IN $ids RETURN {_LINK.format('r')}"
+        links = [Link(*row[0]) for row in assistant.graph.read(among, {"ids": ids}, limit=MOST_LINKS).rows]
+        yield [_Match(ids, links)]
 
 
 def _of_stage(

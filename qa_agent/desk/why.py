@@ -40,7 +40,7 @@ def why(assistant: Assistant, answer: Answer) -> list[Exchange]:
         raise Refused("This answer was not built from one-hop pairs, so there is no chain to show.")
     plan = check(answer.plan, assistant.catalog)
     chain = [one for index in range(len(plan.stages)) for one in _Tracer(assistant, plan, index).exchanges()]
-    rows = [_row_text(row) for row in answer.rows[:ROWS_SHOWN]]
+    rows = [_row_text(row) for row in answer.rows[: NAMES_SHOWN if len(answer.columns) == 1 else ROWS_SHOWN]]
     last = Exchange(_last_question(assistant, plan, answer), _some(rows, len(answer.rows), "; "), len(answer.rows))
     return [*chain, last]
 
