@@ -21,6 +21,7 @@ from qa_agent.graph import Graph, open_graph
 from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
 from qa_agent.models import Model, open_model
+from qa_agent.plan import PlanError
 from qa_agent.planners import Past, Proposal, Reading
 from qa_agent.planners.changes import asks_for_change
 from qa_agent.planners.keywords import search_hint
@@ -64,7 +65,7 @@ class Assistant:
             earlier = brought_up_to_date(after, runner)
             linked = self._link(question, earlier, runner)
             proposal = self._propose(linked, past_of(earlier), runner)
-            answer = answer_from(question, proposal, runner, linked, [one for one in after if one.picked])
+            answer = self._run(question, proposal, runner, linked, [one for one in after if one.picked])
             if not answer.answered and (hint := search_hint(linked)):
                 answer = replace(answer, message=f"{answer.message} {hint}")
             return replace(answer, follows=bool(after) and leans_on(answer, linked))
@@ -118,7 +119,7 @@ class Assistant:
             linked, proposal = rerun(
                 name, values or {}, runner.knowledge, lambda text: self._link(text, (), runner), runner.refreshed
             )
-            return answer_from(linked.text, proposal, runner, linked)
+            return self._run(linked.text, proposal, runner, linked)
 
         return self._answer(name, work, "approved")
 
@@ -163,15 +164,11 @@ class Assistant:
         self.close()
 
     def _answer(self, question: str, work: Callable[[Runner], Answer], planner: str = "") -> Answer:
-        def attempts() -> Answer:
+        def with_state() -> Answer:
             runner = self.runner()
-            try:
-                return replace(work(runner), state=runner.state)
-            except Outdated:
-                runner = self.runner(runner.knowledge.snapshot)
-                return replace(work(runner), state=runner.state)
+            return replace(work(runner), state=runner.state)
 
-        return self._timed(question, attempts, planner or ("model" if self.model else "local"))
+        return self._timed(question, with_state, planner or ("model" if self.model else "local"))
 
     def _timed(self, question: str, work: Callable[[], Answer], planner: str) -> Answer:
         started = time.perf_counter()
@@ -181,10 +178,24 @@ class Assistant:
             answer = Answer(question, "declined", str(refusal), planner=planner)
         return replace(answer, graph=self.graph.name, seconds=round(time.perf_counter() - started, 3))
 
+    def _run(
+        self, question: str, proposal: Proposal, runner: Runner, linked: Linked | None, picked: Sequence[Answer] = ()
+    ) -> Answer:
+        """If the data has outgrown the catalog, the graph is indexed again and the same Plans are run."""
+        try:
+            return answer_from(question, proposal, runner, linked, picked)
+        except Outdated:
+            runner = self.runner(unfit=runner.knowledge.snapshot)
+        readings = tuple(replace(one, plan=runner.refreshed(one.plan)) for one in proposal.readings)
+        try:
+            return answer_from(question, replace(proposal, readings=readings), runner, linked, picked)
+        except PlanError as error:
+            raise Refused(f"The graph has just changed. {error} Ask again.") from None
+
     def _chosen(self, choice: Reading, offer: Answer, runner: Runner) -> Answer:
         plan = choice.plan if offer.state and offer.state == runner.state else runner.refreshed(choice.plan)
         proposal = Proposal(offer.planner, (replace(choice, plan=plan, cost=0, sure=True),))
-        return replace(answer_from(offer.question, proposal, runner, None), picked=choice, follows=offer.follows)
+        return replace(self._run(offer.question, proposal, runner, None), picked=choice, follows=offer.follows)
 
     def _link(self, question: str, after: Sequence[Answer], runner: Runner) -> Linked:
         if not re.search(r"[^\W_]", question):

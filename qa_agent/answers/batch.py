@@ -25,10 +25,10 @@ class Line:
 
 
 def read_questions(path: Path) -> list[Line]:
-    """Plain lines or JSON lines. The whole file is checked before the first question is asked."""
+    """Plain lines or JSON lines, without comments and fences. The whole file is checked before any is asked."""
     lines: list[Line] = []
     for number, text in enumerate(read_lines(path), 1):
-        if text := text.strip():
+        if (text := text.strip()) and not text.startswith(("//", "```")):
             lines.append(_line(text, number, f"{path}, line {number}"))
         if len(lines) > MAX_QUESTIONS:
             raise UsageError(f"{path} has over {MAX_QUESTIONS:,} questions. Split it.")

@@ -16,6 +16,11 @@ from qa_agent.files import read_text
 
 MAX_CHARACTERS = 5_000_000
 KEYS = ("version", "graph", *SECTIONS, "ignore", "hidden", "approved")
+_PASTED = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break spaces with plain ones.",
+    "```": "Take out the ``` lines.",
+}
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -55,10 +60,7 @@ class Source:
         except (yaml.YAMLError, ValueError) as error:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or getattr(error, "reason", error)
-            tabs = " Indent with spaces, not tabs." * any(line.startswith("\t") for line in self.text.splitlines())
-            raise UsageError(
-                f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML ({problem}).{tabs}"
-            ) from None
+            raise self._at(mark.line if mark else 0, f"not valid YAML ({problem})") from None
         if not isinstance(data or {}, dict):
             raise self.error(Fault((), "expected sections such as `labels:` and `measures:`"))
         self.data = {str(key).lower(): value for key, value in (data or {}).items()}
@@ -93,7 +95,13 @@ class Source:
             elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
                 node = node.value[part]
                 line = node.start_mark.line
-        return UsageError(f"{self.path}, line {line + 1}: {fault}.")
+        return self._at(line, str(fault))
+
+    def _at(self, line: int, message: str) -> UsageError:
+        """The line may fail for something that came with pasting it, and is hard to see."""
+        near = "\n".join(self.text.split("\n")[max(line - 1, 0) : line + 1])
+        hints = "".join(f" {hint}" for mark, hint in _PASTED.items() if mark in near)
+        return UsageError(f"{self.path}, line {line + 1}: {message}.{hints}")
 
     def _refuse_aliases_and_depth(self) -> None:
         """Either can make a small file take all the memory or stack there is."""
@@ -102,8 +110,7 @@ class Source:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > 20 or isinstance(event, yaml.AliasEvent):
                 cause = "nested over 20 deep" if depth > 20 else "aliases (*name) are not read. Write the value out"
-                line = event.start_mark.line if event.start_mark else 0
-                raise UsageError(f"{self.path}, line {line + 1}: {cause}.")
+                raise self._at(event.start_mark.line if event.start_mark else 0, cause)
 
     def _refuse_repeats(self, node: yaml.Node | None) -> None:
         """YAML would keep the last of two equal keys, and so silently drop a `hidden:` list."""
@@ -113,9 +120,7 @@ class Source:
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             name = str(key.value).lower() if node is self.root else str(key.value)
             if name in seen:
-                raise UsageError(
-                    f"{self.path}, line {key.start_mark.line + 1}: {key.value} stands twice. Join the two."
-                )
+                raise self._at(key.start_mark.line, f"{key.value} stands twice. Join the two")
             seen.add(name)
             self._refuse_repeats(value)
 

@@ -6,6 +6,7 @@ from qa_agent.linking import Linked
 _POLITE = {"please", "can", "could", "would", "will", "you", "now", "also", "and", "just", "kindly", "i", "want", "to"}
 _CHANGES = {"add", "create", "insert", "delete", "remove", "drop", "erase", "wipe", "purge", "detach", "truncate"}
 _CHANGES |= {"update", "change", "set", "rename", "merge", "modify", "edit", "overwrite", "upgrade", "assign", "cancel"}
+_OPENS_AN_OBJECT = {"the", "all", "a", "an", "every", "each", "this", "that", "these", "those", "my", "our", "them"}
 
 
 def asks_for_change(linked: Linked, knowledge: Knowledge, follows: bool = False) -> bool:
@@ -14,8 +15,8 @@ def asks_for_change(linked: Linked, knowledge: Knowledge, follows: bool = False)
     token = linked.tokens[at]
     named = any(one.span[0] == at and one.span[1] > at + 1 and one.score > 0.95 for one in linked.mentions)
     means = any(sense.form == "noun" and sense.cost < 0.3 for sense in knowledge.lexicon.senses((token.root,)))
-    after = [token.word for token in linked.tokens[at + 1 : at + 2]]
-    figure = after in (["up"], ["in"], ["of"], ["me"])
-    return token.word in _CHANGES and not (
-        named or means or figure or (follows and token.word in ("add", "drop", "remove", "change"))
-    )
+    following = linked.tokens[at + 1 : at + 2]
+    figure = any(one.word in ("up", "in", "of", "me") for one in following)
+    has_object = any(one.word in _OPENS_AN_OBJECT or one.capital or one.quoted for one in following)
+    amends = follows and token.word in ("add", "drop", "remove", "change")
+    return token.word in _CHANGES and not (named or (means and not has_object) or figure or amends)

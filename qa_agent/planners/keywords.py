@@ -28,6 +28,7 @@ def search_hint(linked: Linked) -> str:
     named = {at for one in linked.mentions if one.span[1] - one.span[0] > 1 for at in range(*one.span)}
     loose = [token for at, token in enumerate(tokens) if at not in named]
     built = any(token.is_function or token.word in _FIGURES for token in loose)
+    built = built or not any(char.isalpha() for char in linked.text)  # A bare number is a choice gone astray.
     if built or "?" in linked.text or len(tokens) > MOST_KEYWORDS or tokens[0].word in _OPENS_A_REQUEST:
         return ""
     typed = [word.lstrip("-") for word in linked.text.split()]

@@ -82,7 +82,7 @@ def test_the_last_row_of_a_cut_list_is_not_the_last(assistant_with, planned, pla
 
 def test_keywords_are_sent_to_search_and_questions_are_not(assistant):
     assert "qa-agent search lantern zeppelin Truro" in assistant.ask("lantern zeppelin Truro").message
-    for question in ("Which books mention a zeppelin?", "list zeppelins", "zeppelins per reader"):
+    for question in ("Which books mention a zeppelin?", "list zeppelins", "zeppelins per reader", "2"):
         assert "search" not in assistant.ask(question).message
 
 
@@ -111,7 +111,7 @@ def test_a_file_gets_one_line_for_each_question(command):
         {"question": "How many of those are there?", "after": [ASKED]},
         {"id": 7, "question": "?"},
     ]
-    text = "\ufeff" + "\r\n\r\n".join([*map(json.dumps, lines), "Who wrote Nothing Like It?"])
+    text = "\ufeff" + "\r\n\r\n".join([*map(json.dumps, lines), "Who wrote Nothing Like It?", "// end", "```"])
     Path("q.jsonl").write_bytes(text.encode())
     status, out, _ = command("ask", "--file", "q.jsonl", "--format", "json")
     answers = [json.loads(line) for line in out.splitlines()]

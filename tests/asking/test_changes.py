@@ -67,7 +67,7 @@ def test_a_new_value_of_a_category_is_found_in_any_case(assistant, library, plan
     library.write("MATCH (b:Book {title: 'Tide/Ebb'}) SET b.form = 'audiobook'")
     assert assistant.ask("Which books are audiobooks?").rows == [["Tide/Ebb"]]
     library.write("MATCH (b:Book {title: 'Moss Almanac'}) SET b.form = 'Paperback'")
-    assert assistant.ask("How many books are paperbacks?").rows == [[5]]
+    assert assistant.ask("How many paperback books are there?").rows == [[5]]
     assert planned("How many are soft?", plan("Book", "count(a)", "a.form == 'paperback'")).rows == [[5]]
 
 

@@ -59,6 +59,8 @@ def test_the_file_is_read_as_editors_save_it(assistant_with, saved):
         ("pages < 150", "pages + 1", 9, "true or false"),
         ("pages < 150", "pages <", 9, "not a Python expression"),
         ("[slim, no]", "[slim, [a]]", 10, "string"),
+        ("pages < 150", "pages\xa0< 150", 9, "no-break spaces"),
+        ("version: 1", "```yaml", 1, "Take out"),
         ("[slim, no]", "*other", 10, "aliases"),
         ("Reader.salary", "Reader.salery", 11, "Nearest: Reader.salary"),
         ("[Reader.salary]", "{Reader: salary}", 11, "a list of names"),
