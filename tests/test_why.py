@@ -85,6 +85,17 @@ def test_a_picture_holds_just_the_nodes_behind_the_rows(assistant, shop, stages,
     assert why(assistant, answer)[-1].count == len(answer.rows)
 
 
+def test_a_connection_is_traced_link_by_link_and_drawn_whole(assistant, shop):
+    ends = DAIRY | {"M2": Mention("Bakery", "Category", (("categoryName", ("Bakery",)),))}
+    steps = (Step("a", "", "Category"), Step("b", "a", "Category**Category"))
+    answer = run(assistant, Stage(steps, ("a == M1", "b == M2"), ("chain(b)", "hops(b)")), mentions=ends)
+    paths = "MATCH p = allShortestPaths((:Category {categoryName: 'Dairy'})-[*]-(:Category {categoryName: 'Bakery'}))"
+    [[count, length]] = shop.read(f"{paths} RETURN count(DISTINCT nodes(p)), min(length(p))").rows
+    _, chains, *links, _ = why(assistant, answer)
+    assert (chains.count, len(links)) == (count, length) and links[-1].answer.endswith("Bakery")
+    assert set(answer_picture(assistant, [answer]).nodes) == ids(shop, f"{paths} WITH nodes(p)")
+
+
 def test_a_cut_picture_says_so_and_has_every_row(assistant, monkeypatch):
     monkeypatch.setattr(subgraph, "MOST_NODES", 12)
     answer = run(assistant, Stage(BUYING, (), ("c.companyName", "n = count(o)"), ("-n",), 3))

@@ -133,7 +133,8 @@ class _Tracer:
         assert place.link is not None
         tail = """
             WITH [n IN nodes(path0) | elementId(n)] AS ids, path0 ORDER BY ids
-            RETURN count(*), collect([ids, [r IN relationships(path0) | [type(r), elementId(startNode(r))]]])[0]"""
+            RETURN count(DISTINCT ids),
+                   collect([ids, [r IN relationships(path0) | [type(r), elementId(startNode(r))]]])[0]"""
         graph = self.assistant.graph
         [[count, first]] = select(graph, self.plan, self.index, showing(part, bare([place.link], "path")), tail)
         ends = " and ".join(self.speaker.say(self.stage.places[step].node) for step in self.walked[-2:])

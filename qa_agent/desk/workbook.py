@@ -50,10 +50,10 @@ def _sheet_names(answers: Sequence[Answer]) -> list[str]:
     for answer in answers:
         text = one_line(answer.id if isinstance(answer.id, str) else answer.question)
         wanted = re.sub(r"[\[\]:*?/\\'\ufffe\uffff]", " ", text).strip()
-        name, number = wanted[:31].strip() or "Answer", 1
+        name, number = _first(wanted, 31).strip() or "Answer", 1
         while name.lower() in (taken.lower() for taken in (*names, ABOUT, "History")):  # Excel keeps the last.
             number += 1
-            name = f"{wanted[:24].strip()} {number}".strip()
+            name = f"{_first(wanted, 24).strip()} {number}".strip()
         names.append(name)
     return names
 
@@ -119,8 +119,13 @@ def _write(sheet: Any, row: int, column: int, cell: Any, styles: dict[str, Any],
 
 def _write_text(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
     text, mark = exact_text(value), " [cut: too long for a cell]"
-    text = text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - len(mark)] + mark
+    text = text if _first(text, LONGEST_TEXT) == text else _first(text, LONGEST_TEXT - len(mark)) + mark
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for ready-made XML.
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
     else:
         sheet.write_string(row, column, text, style)
+
+
+def _first(text: str, most: int) -> str:
+    """Excel counts UTF-16 units, so an emoji is two."""
+    return text.encode("utf-16-le")[: 2 * most].decode("utf-16-le", "ignore")
