@@ -53,7 +53,11 @@ def _is_yes_no(sketch: Sketch) -> bool:
 
 
 def _unprompted(sketch: Sketch) -> Placed | None:
-    head = sketch.head(0)
+    head, first = sketch.head(0), sketch.tags[0]
+    if first.kind == "verb" and not sketch.nouns(first.spot[0]) and not sketch.words.tokens[first.start].is_past:
+        return first._replace(
+            sense=first.sense._replace(kind="role", head=0)
+        )  # "Describe X" asks for what describes it.
     if head and sketch.earlier and sketch.follows(head, "each", "sort"):
         return sketch.earlier
     if head and sketch.tags[0].is_op("each") and sketch.preceding(head) is sketch.tags[0]:  # "For each X, list Y"

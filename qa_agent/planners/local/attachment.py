@@ -86,6 +86,8 @@ class Context:
             )
         if kinds[0] in ("test", "filter") or (kinds[0] == "value" and not last.is_noun):
             return 0.5 * one.is_noun
+        if kinds == ("value", "label") and self.overlap(nodes[one.node].label, nodes[last.node].label):
+            return 1.2
         if kinds[0] == "member" and one.is_noun:
             return 0.5
         if last.is_noun and kinds[1] == "value" and not self.tokens[last.end - 1].is_plural:

@@ -117,6 +117,9 @@ class Fitness:
                 cost += 1.2 * any(one.holder == at and one.sense.kind == "member" for one in self.placed) + 0.5 * (
                     at in self.pinned
                 )
+                # Where each has only one such edge, coming back leads nowhere else.
+                edges = self.catalog.edges_of(out) if out.way in "<>" else []
+                cost += 1.5 * (0 < sum(edge.count for edge in edges) == self.catalog.labels[out.source].count)
                 unnamed = sum(max(side, at) not in self.parse.named for side in (one, other))
                 # "Films for the writer of X" are films that they wrote, and "both" repeats the edge that was named.
                 roles = (tag for tag in self.spoken.get(at, ()) if tag.sense.kind == "role")

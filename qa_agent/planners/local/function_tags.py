@@ -31,9 +31,15 @@ def _unlikely(words: Words, name: str, start: int, end: int) -> float:
     """Operators that their neighbours speak against, which would otherwise crowd the search."""
     if words.at(start - 1) == "at" and words.is_(start, "least most"):
         return 2
-    if name == "each" and words.at(start) == "by" and start and words.tokens[start - 1].is_past:
-        agent = words.is_(end, "the a who whom") or any(token.capital for token in words.tokens[end : end + 1])
-        return 2 if agent else 0.3
+    if (
+        name == "each"
+        and words.at(start) == "by"
+        and any(one.is_past for one in words.tokens[max(start - 2, 0) : start])
+    ):
+        agent = any(token.capital or token.is_plural for token in words.tokens[end : end + 1])
+        return 2 if agent or words.is_(end, "the a who whom") else 0.3
+    if name == "count" and words.at(start - 1) == "the" and end - start > 1:
+        return -0.4
     nounless = words.is_(end, "else do does did has have") or (words.is_(end, "is was") and words.is_(end + 1, "on in"))
     return 0.6 * (name == "which" and words.at(start) == "what" and nounless)
 
@@ -69,7 +75,8 @@ def _pronoun_cost(words: Words, at: int, lexicon: Lexicon) -> float:
     if words.at(at) == "what":
         verb = any(sense.form == "verb" for sense in lexicon.senses(words.roots(at + 1, at + 2)))
         bare = words.at(at + 1) == "else" or all(token.is_function for token in words.tokens[at + 1 : at + 2])
-        return 0.2 if verb or bare else 1.7
+        defines = words.is_(at + 1, "is are was were") and words.is_(at + 2, "the our")
+        return 1.2 if defines else 0.2 if verb or bare else 1.7
     return 1.2 * (words.at(at) == "those" and not words.is_(at + 1, "who that"))
 
 
@@ -87,7 +94,7 @@ def skip_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
             if name == "opening" and (words.opens(start) or words.is_(start - 1, "you please to and just me i")):
                 yield Tag(start, end, skip(0))
             elif name in ("idle", "loose"):
-                yield Tag(start, end, skip(0.15 + 0.9 * meant if name == "idle" else 0.45 + 0.55 * meant))
+                yield Tag(start, end, skip(0.15 + 0.9 * meant if name == "idle" else 0.45 + 0.4 * meant))
 
 
 def _passing_over(words: Words, at: int, lexicon: Lexicon) -> float:

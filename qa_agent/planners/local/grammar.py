@@ -49,7 +49,7 @@ def phrases_at(tokens: Sequence[Token], start: int, section: str, only: str = ""
 def degree_of(word: str) -> Iterator[tuple[str, str]]:
     """The possible roots of a comparative ("er") or superlative ("est"), each with which it is."""
     if base := table("words")["irregular"].get(word):
-        yield root(base), "est" if word.endswith("st") else "er"
+        yield root(base), "er" if word.endswith(("er", "se")) else "est"
     for ending in ("est", "er"):
         if word.endswith(ending) and len(stem := word.removesuffix(ending)) > 2:
             for base in {stem, stem + "e", stem[:-1], stem[:-1] + "y"}:

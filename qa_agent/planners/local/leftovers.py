@@ -46,7 +46,11 @@ def _is_added(sketch: Sketch, tag: Placed) -> bool:
     gap, words = sketch.gap(sketch.preceding(tag), tag), sketch.words
     asks = sketch.follows(tag, "which", "amount", "count") or tag.about in QUESTION_WORDS or tag.kind == "asker"
     last = not any(one.spot for one in sketch.tags if one.start >= tag.end)
-    joined = any_of(gap, "and their its along") or (last and {"with", "the"} <= set(gap))
+    joined = (
+        any_of(gap, "and along")
+        or (any_of(gap, "their its") and "with" in gap)
+        or (last and {"with", "the"} <= set(gap))
+    )
     return joined or (tag.start > 0 and words.opens(tag.start)) or (asks and words.has("and", 0, tag.start))
 
 

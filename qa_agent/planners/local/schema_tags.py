@@ -21,18 +21,29 @@ def phrase_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
             tight = tuple(words.tokens[at].root for at in dict.fromkeys([start, *inner, end - 1]))
             for phrase in {tight, words.roots(start, end)}:
                 senses = lexicon.senses(phrase)
-                for sense in senses:
+                for sense in (one for one in senses if one.kind != "role" or not _is_longer(one, senses)):
                     cost = sense.cost + _out_of_place(words, start, end, sense, lexicon) + _outranked(sense, senses)
-                    cost -= 0.2 * max(sum(not token.is_function for token in words.tokens[start:end]) - 1, 0)
-                    if sense.needs and sense.needs not in words.roots(0, len(words)):
+                    cost -= 0.35 * max(sum(not token.is_function for token in words.tokens[start:end]) - 1, 0)
+                    if sense.needs and sense.needs not in words.roots(0, len(words)) and words.at(end) != "by":
                         cost += 2 if sense.needs in ("be", "with") else 0.6
                     asks = words.at(start) if end == start + 1 and words.is_(start, ASKERS) else None
                     yield Tag(start, end, sense._replace(cost=cost + 0.1 * bool(asks), needs="", about=asks))
 
 
+def _is_longer(sense: Sense, rivals: list[Sense]) -> bool:
+    """Whether the same word also means the first or last part of this path."""
+    parts = {sense.path[:size] for size in range(1, len(sense.path))} | {
+        sense.path[size:] for size in range(1, len(sense.path))
+    }
+    parts |= {reverse(part) for part in parts}
+    return any(other.kind == sense.kind and other.path in parts for other in rivals) if parts else False
+
+
 def _outranked(sense: Sense, rivals: list[Sense]) -> float:
     """A label beats a property or filter that goes by the same word, and so does a verb a filter."""
     labelled = any(other.kind == "label" and other.cost < 0.1 for other in rivals)
+    if sense.kind == "verb":
+        return 0.3 * _is_longer(sense, rivals)
     if sense.kind == "filter":
         return 1.0 if labelled else 0.5 * any(other.kind == "verb" for other in rivals)
     return 0.5 * (labelled and sense.kind == "property" and sense.form == "noun")
@@ -56,7 +67,7 @@ def _out_of_place(words: Words, start: int, end: int, sense: Sense, lexicon: Lex
         return 0.7 * (not before.isdigit() and not words.at(start - 2).isdigit())
     if sense.kind == "filter":
         return 0
-    past = last.is_past * (0.1 if sense.kind == "property" else 0.9)
+    past = last.is_past * (0.1 if sense.kind == "property" else 1.8)
     return past + 0.6 * words.is_(start - 1, table("words")["before_verbs"])
 
 
@@ -100,6 +111,8 @@ def likeness_tags(words: Words, labels: list[str]) -> Iterator[Tag]:
 
 def compound_tags(words: Words, phrases: list[Tag], catalog: Catalog) -> Iterator[Tag]:
     for tag in phrases:
+        if _is_longer(tag.sense, [other.sense for other in phrases if other[:2] == tag[:2]]):
+            continue
         yield from _out_and_back(tag, words, catalog)
         for start in range(max(tag.start - 4, 0), tag.start):
             if any(end == tag.start for end, _ in phrases_at(words.tokens, start, "words", "same")):

@@ -24,7 +24,7 @@ def tag(linked: Linked, knowledge: Knowledge, earlier: list[Sense]) -> list[Tag]
     phrases = list(phrase_tags(words, lexicon))
     tags = [*phrases, *degree_tags(words, lexicon), *compound_tags(words, phrases, catalog)]
     tags += value_tags(linked, knowledge, phrases)
-    tags += amount_tags(linked, knowledge, tags + context)
+    tags += list(amount_tags(linked, knowledge, tags + context))
     named = {label for one in tags + context for label in one.sense.labels if one.sense.cost < 1.5}
     near = sorted(named | {hop.target for label in named for hop in catalog.hops_from(label)})
     tags += [*operator_tags(words, lexicon), *asker_tags(words, near, lexicon), *likeness_tags(words, near)]
@@ -46,7 +46,7 @@ def _likeliest(tags: list[Tag], linked: Linked, named: set[str]) -> list[Tag]:
     """The cheapest few senses of each span. The words of a name that was found whole hardly mean anything alone."""
     wholes = {}
     for mention in (one for one in linked.mentions if one.score >= WHOLE):
-        content = [token for token in linked.tokens[slice(*mention.span)] if not token.is_function]
+        content = [token for token in linked.tokens[slice(*mention.span)] if token.capital or not token.is_function]
         marked = all(token.capital or token.quoted or token.word.isdigit() for token in content)
         wholes[mention.span] = 0 if len(content) < 2 else 0.9 if marked else 0.25
     spans: dict[tuple[int, int], dict[Sense, float]] = defaultdict(dict)

@@ -218,7 +218,7 @@ class Grower:
             return 0.85
         counts = {other: sum(edge.count for edge in self._edges(other)) for other in self.rivals(hop)}
         own = sum(edge.count for edge in self._edges(hop))
-        cost = 0.45 if len(counts) <= 1 else min(1.0 - 0.3 * math.log(max(own, 1) / sum(counts.values())), 2.0)
+        cost = 0.45 if len(counts) <= 1 else min(1.0 - 0.22 * math.log(max(own, 1) / sum(counts.values())), 2.0)
         return cost + 0.7 * self.catalog.overlap(hop.source, hop.target)
 
     def _walks(self, source: str, target: str) -> list[tuple[Hop, ...]]:

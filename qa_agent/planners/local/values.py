@@ -10,7 +10,7 @@ from qa_agent.linking import Linked
 from qa_agent.linking.english import is_common
 from qa_agent.linking.linker import CROWDED
 from qa_agent.linking.names import FEW_VALUES
-from qa_agent.linking.spelling import PART
+from qa_agent.linking.spelling import EXACT, PART
 from qa_agent.linking.tokens import Token
 from qa_agent.plan import Mention
 from qa_agent.planners.local.grammar import phrases_at
@@ -41,7 +41,7 @@ def _of_mention(mention: Mention, linked: Linked, knowledge: Knowledge) -> Itera
     elif not marked and all(token.is_function or knowledge.lexicon.knows(token.root) for token in tokens):
         cost += 0.3 if len(tokens) > 2 else 0.9
     elif not marked and held.distinct > FEW_VALUES and len(tokens) == 1 and is_common(tokens[0].word):
-        cost += 0.9
+        cost += 0.9 if mention.score == EXACT else 1.9
     elif len(tokens) > 1 and mention.score > PART:
         cost -= 0.1 * min(len(tokens), 4) * marked
     if (
