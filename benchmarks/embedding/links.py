@@ -23,6 +23,7 @@ TUNED = [
 UNSEEN = [
     ("nell995", "athleteplaysforteam", "athleteplaysinleague", "teamplaysinleague", "athleteplayssport"),
     ("nell995", "worksfor", "personleadsorganization", "organizationhiredperson", "competeswith"),
+    ("yago37k", "graduatedFrom", "isLocatedIn", "wasBornIn"),
 ]
 COMPARED = ("combined", "subgraph2vec", "paths", "metapath2vec", "regpattern2vec", "degree")
 

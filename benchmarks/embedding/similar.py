@@ -21,7 +21,7 @@ RATINGS = "MATCH (u)-[r:RATED]->(m) RETURN collect(elementId(u)), collect(elemen
 
 def ratings(args):
     """Given a film that a user liked, how many of the 10 most like it did they like among their hidden ratings?"""
-    settings = Settings.load(home=args.home, graph="recommendations")
+    settings = Settings.load(home=args.home, graph="recommendations", timeout=0)
     load(args.data / "graphs" / "recommendations", "recommendations", settings)
     with open_graph(settings) as graph:
         whole = read_arrays(graph, args.home)

@@ -84,8 +84,11 @@ class Embedder:
             raise UsageError(f'Cannot rank by "{by}". Choose from: {", ".join(RANKINGS)}.')
         start = "MATCH (a) WHERE elementId(a) = $id"
 
+        anywhere = f"MATCH (b:{quote(label)}) WHERE b <> a"
+        near = f"MATCH (a)--(x)--(b:{quote(label)}) WHERE a <> x <> b <> a WITH a, b, count(DISTINCT x) AS n"
+
         def best(reach: str, score: str) -> list[Alike]:
-            cypher = f"""{start} MATCH {reach}(b:{quote(label)}) WHERE b <> a WITH DISTINCT a, b
+            cypher = f"""{start} {reach}
                 WITH a, b, {score} AS score WHERE score IS NOT NULL
                 WITH a, b, score ORDER BY score DESC, elementId(b) LIMIT $top
                 RETURN elementId(b), {similarity.shared_count("a", "b")}, 2 * {similarity.closeness("a", "b")} - 1,
@@ -101,12 +104,12 @@ class Embedder:
             if not (has_vector and whole):
                 cause = "That node has no stored vector" if whole else "The last write of vectors did not finish"
                 raise Refused(f"{cause}. Run `qa-agent embed`, or leave out --by vectors.")
-            found = best("", similarity.closeness("a", "b"))
+            found = best(anywhere, similarity.closeness("a", "b"))
         else:
             # Any shared neighbour outranks any vector, so the whole label is read only to fill a short list.
-            found = best("(a)--()--", similarity.score("a", "b"))
+            found = best(near, similarity.score("a", "b", has_vector, counted="n"))
             if len(found) < top and has_vector and whole:
-                found = best("", similarity.score("a", "b"))
+                found = best(anywhere, similarity.score("a", "b"))
         if not found:
             raise Refused(
                 f"No other {label} can be compared with it. {'' if has_vector else similarity.NOTHING_SHARED}"

@@ -10,13 +10,13 @@ REASONS = 3
 NOTHING_SHARED = "Nodes are alike when they share a neighbour. To compare the rest too, run `qa-agent embed`."
 
 
-def score(a: str, b: str, vectors: bool = True) -> str:
+def score(a: str, b: str, vectors: bool = True, counted: str = "") -> str:
     """The number of shared neighbours, plus a fraction from stored vectors that orders ties.
 
     It is null when there is no evidence: no shared neighbour, and no vectors on both nodes. Pass `vectors=False` if
-    none are stored, for shorter Cypher with the same values.
+    none are stored, for shorter Cypher with the same values. `counted` is the count, where the caller has it already.
     """
-    count = f"nullIf({shared_count(a, b)}, 0)"
+    count = f"nullIf({counted or shared_count(a, b)}, 0)"
     if not vectors:
         return count
     both = f"[{count}, floor({closeness(a, b)} * 9999) / 10000]"
