@@ -1,12 +1,14 @@
 """The entry points. Only the chosen command's module is imported, which keeps start-up short."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from qa_agent import progress
+from qa_agent.cli import startup
 from qa_agent.errors import QaError
 from qa_agent.text import printable
 
@@ -40,9 +42,11 @@ EXTRAS = {"numba": "search", "numpy": "search", "scipy": "search", "sklearn": "e
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        return _as_process(sys.argv[1:])
     progress.shown = True
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(list(argv))
         sys.stdout.flush()
         return status
     except QaError as error:
@@ -63,7 +67,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def ask() -> int:
-    return main(["ask", *sys.argv[1:]])
+    return _as_process(["ask", *sys.argv[1:]])
+
+
+def _as_process(argv: list[str]) -> int:
+    startup.hasten()
+    try:
+        return main(argv)
+    finally:
+        gc.freeze()  # Or Python would search everything for garbage on its way out.
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -71,7 +83,7 @@ def _dispatch(argv: list[str]) -> int:
         argv = ["chat", *argv]
     if argv[0] not in COMMANDS:
         _overview().parse_args(argv)
-    _import_driver_alone()
+    startup.import_driver_alone()
     command = importlib.import_module(f"qa_agent.cli.commands.{argv[0]}")
     parser = argparse.ArgumentParser(
         prog=f"qa-agent {argv[0]}", description=command.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -89,17 +101,6 @@ def _overview() -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
-
-
-def _import_driver_alone() -> None:
-    """The driver imports numpy, pandas and pyarrow where it finds them, which would double our start-up."""
-    unused = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
-    try:
-        importlib.import_module("neo4j")
-    finally:
-        for name in unused:
-            del sys.modules[name]
 
 
 def _fail(message: str, status: int) -> int:
