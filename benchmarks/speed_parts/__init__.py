@@ -1,0 +1,1 @@
+"""The parts of benchmarks/speed.py. Each prints its own figures."""
