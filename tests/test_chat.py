@@ -100,9 +100,9 @@ def test_a_failure_is_a_turn_that_follow_ups_do_not_reach_past(assistant):
 
 
 def test_a_wrong_number_leaves_the_choices_open(settings_for):
-    with Assistant(settings_for("films", no_bank=True)) as films:
-        conversation = Conversation(films)
-        choices = conversation.ask("Which films did Tom act in?").choices
+    with Assistant(settings_for("casefile", no_bank=True)) as casefile:
+        conversation = Conversation(casefile)
+        choices = conversation.ask("Who does Marlowe know?").choices
         assert len(choices) > 1 and not conversation.ask("99").answered
         assert choices[1] in conversation.ask("2").reading
 
@@ -179,7 +179,7 @@ def test_completion_offers_names_and_labels_but_nothing_hidden(assistant, shop):
     [[name]] = shop.read("MATCH (c:Customer) RETURN max(c.contactName)").rows
     assert f"orders of {name}" in offered(f"orders of {name[:-2].lower()}")
     assert offered("list each supp")[0] == "list each supplier" and offered("/ex") == ["/export", "/examples"]
-    assert offered("/define x = shipp") == ["/define x = shippedDate"] and offered("?? ") == []
+    assert offered("/define x = requi") == ["/define x = requiredDate"] and offered("?? ") == []
     Path("hide.yaml").write_text("hidden: [Customer.contactName]\n")
     assistant.keeper.definitions = Path("hide.yaml")
     assert offered(f"orders of {name[:-2]}") == []
