@@ -60,7 +60,7 @@ def _pools(ranked: list[Reading], runner: Runner) -> list[Pool]:
         # Finding nothing tells against a guess. A reading that takes a longer way round may only draw level with it.
         direct = pool.reading.guessed and any(_size(other) <= _size(pool.reading) for other in full)
         level = min((other.cost for other in full), default=0) - pool.cost
-        pool.cost += _doubt(pool) if direct else max(level, 0) * (level < _doubt(pool))
+        pool.cost += _doubt(pool) if direct or (full and level <= 0) else max(level, 0) * (level < _doubt(pool))
     pools: list[Pool] = []
     for pool in sorted(tried, key=lambda pool: pool.cost):
         if same := next((known for known in pools if _agree(known, pool)), None):

@@ -70,6 +70,12 @@ class Lexicon:
             for sense, cost in self.phrases.get(phrase, {}).items()
         ]
 
+    def main_amount(self, owner: Owner) -> str:
+        """The property meant by "over a million" or "in total" alone: the one sum of money that it stores, if any."""
+        stored = (name for name, one in owner.properties.items() if not one.formula)
+        money = [name for name in stored if ("$",) in self.units.get((owner.key, name), {})]
+        return money[0] if len(money) == 1 else ""
+
     def of_property(self, owner: Owner, name: str, kind: str = "property") -> list[Sense]:
         if not owner.is_type:
             return [Sense(kind, owner.name, name=name)]
@@ -97,7 +103,7 @@ class Lexicon:
                 self._own |= {form} if cost < FRAGMENT / 2 else set()
             spare = [(roots(other), SYNONYM) for other in synonyms(like).get(key, ())] if like else []
             if sense.kind == "property" and sense.form == "noun" and len(parts) == 2 and not cost:
-                spare += [((root(word),), FRAGMENT + 0.2) for word in parts if word not in function_words()]
+                spare += [((root(word),), FRAGMENT + 0.2) for word in parts[1:] if word not in function_words()]
             for form, extra in spare:
                 self._spare[form, sense] = min(self._spare.get((form, sense), 9), cost + extra)
 

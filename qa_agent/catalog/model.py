@@ -64,6 +64,8 @@ class Owner:
     def has_names(self) -> bool:
         """Whether a name picks out a node, unlike a name that thousands share."""
         parts = [self.properties[name] for name in self.naming]
+        # Digits that repeat, such as a time of day, only happen to differ.
+        parts = [part for part in parts if part.unique or not part.shape or "a" in part.shape]
         return len(parts) > 1 or any(2 * part.distinct > part.present for part in parts)
 
     def is_named_by(self, names: set[str]) -> bool:

@@ -47,7 +47,7 @@ def request(
             [f"Last Plan: {_compact(past.plan)}"] if past.plan else [f"Last Cypher: {past.cypher}"] * bool(past.cypher)
         )
         parts.append("\n".join(["# Earlier questions", *past.questions[-3:], *last]))
-    lines = [_mention(name, one, linked, values) for name, one in mentions.items()]
+    lines = [_mention(name, one, linked, knowledge, values) for name, one in mentions.items()]
     parts.append("\n".join(["# Mentions", *(lines or ["none"])]))
     today = f" (today is {date.today()})" if _RELATIVE.search(linked.text) else ""
     parts.append(f"# Question{today}\n{linked.text}")
@@ -80,14 +80,29 @@ def _numbered(linked: Linked, knowledge: Knowledge, past: Past) -> dict[str, Men
     return mentions | {next(names): one for one in found if any(one is kept for kept in best)}
 
 
-def _mention(name: str, one: Mention, linked: Linked, values: bool) -> str:
+def _mention(name: str, one: Mention, linked: Linked, knowledge: Knowledge, values: bool) -> str:
     line = f"{name} {quoted(one.text)}: {one.owner.strip('[]')}.{'+'.join(one.properties)}"
     line += f" = {quoted(one.shown)}" if values and not one.pointed else ""
     rivals = len(linked.rivals(one))
     facts = ["part of it" if one.score <= PART else "spelt otherwise"] * (one.score < 0.95)
     facts += ["many others fit"] if one.score == CROWDED else [f"stands for {rivals} more like it too"] * bool(rivals)
     facts += [f"{one.count:,} have it"] * (one.count > 1)
+    facts += [f"no {label} is called so: take the {label} linked to it" for label in _miscalled(one, linked, knowledge)]
     return f"{line} ({'; '.join(facts)})" if facts else line
+
+
+def _miscalled(one: Mention, linked: Linked, knowledge: Knowledge) -> list[str]:
+    """In `supplier "Tea"`, where Tea is only a product, the label that the question wrongly puts before the name."""
+    catalog, start = knowledge.catalog, one.span[0]
+    if not start or one not in linked.mentions or not linked.tokens[start].quoted or linked.tokens[start - 1].is_plural:
+        return []
+    owners = [other.owner for other in linked.mentions if other.span == one.span]
+    said = [
+        sense.label for sense in knowledge.lexicon.senses((linked.tokens[start - 1].root,)) if sense.kind == "label"
+    ]
+    near = {hop.target for hop in catalog.hops_from(one.owner)}
+    fits = any(catalog.overlap(owner, label) for owner in owners for label in said)
+    return [] if fits or one.score < EXACT else sorted(near.intersection(said))
 
 
 def _compact(plan: Plan) -> str:

@@ -158,6 +158,8 @@ def _units(bound: Bound, field: Field, words: Words, lexicon: Lexicon) -> Iterat
             yield length, 1, cost + 0.3
     if field.said and not written and held.kind != "duration":
         yield 0, None, 0.1
+    elif not written and not bound.exact and held.name == lexicon.main_amount(field.owner):
+        yield 0, 1, 1.0
 
 
 def _is_plausible(value: float, held: Property, exact: bool) -> bool:

@@ -28,7 +28,10 @@ def shape(sketch: Sketch) -> None:
     # "The same place at the same time" is one condition on two things, which a tree cannot hold.
     alike = sum(one.about == "same" for one in sketch.tags)
     sketch.sure &= alike + bool(alike and sketch.having) < 2
-    require(not sketch.words.has(table("words")["selves"]) or any(node.twin >= 0 for node in sketch.nodes))
+    own = any(
+        word == "own" and sketch.words.is_(at - 1, "their his her its") for at, word in enumerate(sketch.words.all)
+    )
+    require(not (own or sketch.words.has(table("words")["selves"])) or any(node.twin >= 0 for node in sketch.nodes))
 
 
 def _leads(sketch: Sketch, tag: Placed) -> bool:

@@ -6,6 +6,9 @@ from qa_agent.linking.tokens import Token
 from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.tags import COMPARING, LESS, MORE
 from qa_agent.planners.local.trees import Grower, beyond, edges_of, neighbours, route
+from qa_agent.planners.local.words import listed
+
+_OPENERS = listed("is are was were do does did has have had")
 
 
 class Fitness:
@@ -28,7 +31,8 @@ class Fitness:
 
     def cost(self) -> float:
         cost = self.parse.owed + sum(self._unspoken(at) + self._turns(at) for at in range(len(self.nodes)))
-        cost += sum(map(self._idle, self.pinned - self.asked)) if self.asked - self.pinned else 0
+        whether = self.words[0] in _OPENERS
+        cost += sum(map(self._idle, self.pinned)) if self.asked and not whether else 0
         for one in (one for one in self.placed if one.sense.kind == "asker" and len(self.spoken[one.node]) == 1):
             # A bare "what" is the nearest thing that fits.
             cost += (

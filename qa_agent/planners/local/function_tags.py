@@ -38,7 +38,14 @@ def _unlikely(words: Words, name: str, start: int, end: int) -> float:
     ):
         agent = any(token.capital or token.is_plural for token in words.tokens[end : end + 1])
         return 2 if agent or words.is_(end, "the a who whom") else 0.3
-    if name == "count" and words.at(start - 1) == "the" and end - start > 1:
+    if (
+        name == "each"
+        and words.at(start) == "by"
+        and words.at(end).endswith("ing")
+        and words.is_(end + 1, "one a an the their")
+    ):
+        return 2
+    if name == "count" and words.is_(start - 1, "the by total") and end - start > 1:
         return -0.4
     nounless = words.is_(end, "else do does did has have") or (words.is_(end, "is was") and words.is_(end + 1, "on in"))
     return 0.6 * (name == "which" and words.at(start) == "what" and nounless)
@@ -106,6 +113,10 @@ def _passing_over(words: Words, at: int, lexicon: Lexicon) -> float:
             return 0.3
         case "over" if words.is_(at + 1, "the all"):
             return 0.6
+        case "under" if any(one.form == "noun" for one in lexicon.senses(words.roots(at + 1, at + 2))):
+            return 0.5
+        case "own" if words.is_(at - 1, "their his her its"):
+            return 0
         case "like" if words.at(0) == "what" and (last or words.is_(at + 1, "on in at")):
             return 0.3
         case "each" if not last and not words.tokens[at + 1].is_function:

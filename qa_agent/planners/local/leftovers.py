@@ -80,7 +80,10 @@ def _noun(sketch: Sketch, tag: Placed) -> None:
     elif added and not sketch.totals:
         sketch.columns.append(node_var(tag.node))
         # Two lists side by side would pair each of one with each of the other, and drop whatever lacks either.
-        sketch.sure &= asker or bool(tag.about) or any_of(gap, "their its with")
+        hop = sketch.nodes[max(tag.node, *sketch.around(tag.node))].hop
+        count = sum(edge.count for edge in sketch.knowledge.catalog.edges_of(hop)) if hop and hop.way in "<>" else 0
+        one_each = count == sketch.label(sketch.around(tag.node)[0]).count
+        sketch.sure &= one_each or asker or bool(tag.about) or any_of(gap, "their its with")
     elif asker or tag.about == "any":
         sketch.cost += 2 if asker else 0.15
     else:

@@ -68,7 +68,8 @@ def _out_of_place(words: Words, start: int, end: int, sense: Sense, lexicon: Lex
     if sense.kind == "filter":
         return 0
     past = last.is_past * (0.1 if sense.kind == "property" else 1.8)
-    return past + 0.6 * words.is_(start - 1, table("words")["before_verbs"])
+    verb = any(other.form == "verb" for other in lexicon.senses(words.roots(start, end)))
+    return past + (1.2 if verb else 0.4) * words.is_(start - 1, table("words")["before_verbs"])
 
 
 def degree_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:

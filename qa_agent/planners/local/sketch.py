@@ -158,7 +158,9 @@ class Sketch:
         for one in (one for one in self.tags if one.start >= at and one.end > one.start):
             gap = words.all[end : one.start]
             owned = gap == ["s"] or (not gap and words.tokens[one.start].gap.startswith("'"))
-            if found is None and at and any_of(gap, "do does did has have had can will"):
+            first = words.tokens[one.start]
+            acts = one.sense.form == "verb" and not first.is_past and not first.word.endswith("ing")
+            if found is None and at and (acts or any_of(gap, "do does did has have had can will")):
                 return None
             if found and (words.at(at - 1) == "which" if owned else gap or self._closes(found, one)):
                 break

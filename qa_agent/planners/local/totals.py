@@ -1,6 +1,7 @@
 """Step 3: counts, sums, averages, shares and groups, each taking its argument by position."""
 
 from qa_agent.catalog import NUMBERS
+from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import DATES, Misfit, Sketch, edge_var, node_var, require
 from qa_agent.planners.local.trees import edges_of
@@ -27,6 +28,7 @@ def counted(sketch: Sketch, tag: Placed | None) -> str:
         or sketch.words.has("different")
     ):
         return f"count({sketch.ref(tag)})"
+    sketch.cost += 2 * (not any(token.is_plural for token in sketch.words.tokens[tag.start : tag.end]))
     if sketch.usual_total(tag) == "avg" or tag.node in sketch.pinned:
         sketch.cost += 0 if set(tag.spot) <= sketch.pinned else 1.5
         return sketch.ref(tag)
@@ -50,7 +52,12 @@ def aggregate(sketch: Sketch, tag: Placed) -> str:
     if name == "times":
         return occasions(sketch, None)
     if name == "count":
-        if before and before.end == tag.start and sketch.is_askable(before) and tag.about.startswith("count"):
+        if (
+            before
+            and before.end == tag.start
+            and sketch.is_askable(before)
+            and tag.about.startswith(("count", "volume"))
+        ):
             return counted(sketch, before)  # "order count"
         about_those = sketch.earlier and (head is None or any_of(sketch.gap(tag, head), "is are was were"))
         return counted(sketch, sketch.earlier if about_those else head)
@@ -64,6 +71,9 @@ def aggregate(sketch: Sketch, tag: Placed) -> str:
     if amounts:
         sketch.use(amounts[0])
         return sketch.total(name, amounts[0])
+    if head is None and (main := sketch.knowledge.lexicon.main_amount(sketch.label(sketch.subject))):
+        sketch.cost += 0.5  # "What do they add up to?"
+        return f"{name}({attribute(node_var(sketch.subject), main)})"
     if name == "avg" and sketch.ops("each"):
         sketch.mean_of = counted(sketch, head)
         return sketch.mean_of
@@ -85,10 +95,11 @@ def find_totals(sketch: Sketch) -> None:
             continue
         if tag.is_op("count") and (sketch.totals or (sketch.target and tag.start > sketch.target.start)):
             # A later count must be asked for too, and not be the end of "phone number of".
-            opens = sketch.words.is_(tag.start, "how count counts") or sketch.words.opens(tag.start)
+            opens = sketch.words.is_(tag.start, "how count counts volume") or sketch.words.opens(tag.start)
             require(opens or sketch.words.has("and with their its", tag.start - 2, tag.start))
         total = aggregate(sketch, tag)
-        (sketch.totals if "(" in total else sketch.columns).append(total)
+        if total not in (key for key, _ in sketch.order):  # What it is ranked by is shown anyway.
+            (sketch.totals if "(" in total else sketch.columns).append(total)
 
 
 def _share(sketch: Sketch) -> str:
@@ -117,7 +128,7 @@ def find_groups(sketch: Sketch) -> None:
         sketch.use(tag)
         head = sketch.head(tag.end)
         if head is None:  # "and how many of each"
-            require(tag.about != "by" and (sketch.totals or sketch.columns))
+            require(tag.about != "by" and (sketch.totals or sketch.columns or sketch.order))
             continue
         require(head.kind not in ("value", "member") and head.start <= tag.end + 3)
         if not (sketch.totals or sketch.top or sketch.amounts() or head is sketch.earlier):

@@ -203,6 +203,7 @@ class Grower:
         """The edges from a label. Two that are as many as each other, like sender and receiver, also go as one."""
         hops = self.hops_from(label)
         pairs = [(one, other) for one, other in combinations(hops, 2) if one.target == other.target != label]
+        pairs = [pair for pair in pairs if len(self.rivals(pair[0])) == 2]
         even = [pair for pair in pairs if len({sum(edge.count for edge in self._edges(hop)) for hop in pair}) == 1]
         return hops + [
             Hop(a.source, a.way if a.way == b.way else "~", a.types + b.types, a.target)
