@@ -12,6 +12,9 @@ from qa_agent.server import jars
 
 LARGE = "large"
 MAIN = "org.neo4j.server.Neo4jCommunity"
+# The optimising compiler doubles the cost of a start, and repays it only on long scans. A small graph's time goes on
+# planning, in thousands of methods that each run too seldom to be compiled at the usual thresholds.
+_QUICK_COMPILER = ("-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.05", "-XX:ReservedCodeCacheSize=160m")
 
 
 def startup_cache() -> Path:
@@ -39,8 +42,7 @@ def launch(folder: Path, *options: str) -> "subprocess.Popen[bytes]":
         "--enable-native-access=ALL-UNNAMED",
         f"-XX:ErrorFile={folder / 'crash.log'}",
         "-XX:-CreateCoredumpOnCrash",
-        # The optimising compiler doubles the cost of a start, and repays it only on long scans.
-        *([] if (folder / LARGE).exists() else ["-XX:TieredStopAtLevel=1"]),
+        *(() if (folder / LARGE).exists() else _QUICK_COMPILER),
         *options,
         *("-cp", os.pathsep.join(jar.name for jar in jars.pinned())),
         *(MAIN, mark(folder), f"--config-dir={folder}", "--console-mode"),
