@@ -100,7 +100,7 @@ def _index(graph: Graph, settings: Settings) -> Iterator[Finding]:
 
         try:
             source = Source(settings.definitions)
-            if str(source.data.get("graph", graph.name)).casefold() != graph.name.casefold():
+            if not source.is_for(graph.name):
                 yield Finding("definitions", "note", f"{source.path} is for the graph {source.data['graph']}.")
                 return
             own = read_definitions(source, snapshot.catalog, learnt)
@@ -109,6 +109,8 @@ def _index(graph: Graph, settings: Settings) -> Iterator[Finding]:
         else:
             counts = len(list(entries(own.vocabulary, *SECTIONS))), len(own.hidden), len(own.approved)
             yield Finding("definitions", "ok", f"{source.path}: " + "{} entries, {} hidden, {} kept.".format(*counts))
+            for reason in own.unfit.values():
+                yield Finding("kept", "fault", f"{reason} Mend that question, or keep it again.")
 
 
 def _bank(settings: Settings) -> Iterator[Finding]:

@@ -136,3 +136,32 @@ def test_an_entry_that_does_not_fit_leaves_the_file_alone(assistant_with):
     with pytest.raises(UsageError, match="cost"):
         assistant_with(yaml=FILE).keeper.define("measures", "Book.dear", {"formula": "cost"})
     assert Path("qa-agent.yaml").read_text() == FILE
+
+
+def test_kept_plans_that_no_longer_fit_fail_doctor_and_rerun(assistant, command):
+    assistant.keep(assistant.ask("What is the salary of Cleo Quist?"), "pay")
+    assistant.keep(assistant.ask("How many books are there?"), "books")
+    assistant.keep(assistant.ask("What is the highest salary?"), "top")
+    assert command("doctor")[0] == command("rerun")[0] == 0
+    with Path("qa-agent.yaml").open("a") as file:
+        file.write("hidden: [Reader.salary]\n")
+
+    status, out, _ = command("doctor")
+    faults = [line for line in out.splitlines() if line.startswith("fault")]
+    assert status == 1 and len(faults) == 2
+    assert all(
+        "qa-agent.yaml, line" in line and name in line for name, line in zip(("pay", "top"), faults, strict=True)
+    )
+
+    status, out, _ = command("rerun", "--format", "json")
+    answers = {one["id"]: (one["status"], one["rows"]) for one in map(json.loads, out.splitlines())}
+    assert (status, answers) == (3, {"books": ("answered", [[8]]), "pay": ("declined", []), "top": ("declined", [])})
+    for arguments, failed in [
+        ((), ["pay", "top"]),
+        (("-o", "all.xlsx"), ["pay", "top"]),
+        (("PAY", "--set", "Cleo Quist=Ada"), ["pay"]),
+    ]:
+        status, _, err = command("rerun", *arguments)
+        assert (status, [line.split()[0] for line in err.splitlines() if "was not run" in line]) == (3, failed)
+    assert command("rerun", "books")[0] == 0
+    assert command("rerun", "--list")[1].count("no longer fits") == 2
