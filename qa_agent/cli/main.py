@@ -57,13 +57,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
+    except Exception as error:
+        if not (message := explained(error)):
             raise
-        return _fail(f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"', 1)
-    except OSError as error:
+        return _fail(message, 1)
+
+
+def explained(error: Exception) -> str:
+    """The line to tell for a failure whose cause is the machine, or nothing if it is a fault in qa-agent."""
+    if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
+        return f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"'
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Close other programs, or ask for less of the graph at once."
+    if isinstance(error, OSError):
         where = f" ({error.filename})" if error.filename else ""
-        return _fail(f"{error.strerror or error}{where}. Check the path, its permissions and the free space.", 1)
+        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
+    return ""
 
 
 def ask() -> int:

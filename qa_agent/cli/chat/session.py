@@ -9,7 +9,7 @@ from rich.console import Console
 from qa_agent.assistant import Assistant
 from qa_agent.cli.chat.commands import dispatch
 from qa_agent.cli.chat.views import View
-from qa_agent.cli.main import EXTRAS
+from qa_agent.cli.main import explained
 from qa_agent.desk.conversation import Conversation
 from qa_agent.errors import QaError
 
@@ -44,8 +44,6 @@ class Session:
 def _explained(error: Exception) -> str:
     if isinstance(error, QaError):
         return str(error)
-    if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
-        return f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"'
-    if isinstance(error, OSError):
-        return f"{error.strerror or error}. Check the path, its permissions and the free space."
+    if message := explained(error):
+        return message
     return f"A fault in qa-agent stopped that ({type(error).__name__}: {error}). Reword it; the chat so far is intact."
