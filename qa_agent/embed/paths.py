@@ -104,7 +104,7 @@ def _add(
         if not last_steps >> last:
             break
         if last_steps >> last & 1:
-            shape, taken = 0, (np.int64(first), np.int64(second), last)
+            shape, taken = np.int64(0), (np.int64(first), np.int64(second), last)
             for step in taken[::-1] if backwards else taken:
                 if step:
                     shape = shape * _BASE + (_turned(step) if backwards else step)

@@ -18,7 +18,7 @@ class Past:
 
 @dataclass(frozen=True)
 class Reading:
-    """A lower cost is likelier. `guessed` means that an empty result tells against it. `sure` allows answering unasked."""
+    """A lower cost is likelier. An empty result tells against a `guessed` one. `sure` allows answering unasked."""
 
     plan: Plan
     cost: float = 0
