@@ -37,6 +37,10 @@ def split_name(name: str) -> tuple[str, ...]:
     return tuple(parts)
 
 
+def _spellings(name: str) -> list[str]:
+    return [" ".join(split_name(name)), " ".join(name_words(name)), "".join(name_words(name))]
+
+
 class Lexicon:
     def __init__(self, catalog: Catalog, vocabulary: Vocabulary) -> None:
         self.catalog = catalog
@@ -115,7 +119,7 @@ class Lexicon:
                 [Sense("label", owner.name)],
             )
             self._add([" ".join(parts)], sense, doubt, "n")
-            self._add([" ".join(parts), "".join(parts)], sense)
+            self._add(_spellings(owner.name), sense)
             self._add(parts[-1:], sense, doubt + FRAGMENT / 2, "n")
             if not doubt and set(parts[-1:]) & set(_general()["names"]["place"].split()):
                 self._add(["where"], sense, SYNONYM)
@@ -132,7 +136,7 @@ class Lexicon:
             return
         nouns = self.of_property(owner, one.name)
         verbs = [sense._replace(form="verb") for sense in nouns]
-        self._add([" ".join(parts), "".join(parts)], nouns)
+        self._add(_spellings(one.name.removeprefix("qa_")), nouns)
         self._add([" ".join(parts), " ".join(own)], nouns, doubt + 0.1, "n")
         if one.kind == "text" and len(own) == 1 and own[0].endswith(("er", "or")):
             self._add([own[0][:-2]], verbs, doubt + 0.3, "v")  # a director directs

@@ -110,6 +110,7 @@ class Linker:
         scores = {
             entry.text: fuzz.ratio(words(text), words(entry.text)) / 4 + fuzz.ratio(text.lower(), entry.text.lower())
             for entry in entries
+            if entry.text != text
         }
         return sorted((name for name in scores if scores[name] > 55), key=lambda name: (-scores[name], name))[:3]
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date
 from functools import cache
 
@@ -130,11 +130,11 @@ def _schema(
     """As much of the schema as fits, nearest to the question first."""
     catalog = knowledge.catalog
     senses = sorted(knowledge.lexicon.touched([token.root for token in linked.tokens]), key=lambda sense: sense.cost)
-    votes: Counter[str] = Counter()
+    votes: dict[str, float] = defaultdict(float)
     alike = Counter((sense.kind, sense.name, sense.cost) for sense in senses)
     for sense in senses:
-        for label in sense.labels:
-            votes[label] += (2 - min(sense.cost, 1.5)) / alike[sense.kind, sense.name, sense.cost]
+        for name in sense.labels:
+            votes[name] += (2 - min(sense.cost, 1.5)) / alike[sense.kind, sense.name, sense.cost]
     for one in mentions.values():
         votes[one.owner] += one.score
     for step in (step for stage in (past.plan.stages if past.plan else ()) for step in stage.steps):
@@ -195,10 +195,10 @@ def _schema(
     return "\n".join([*parts, "", "# Edges" + ", each with its one-hop pairs" * bank, *sorted(edges)])
 
 
-def _nearest_first(catalog: Catalog, votes: Counter[str]) -> list[Owner]:
+def _nearest_first(catalog: Catalog, votes: dict[str, float]) -> list[Owner]:
     """The labels that the question points at, then those that lie between and around them."""
     score: Counter[str] = Counter()
-    for key, weight in votes.most_common(12):
+    for key, weight in sorted(votes.items(), key=lambda vote: -vote[1])[:12]:
         near = (
             {key}
             if key in catalog.labels

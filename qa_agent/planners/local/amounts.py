@@ -182,7 +182,7 @@ def _as_date(bound: Bound, field: Field, words: Words) -> Iterator[_Test]:
     cost = 0.3 if usual else 0.1
     cost += 0.9 * (known and (last < str(held.low)[:4] or first > str(held.high)[:4]))
     cost += 0.4 * (words.all[slice(*quantity.span)] == ["may"])
-    # 01/02/2024 is read as the graph itself writes dates. If that is unknown, both readings stand and the user is asked.
+    # 01/02/2024 is read as the graph writes dates. If that is unknown, both readings stand and the user is asked.
     day_first = words.at(quantity.span[0]).zfill(2) == str(quantity.value)[-2:]
     if quantity.doubtful and held.stored[:2] in ("d/", "d.", "d-", "m/", "m-"):
         cost += 2 * ((held.stored[0] == "d") != day_first)

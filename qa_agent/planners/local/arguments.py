@@ -1,6 +1,7 @@
 """What word order says about the ends of a verb or a role: who does what to whom."""
 
 from qa_agent.catalog import Catalog
+from qa_agent.catalog.hops import reverse
 from qa_agent.linking.tokens import Token
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.tags import SAME, Tag
@@ -104,10 +105,11 @@ class Sentence:
         mutual = all(hop.way in ("~", SAME) for hop in path)
         if mutual and len(path) == 1:
             return 0
-        if pronoun in ("we", "i", "they", "he", "she", "but"):
+        placed = any(one.kind == "earlier" and one.end > one.start for one in before)
+        if pronoun in ("we", "i", "but") or (pronoun in ("they", "he", "she") and not placed):
             # "We" are no node, and "they" are one that was spoken of.
             return (3 if pronoun in ("we", "i") else 1.5) * ((subject >= 0) == (pronoun in ("we", "i")))
-        if subject == other or mutual or (len(path) > 1 and path[0].mirrors(path[-1])):
+        if subject == other or mutual or (len(path) > 1 and path == reverse(path)):
             return 0
         auxiliary = next((word for word in reversed(self.words[: verb.start]) if word in _BE | _ACTIVE), "")
         participle = self.tokens[verb.start].is_past and self.words[verb.end - 1] != "by"

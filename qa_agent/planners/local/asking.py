@@ -78,6 +78,7 @@ def _prompted(sketch: Sketch, lead: Placed) -> Placed | None:
     sketch.use(lead)
     if lead.about == "who":
         texts = [one for one in sketch.properties("text") if one is head or one.sense.form == "verb"]
+        texts = [one for one in texts if one is head or one.sense.name not in sketch.owner(one).naming]
         require(texts)
         return texts[0]
     verbs = [one for one in sketch.properties() if one.sense.form == "verb" and one.start > lead.end]

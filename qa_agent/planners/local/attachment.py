@@ -55,6 +55,8 @@ class Context:
         shared = [node for node in one.spot if node < known]
         anchor = max(shared, key=lambda node: self.touched.get(node, -1)) if shared else nodes[known].parent
         gap, cost = self._gap(last), 0.0
+        if shared and not self.touched.keys() & shared and last.kind == "asker":
+            return 0  # the other end of a path that was laid in advance
         if anchor not in last.spot and not set(shared) & set(last.spot):
             cost = 0.12 * min(3, *(len(route(nodes, anchor, node)) - 1 for node in last.spot))
         if "and" not in gap and "but" not in gap:
@@ -118,7 +120,8 @@ class Context:
         gap, between = self._gap(earlier), [other for other in self.before if other.start > earlier.start]
         kinds = {earlier.sense.kind, sense.kind}
         if "earlier" in kinds:
-            return cost + 0.8 * ("value" in kinds and earlier.end > earlier.start)
+            acts = "asker" in kinds and bool({"do", "does", "did"} & set(gap))  # in "who did they call", who is another
+            return cost + 0.8 * ("value" in kinds and earlier.end > earlier.start) + 2 * acts
         if "value" in kinds:
             noun, name = (one, earlier) if earlier.sense.kind == "value" else (earlier, one)
             own_name = name.sense.name in self.grower.catalog.labels[name.sense.label].naming

@@ -47,7 +47,8 @@ def _show_node(sketch: Sketch, target: Placed) -> None:
     names = [one for one in sketch.nouns(target.node) if one.kind == "value" and len(one.about.mentions) == 1]
     if names and names[0].sense.name in sketch.label(target.node).naming and not sketch.properties():
         # Giving a name back answers nothing, unless the whole question is "who is X?".
-        if len(sketch.nodes) == 1 and target.kind == "asker" and len(sketch.tags) == len(sketch.parse.placed):
+        bare = len(sketch.tags) == len(sketch.parse.placed) and sketch.words.has("is was are were s")
+        if len(sketch.nodes) == 1 and target.kind == "asker" and bare:
             sketch.cost -= 1.5
             _profile(sketch, target.node)
             return

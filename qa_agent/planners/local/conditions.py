@@ -114,7 +114,8 @@ def _on_a_copy(sketch: Sketch, end: int, test: str, whole: bool) -> str:
     way = sketch.route(sketch.subject, end)
     require(len(way) > 1)
     fork = max((at for at, node in enumerate(way[:-1]) if whole and _is_one_set(sketch, node)), default=0)
-    renamed, parent = {}, way[fork]
+    renamed: dict[str, str] = {}
+    parent = way[fork]
     for before, node in zip(way[fork:], way[fork + 1 :], strict=False):
         hop = sketch.nodes[max(before, node)].hop
         if hop is None or hop.way in COMPARING:

@@ -101,12 +101,8 @@ class Fitness:
             )
         )
         # "Who met X in 2020" is about that meeting, and not about some other one beside it.
-        beside = unsaid and any(
-            other.hop
-            and other is not node
-            and {other.hop.source, other.hop.target} == {node.hop.source, node.hop.target}
-            for other in self.nodes
-        )
+        pairs = [{one.hop.source, one.hop.target} for one in self.nodes if one.hop]
+        beside = unsaid and node.hop and pairs.count({node.hop.source, node.hop.target}) > 1
         return (0.6 + 2.4 * bool(beside)) * bool(unsaid and not {at, node.parent} <= self.heard) + 0.7 * bool(foreign)
 
     def _turns(self, at: int) -> float:
@@ -135,7 +131,7 @@ class Fitness:
         return cost
 
     def _idle(self, at: int) -> float:
-        """Whatever hangs beyond a node that is already named can hardly change the answer, so it was not meant there."""
+        """What hangs beyond a node that is already named hardly changes the answer, so it was not meant there."""
         sides = (beyond(self.nodes, at, other) for other, _ in neighbours(self.nodes, at))
         return sum(
             0.9 if side & self.limited else 1.1 if len(side) > 1 else 0.7 for side in sides if not side & self.asked

@@ -1,4 +1,4 @@
-"""Tags for the words that mean the same in every graph: operators, question words, and those that may be passed over."""
+"""Tags for the words that mean the same in every graph: operators, question words, and padding."""
 
 from collections.abc import Iterator
 
@@ -101,7 +101,20 @@ def skip_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
             if name == "opening" and (words.opens(start) or words.is_(start - 1, "you please to and just me i")):
                 yield Tag(start, end, skip(0))
             elif name in ("idle", "loose"):
-                yield Tag(start, end, skip(0.15 + 0.9 * meant if name == "idle" else 0.45 + 0.4 * meant))
+                cost = 0.15 + 0.9 * meant if name == "idle" else 0.45 + 0.4 * meant
+                yield Tag(start, end, skip(cost + 1.5 * (meant and _is_main_verb(words, start, lexicon))))
+
+
+def _is_main_verb(words: Words, at: int, lexicon: Lexicon) -> bool:
+    """Whether it is the verb that an earlier "did" waits for."""
+    verbs = (
+        index
+        for index, token in enumerate(words.tokens)
+        if not token.is_function and not token.capital and not token.is_past and not token.is_plural
+        if words.has("do does did", 0, index)
+        if any(sense.kind == "verb" for sense in lexicon.senses((token.root,)))
+    )
+    return next(verbs, -1) == at
 
 
 def _passing_over(words: Words, at: int, lexicon: Lexicon) -> float:

@@ -53,9 +53,8 @@ def propose(linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
         parses += search(linked.tokens, tags, grower, openings(senses))
         for at in {one.start for one in tags if one.sense.kind == "earlier"}:
             # This time the pronoun may not be passed over.
-            parses += search(
-                linked.tokens, [one for one in tags if one.start != at or one.sense.kind == "earlier"], grower
-            )
+            forced = [one for one in tags if one.start != at or one.sense.kind == "earlier"]
+            parses += search(linked.tokens, forced, grower)
     parses = [one for one in parses if sum(tag.sense.kind == "earlier" for tag in one.placed) <= 1]
     drafts = sorted(_drafts(parses, linked, knowledge, last, bool(past.questions)), key=lambda draft: draft[0].cost)
     readings = [

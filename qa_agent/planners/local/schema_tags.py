@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from qa_agent.bank.lexicon import Lexicon
 from qa_agent.bank.senses import Sense
+from qa_agent.bank.vocabulary import roots
 from qa_agent.catalog import Catalog, Hop
 from qa_agent.catalog.hops import reverse
 from qa_agent.planners.local.grammar import degree_of, phrases_at, table
 from qa_agent.planners.local.tags import LESS, LIKE, MORE, SAME, Tag
 from qa_agent.planners.local.words import ASKERS, Words
 
+NAMING = (roots("call"), roots("name"))
 _DEGREES = {"most": "est", "least": "est", "more": "er", "less": "er", "how": "how"}
 
 
@@ -58,6 +60,10 @@ def _out_of_place(words: Words, start: int, end: int, sense: Sense, lexicon: Lex
 
     if all(token.is_function for token in words.tokens[start:end]) and not words.is_(start, ASKERS):
         return 0.25
+    if sense.kind == "property" and sense.form == "verb" and words.roots(start, end) in NAMING:
+        # Only "called X" and "what is it called" speak of a name. "Who did he call" does not.
+        acts = words.is_(start - 1, "who has have had") or (words.is_(0, "who whom") and end == len(words))
+        return 3 * (acts or not last.is_past)
     if sense.form == "verb":
         led = words.is_(start - 1, table("words")["before_nouns"]) or before.isdigit() or before.endswith("est")
         plain = not (first.is_past or first.word.endswith("ing") or first.is_function)
@@ -67,7 +73,7 @@ def _out_of_place(words: Words, start: int, end: int, sense: Sense, lexicon: Lex
         return 0.7 * (not before.isdigit() and not words.at(start - 2).isdigit())
     if sense.kind == "filter":
         return 0
-    past = last.is_past * (0.1 if sense.kind == "property" else 1.8)
+    past = last.is_past * ((0.1 if sense.kind == "property" else 1.8) + 2 * first.is_plural)
     verb = any(other.form == "verb" for other in lexicon.senses(words.roots(start, end)))
     return past + (1.2 if verb else 0.4) * words.is_(start - 1, table("words")["before_verbs"])
 

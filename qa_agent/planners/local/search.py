@@ -16,6 +16,12 @@ _VALUED = ("value", "member", "test", "op", "super")
 
 
 def search(tokens: list[Token], tags: list[Tag], grower: Grower, opening: list[Parse] | None = None) -> list[Parse]:
+    """Each kind of start has a beam of its own, so that none crowds another out."""
+    starts = [opening] if opening else [[Parse()], _long_ways(tokens, tags, grower)]
+    return [parse for start in starts if start for parse in _beam(tokens, tags, grower, start)]
+
+
+def _beam(tokens: list[Token], tags: list[Tag], grower: Grower, opening: list[Parse]) -> list[Parse]:
     starting = defaultdict(list)
     for tag in sorted(tags, key=lambda tag: tag.sense.cost):
         starting[tag.start].append(tag)
@@ -28,7 +34,7 @@ def search(tokens: list[Token], tags: list[Tag], grower: Grower, opening: list[P
         for name in hop.types
     ]
     ahead = [frozenset(name for start, name in naming if start >= at) for at in range(len(tokens) + 1)]
-    beams: dict[int, list[Parse]] = defaultdict(list, {0: opening or [Parse()]})
+    beams: dict[int, list[Parse]] = defaultdict(list, {0: list(opening)})
     bests: dict[int, float] = defaultdict(lambda: 99.0)
     for at in range(len(tokens)):
         cycles = bool(word_set("again") & set(sentence.words[max(at - 3, 0) : at + 3]))
@@ -51,6 +57,18 @@ def search(tokens: list[Token], tags: list[Tag], grower: Grower, opening: list[P
                         bests[tag.end] = min(bests[tag.end], one.rank)
                         beams[tag.end].append(one)
     return _pruned(beams[len(tokens)], 4 * BEAM)
+
+
+def _long_ways(tokens: list[Token], tags: list[Tag], grower: Grower) -> list[Parse]:
+    """In "who did X call" both ends come before the verb, and no short walk would lay its path between them."""
+    helper = next((at for at, token in enumerate(tokens) if token.word in ("do", "does", "did", "has", "have")), 99)
+    late = (one for one in tags if one.start > helper + 1 and one.sense.cost < 0.6)
+    paths = {one.sense.path: one.sense for one in late if one.sense.kind == "verb" and len(one.sense.path) > 2}
+    return [
+        Parse(move.cost, move.owed, move.nodes, rank=move.cost)
+        for path, sense in paths.items()
+        for move in grower.moves((), frozenset(), sense.labels, path, False, False, False, frozenset())
+    ]
 
 
 def _pruned(parses: list[Parse], width: int) -> list[Parse]:

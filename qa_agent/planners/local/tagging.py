@@ -29,7 +29,7 @@ def tag(linked: Linked, knowledge: Knowledge, earlier: list[Sense]) -> list[Tag]
     near = sorted(named | {hop.target for label in named for hop in catalog.hops_from(label)})
     tags += [*operator_tags(words, lexicon), *asker_tags(words, near, lexicon), *likeness_tags(words, near)]
     tags = [one for one in tags if one.sense.form != "than" and _is_met(one, tags + context, catalog)]
-    return _likeliest([*tags, *skip_tags(words, lexicon)], linked, named)
+    return _likeliest([*tags, *skip_tags(words, lexicon)], linked, _evidence(tags + context))
 
 
 def _is_met(path: Tag, tags: list[Tag], catalog: Catalog) -> bool:
@@ -42,7 +42,15 @@ def _is_met(path: Tag, tags: list[Tag], catalog: Catalog) -> bool:
     return all(catalog.labels[end].person or any(catalog.overlap(end, label) for label in said) for end in ends)
 
 
-def _likeliest(tags: list[Tag], linked: Linked, named: set[str]) -> list[Tag]:
+def _evidence(tags: list[Tag]) -> dict[str, float]:
+    """How surely the question speaks of each label: 1 if some words can mean nothing else."""
+    spans: dict[tuple[int, int], set[str]] = defaultdict(set)
+    for tag in (one for one in tags if one.sense.cost < 1.5):
+        spans[tag[:2]].update(tag.sense.labels)
+    return {label: 1 / len(labels) for labels in sorted(spans.values(), key=len, reverse=True) for label in labels}
+
+
+def _likeliest(tags: list[Tag], linked: Linked, evidence: dict[str, float]) -> list[Tag]:
     """The cheapest few senses of each span. The words of a name that was found whole hardly mean anything alone."""
     wholes = {}
     for mention in (one for one in linked.mentions if one.score >= WHOLE):
@@ -57,7 +65,8 @@ def _likeliest(tags: list[Tag], linked: Linked, named: set[str]) -> list[Tag]:
         costs[key] = min(costs.get(key, cost), cost)
     kept = []
     for span, costs in spans.items():
-        placed = sorted((one for one in costs if one.labels), key=lambda one: costs[one] + named.isdisjoint(one.labels))
+        placed = [one for one in costs if one.labels]
+        placed.sort(key=lambda one: costs[one] - sum(evidence.get(label, 0) for label in one.labels) / len(one.labels))
         others = [one for one in costs if not one.labels]
         kept += [Tag(*span, one._replace(cost=costs[one])) for one in (*others, *placed[:SENSES_KEPT])]
     return kept

@@ -1,4 +1,4 @@
-"""A tree over the schema, and the one move that grows it: a tag merges with what is there, or joins it by a short walk."""
+"""A tree over the schema, and the one move that grows it: a tag merges with it, or joins it by a short walk."""
 
 import math
 from collections.abc import Iterator

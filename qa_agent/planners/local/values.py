@@ -83,6 +83,7 @@ def _doubt(mention: Mention, owner: Owner, held: Property, words: Words, lexicon
         lost = len(mention.shown.split()) > len(tokens) + 4 and not tokens[0].capital
         cost += 1.5 * (describes and (tokens[-1].is_plural or words.is_(start - 1, "a an any"))) + 0.8 * lost
     cost += 1.0 * (held.role == "key" and mention.score < WHOLE)
+    cost += 1.2 * (owner.is_type and words.is_(start - 1, "do does did"))  # a relationship's property does nothing
     if mention.text.isdigit() and len(mention.text) < 5 and held.kind != "year":
         # A small number is an identifier only after a word for what it identifies.
         noun = start - 1 - words.is_(start - 1, "id no nr number is")
