@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from qa_agent.graph.cypher import inline, literal, quote
 from qa_agent.graph.guard import guarded_read
+from qa_agent.graph.parameters import sendable
 from qa_agent.graph.values import plain
 from qa_agent.text import printable
 
@@ -46,6 +47,15 @@ def test_the_drivers_own_values_round_trip(scratch_server):
     values += [datetime.datetime(2020, 1, 1, tzinfo=ZoneInfo("Asia/Tokyo")), datetime.timedelta(days=1, seconds=5)]
     same = scratch_server.read(f"RETURN [i IN range(0, size($v) - 1) | {literal(values)}[i] = $v[i]]", {"v": values})
     assert same.rows == [[[True] * len(values)]]
+
+
+def test_the_driver_is_never_given_a_zoneinfo_zone(scratch_server):
+    twice = datetime.datetime(2020, 10, 25, 2, 30, tzinfo=ZoneInfo("Europe/Oslo"))
+    given = {"v": [1, {"at": (twice, twice.replace(fold=1))}]}
+    assert [one.tzinfo.zone for one in sendable(given)["v"][1]["at"]] == ["Europe/Oslo"] * 2
+    assert guarded_read(scratch_server, "RETURN [one IN $v[1].at | toString(one)]", given).rows == [
+        [["2020-10-25T02:30:00+02:00[Europe/Oslo]", "2020-10-25T02:30:00+01:00[Europe/Oslo]"]]
+    ]
 
 
 def test_inline_replaces_parameters_and_nothing_else():

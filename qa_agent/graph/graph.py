@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import neo4j
 
 from qa_agent.graph.faults import DRIVER_ERRORS, LOST, Place, QueryError, translate
+from qa_agent.graph.parameters import sendable
 from qa_agent.graph.sessions import address_of, begin_with_first_query, supervised
 
 Parameters = Mapping[str, Any] | None
@@ -72,14 +73,14 @@ class Graph:
         """At most `limit` rows (None: all), within `timeout` seconds (None: the graph's limit; 0: no limit)."""
 
         def work(_: neo4j.Session, transaction: neo4j.Transaction) -> Rows:
-            return _rows(_run(transaction, cypher, parameters), limit)
+            return _rows(_run(transaction, cypher, sendable(parameters)), limit)
 
         return self._reading(work, timeout, fetch_size=-1 if limit is None else limit + 1)
 
     def explain(self, cypher: str, parameters: Parameters = None) -> neo4j.ResultSummary:
         """The query's type, plan and warnings. It is not run."""
         return self._reading(
-            lambda _, transaction: _run(transaction, f"EXPLAIN {cypher}", parameters).consume(),
+            lambda _, transaction: _run(transaction, f"EXPLAIN {cypher}", sendable(parameters)).consume(),
             None,
             notifications_min_severity="WARNING",
         )
