@@ -123,7 +123,7 @@ def test_a_plan_that_no_longer_fits_breaks_only_itself(tomes, library, command):
     assert status == 0 and re.search(
         r"qa-agent.yaml, line \d+: approved > kept > plan: Book has no property pages", err
     )
-    assert command("rerun", "kept")[0] == 2 and command("eval", tomes)[0] == 1
+    assert command("rerun", "kept")[0] == 3 and command("eval", tomes)[0] == 1
 
 
 def test_approved_cypher_passes_the_guard(assistant_with):
