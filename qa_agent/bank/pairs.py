@@ -1,10 +1,13 @@
 """One-hop question/answer pairs: one for each edge in each direction, and one for each property."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from qa_agent import progress
 from qa_agent.bank.vocabulary import Vocabulary
-from qa_agent.catalog import Catalog, Hop, Owner
+from qa_agent.catalog import Catalog, Hop, Owner, Property
+from qa_agent.catalog.properties import shares_queries
 from qa_agent.graph import Graph
 from qa_agent.graph.cypher import quote
 from qa_agent.graph.values import plain
@@ -57,28 +60,64 @@ def property_pairs(owner: Owner, vocabulary: Vocabulary) -> dict[str, Pair]:
 
 def answered_pairs(graph: Graph, catalog: Catalog, vocabulary: Vocabulary) -> list[Pair]:
     """Every pair, each with a sample answer that a query filled in."""
+    samples = list(_samples(catalog, vocabulary))
     pairs = []
+    with progress.bar("Finding sample answers", len(samples)) as advance:
+        for pair, query, parameters in samples:
+            pairs += [_filled(pair, *row) for row in graph.read(query, parameters, timeout=0).rows]
+            advance(1)
+    return pairs
+
+
+class _Text:
+    """Pieces of one query, with names as parameters, so that the server plans few queries for many pairs."""
+
+    def __init__(self, shared: bool) -> None:
+        self.shared = shared
+        self.parameters: dict[str, str] = {}
+
+    def token(self, name: str) -> str:
+        """A label or a type."""
+        return f"$({self._given(name)})" if self.shared else quote(name)
+
+    def value(self, variable: str, one: Property) -> str:
+        text = value_of(variable, replace(one, name="value"))
+        return text.replace(f"{variable}.value", f"{variable}[{self._given(one.name)}]")
+
+    def name(self, variable: str, label: Owner) -> str:
+        if len(label.naming) == 1:
+            return self.value(variable, label.properties[label.naming[0]])
+        return name_of(variable, label)
+
+    def _given(self, name: str) -> str:
+        key = f"name{len(self.parameters)}"
+        self.parameters[key] = name
+        return f"${key}"
+
+
+def _samples(catalog: Catalog, vocabulary: Vocabulary) -> Iterator[tuple[Pair, str, dict[str, str]]]:
+    shared = shares_queries(catalog)
     for hop, pair in edge_pairs(catalog, vocabulary).items():
-        source, target = catalog.labels[hop.source], catalog.labels[hop.target]
-        link = f"{'<' * (hop.way == '<')}-[:{quote(hop.types[0])}]-{'>' * (hop.way == '>')}(b:{quote(target.name)})"
+        source, target, text = catalog.labels[hop.source], catalog.labels[hop.target], _Text(shared)
+        arrow = f"{'<' * (hop.way == '<')}-[:{text.token(hop.types[0])}]-{'>' * (hop.way == '>')}"
+        link = f"{arrow}(b:{text.token(target.name)})"
         query = f"""
-            MATCH (a:{quote(source.name)}){link} WITH a LIMIT 1
-            RETURN {name_of("a", source)},
-                COLLECT {{ MATCH (a){link} RETURN DISTINCT {name_of("b", target)} LIMIT {SAMPLE_ANSWERS} }}"""
-        pairs += [_filled(pair, *row) for row in graph.read(query, timeout=0).rows]
+            MATCH (a:{text.token(source.name)}){link} WITH a LIMIT 1
+            RETURN {text.name("a", source)},
+                COLLECT {{ MATCH (a){link} RETURN DISTINCT {text.name("b", target)} LIMIT {SAMPLE_ANSWERS} }}"""
+        yield pair, query, text.parameters
     for owner in catalog.owners.values():
         edge = next((edge for edge in catalog.edges if owner.is_type and edge.type == owner.name), None)
-        match, subject = f"(n:{quote(owner.name)})", name_of("n", owner)
-        if edge:
-            match = f"(a:{quote(edge.start)})-[n:{quote(edge.type)}]->(b:{quote(edge.end)})"
-            ends = name_of("a", catalog.labels[edge.start]), name_of("b", catalog.labels[edge.end])
-            subject = f"toStringOrNull({ends[0]}) + ' to ' + toStringOrNull({ends[1]})"
         for name, pair in property_pairs(owner, vocabulary).items():
-            # With the name as a parameter, the server plans most of a label's queries once.
-            value = value_of("n", replace(owner.properties[name], name="value")).replace("n.value", "n[$name]")
-            query = f"MATCH {match} WHERE {value} IS NOT NULL RETURN {subject}, [{value}] LIMIT 1"
-            pairs += [_filled(pair, *row) for row in graph.read(query, {"name": name}, timeout=0).rows]
-    return pairs
+            text = _Text(shared)
+            if edge:
+                match = f"(a:{text.token(edge.start)})-[n:{text.token(edge.type)}]->(b:{text.token(edge.end)})"
+                ends = text.name("a", catalog.labels[edge.start]), text.name("b", catalog.labels[edge.end])
+                subject = f"toStringOrNull({ends[0]}) + ' to ' + toStringOrNull({ends[1]})"
+            else:
+                match, subject = f"(n:{text.token(owner.name)})", text.name("n", owner)
+            value = text.value("n", owner.properties[name])
+            yield pair, f"MATCH {match} WHERE {value} IS NOT NULL RETURN {subject}, [{value}] LIMIT 1", text.parameters
 
 
 def _filled(pair: Pair, subject: Any, answers: list[Any]) -> Pair:

@@ -7,12 +7,14 @@ from typing import Any
 
 from qa_agent import progress
 from qa_agent.catalog.kinds import LONGEST_NAME, NAN, Seen, from_number, from_text, from_types, is_credential
-from qa_agent.catalog.model import Owner, Property
+from qa_agent.catalog.model import Catalog, Owner, Property
 from qa_agent.graph import Graph
 from qa_agent.graph.cypher import quote
 from qa_agent.secrecy import looks_secret
 
 BATCH_VALUES = 200_000  # the server holds a batch's distinct values in memory
+MANY_LABELS = 50
+QUICK_TO_SCAN = 200_000  # nodes and relationships together
 _CHUNKS = "UNWIND range(0, size(found), 20000) AS i"  # rows travel ten times faster in lists
 _VALUE = f"""
     CASE WHEN v IS :: STRING THEN left(v, {LONGEST_NAME + 1})
@@ -25,15 +27,24 @@ def pattern(name: str, is_type: bool) -> str:
     return f"()-[n:{quote(name)}]->()" if is_type else f"(n:{quote(name)})"
 
 
-def stored_values(graph: Graph, match: str, name: str, is_list: bool, ids: int = 0) -> Iterator[list[Any]]:
+def shares_queries(catalog: Catalog) -> bool:
+    """Whether to pass labels and types as parameters, so that one planned query serves them all.
+
+    Neo4j 5 then scans the whole graph, which is quicker than planning only where the graph is small.
+    """
+    return len(catalog.labels) >= MANY_LABELS and sum(one.count for one in catalog.owners.values()) <= QUICK_TO_SCAN
+
+
+def stored_values(graph: Graph, owner: Owner, one: Property, ids: int = 0, shared: bool = False) -> Iterator[list[Any]]:
     """Each distinct value with its count and up to `ids` element ids."""
-    items = "UNWIND n[$name] AS v" if is_list else "WITH n, n[$name] AS v"
+    match = "(n:$($label))" if shared and not owner.is_type else pattern(owner.name, owner.is_type)
+    items = "UNWIND n[$name] AS v" if one.is_list else "WITH n, n[$name] AS v"
     kept = f"collect(elementId(n))[..{ids}]" if ids else "[]"
     query = f"""
         MATCH {match} {items} WITH n, v WHERE v = v AND v IS :: STRING | INTEGER | FLOAT | BOOLEAN
         WITH {_VALUE} AS v, count(*) AS c, {kept} AS ids
         WITH collect([v, c, ids]) AS found {_CHUNKS} RETURN found[i..i + 20000]"""
-    for (chunk,) in graph.stream(query, {"name": name}):
+    for (chunk,) in graph.stream(query, {"label": owner.name, "name": one.name}):
         yield from chunk
 
 

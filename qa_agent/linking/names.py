@@ -10,7 +10,7 @@ from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
 from qa_agent import progress
 from qa_agent.catalog import Catalog, Owner, Property
-from qa_agent.catalog.properties import LONGEST_NAME, pattern, stored_values
+from qa_agent.catalog.properties import LONGEST_NAME, pattern, shares_queries, stored_values
 from qa_agent.graph import Graph
 from qa_agent.linking import spelling
 from qa_agent.linking.english import root
@@ -50,10 +50,10 @@ def build_names(graph: Graph, catalog: Catalog, folder: Path) -> None:
         schema.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
     schema.add_bytes_field("entry", stored=True)
     writer = Index(schema.build(), str(folder)).writer(heap_size=100_000_000, num_threads=1)
-    chosen = list(fields(catalog))
+    chosen, shared = list(fields(catalog)), shares_queries(catalog)
     with progress.bar("Indexing names", sum(max(one.distinct, 1) for _, one in chosen)) as advance:
         for owner, one in chosen:
-            for number, entry in enumerate(_entries(graph, owner, one), 1):
+            for number, entry in enumerate(_entries(graph, owner, one, shared), 1):
                 writer.add_document(_document(entry, one.distinct <= FEW_VALUES))
                 if number % 1000 == 0:
                     advance(1000)
@@ -72,10 +72,10 @@ def _document(entry: Entry, few: bool) -> Document:
     return document
 
 
-def _entries(graph: Graph, owner: Owner, one: Property) -> Iterator[Entry]:
+def _entries(graph: Graph, owner: Owner, one: Property, shared: bool) -> Iterator[Entry]:
     match, kept = pattern(owner.name, owner.is_type), SEEK_IDS * (owner.count >= SEEK_FROM and not owner.is_type)
     alike = defaultdict(list)
-    for value, count, ids in stored_values(graph, match, one.name, one.is_list, kept):
+    for value, count, ids in stored_values(graph, owner, one, kept, shared):
         if value not in one.blanks and len(str(value)) <= LONGEST_NAME:
             alike[str(value).strip().casefold()].append((value, count, *ids))
     for rows in alike.values():
