@@ -168,7 +168,7 @@ class Lexicon:
             return
         path = reverse((edge.hop,)) if parts[-1] == "by" else (edge.hop,)
         if parts[0] in ("has", "have") or parts[-1] == "of" or not own[0].endswith(("s", "ed")):
-            role = Sense("role", path=(edge.hop,), head=int(parts[-1] != "of"))
+            role = Sense("role", path=(edge.hop,), head=int("of" not in parts))
             self._add([" ".join(own)], [role], doubt + 0.1, "n")
             self._add(own[-1:], [role], doubt + FRAGMENT)
         if parts[0] not in ("has", "have"):

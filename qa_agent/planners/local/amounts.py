@@ -124,6 +124,9 @@ _Test = tuple[int, str, float, str]  # its end, text, cost and form
 
 def _as_number(bound: Bound, field: Field, words: Words, lexicon: Lexicon) -> Iterator[_Test]:
     held, after = field.held, bound.tests[-1][1].span[1]
+    during = bound.exact and not bound.first.unit and words.is_(bound.start - 1, "in during")
+    if during and held.kind == "integer" and held.name.lower() == "year":  # of another calendar
+        yield bound.end, f"{IT} == {bound.first.value}", 0.2, "noun"
     if held.kind not in (*NUMBERS, "duration") or (held.kind == "year" and not field.said):
         return
     for length, factor, cost in _units(bound, field, words, lexicon):
@@ -133,6 +136,7 @@ def _as_number(bound: Bound, field: Field, words: Words, lexicon: Lexicon) -> It
         subject = f"seconds({IT})" if held.kind == "duration" else IT
         tests = (f"{subject} {sign} {value:.15g}" for (sign, _), value in zip(bound.tests, values, strict=True))
         yearlike = held.kind != "year" and bound.exact and not factor and 1800 <= values[0] <= 2100
+        cost += 1.2 * (during and not length and held.kind != "year" and words.at(after) == "")
         cost += 0.9 * yearlike + 0.6 * bool(held.formula and not field.said)
         cost += 0 if _is_plausible(values[0], held, bound.exact) else 1.8 if bound.exact else 0.8
         yield max(bound.end, after + length), " and ".join(tests), cost, "noun" if factor or bound.on else "bare"

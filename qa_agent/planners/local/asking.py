@@ -6,7 +6,7 @@ from qa_agent.planners.local.grammar import table
 from qa_agent.planners.local.leftovers import QUESTION_WORDS, explain_leftovers
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.ranking import find_having, find_order, find_rank
-from qa_agent.planners.local.sketch import DATES, Sketch, require
+from qa_agent.planners.local.sketch import DATES, HOLE, Sketch, require
 from qa_agent.planners.local.totals import find_groups, find_totals
 from qa_agent.planners.local.words import ASKERS
 
@@ -25,6 +25,17 @@ def shape(sketch: Sketch) -> None:
     find_groups(sketch)
     (ask_whether if whether else find_columns)(sketch)
     explain_leftovers(sketch)
+    _doubt(sketch)
+
+
+def _doubt(sketch: Sketch) -> None:
+    """Some wordings say more than the reading holds, which then may only be offered."""
+    limits, shown = sketch.of("value", "member", "test", "filter"), sketch.output()
+    sketch.sure &= not any(sketch.words.is_(one.start - 1, "counting") for one in limits)
+    sketch.sure &= not any(sketch.words.is_(one.start - 1, "including") for one in sketch.of("filter"))
+    if any(one.is_op("when") for one in sketch.tags) and len(sketch.pinned) > 1:
+        # "When did X see Y" is about the seeing, and not about a date that X or Y has anyway.
+        sketch.sure &= any(kind == "e" or int(at) not in sketch.pinned for kind, at in HOLE.findall(shown))
     # "The same place at the same time" is one condition on two things, which a tree cannot hold.
     alike = sum(one.about == "same" for one in sketch.tags)
     sketch.sure &= alike + bool(alike and sketch.having) < 2

@@ -1,5 +1,6 @@
 """What it costs to put a tag in each of its possible places, given the words before it."""
 
+from qa_agent.catalog import NUMBERS
 from qa_agent.planners.local.arguments import Sentence
 from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.tags import Tag
@@ -76,7 +77,13 @@ class Context:
     def _compound(self, nodes: Nodes, last: Placed, one: Placed) -> float:
         """Side by side, an adjective goes with its noun, and a name with the noun for its own kind."""
         kinds = last.sense.kind, one.sense.kind
+        if kinds == ("super", "property") and one.sense.form == "noun" and last.sense.name not in ("", one.sense.name):
+            held = self.grower.catalog.owners[one.sense.owner].properties[one.sense.name]
+            return 1.2 * (held.kind in NUMBERS)  # "The largest budget" is about the budget, whatever else is large.
         if one.node == last.node:
+            label = self.grower.catalog.labels[one.sense.label] if kinds == ("value", "label") else None
+            if label and label.person and last.sense.name in label.naming and self.tokens[one.end - 1].is_plural:
+                return 1.2  # "Paris customers" are not called Paris.
             # "A Hitchcock film" is not the film Hitchcock.
             some = last.is_noun and self.words[last.start - 1 : last.start] in (["a"], ["an"], ["any"])
             return (

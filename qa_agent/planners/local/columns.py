@@ -53,6 +53,7 @@ def _show_node(sketch: Sketch, target: Placed) -> None:
             _profile(sketch, target.node)
             return
         sketch.cost += 1.8
+    require(sketch.label(target.node).properties)  # All that it has is hidden, so there is nothing to show.
     around = sketch.around(target.node)
     alone = target.kind == "asker" and sum(one.node == target.node for one in sketch.tags) == 1
     if alone and not any(max(other, target.node) in sketch.parse.named for other in around):
@@ -96,7 +97,8 @@ def show_property(sketch: Sketch, tag: Placed) -> None:
     if naming and tag.node not in sketch.pinned:
         sketch.columns.append(node_var(tag.node))
         return
-    single = {tag.node} <= sketch.pinned or set(tag.spot) <= sketch.pinned or sketch.picking == sketch.thing(tag)
+    single = tag.node in sketch.pinned or set(tag.spot) <= sketch.pinned
+    single = single or sketch.picking in (sketch.thing(tag), sketch.ref(tag))
     if not single and _is_totalled(sketch, tag):
         sketch.totals.append(sketch.total(sketch.usual_total(tag), tag))
         sketch.cost += 0.2

@@ -2,7 +2,8 @@
 
 from qa_agent.bank import Knowledge
 from qa_agent.linking import Linked
-from qa_agent.linking.english import is_common
+from qa_agent.linking.english import is_common, root
+from qa_agent.text import name_words
 
 NEXT_STEP = "Reword it, add the words to qa-agent.yaml, or name a model with QA_AGENT_MODEL."
 
@@ -34,6 +35,12 @@ def unknown_name(linked: Linked, knowledge: Knowledge, unplaced: list[int]) -> s
         if marked or nearest
         else ""
     )
+
+
+def hidden_name(linked: Linked, knowledge: Knowledge) -> str:
+    said = {token.root for token in linked.tokens}
+    asked = sorted(name for name in knowledge.hidden_names if said >= set(map(root, name_words(name))))
+    return f"The property {asked[0]} is hidden from questions. `qa-agent cypher` can read it." if asked else ""
 
 
 def unplaced_words(linked: Linked, unplaced: list[int]) -> str:

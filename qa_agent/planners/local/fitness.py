@@ -123,7 +123,8 @@ class Fitness:
                 unnamed = sum(max(side, at) not in self.parse.named for side in (one, other))
                 # "Films for the writer of X" are films that they wrote, and "both" repeats the edge that was named.
                 roles = (tag for tag in self.spoken.get(at, ()) if tag.sense.kind == "role")
-                echoed = "both" in self.words or any(out.types == hop.types for tag in roles for hop in tag.sense.path)
+                both = "both" in self.words and {one, other} <= self.heard
+                echoed = both or any(out.types == hop.types for tag in roles for hop in tag.sense.path)
                 if unnamed == 1 and (echoed or invited):
                     cost -= max(self.toll(out) - 0.3, 0.3)
                 else:

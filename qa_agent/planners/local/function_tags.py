@@ -95,14 +95,21 @@ def skip_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
             if words.roots(start, end) in lexicon.ignored:
                 yield Tag(start, end, skip(0.5))
         for end, name in phrases_at(words.tokens, start, "words"):
-            if token.quoted or (token.capital and end == start + 1):
-                continue
+            adverb = f"{token.root}ly" in table("words")["idle"] and not token.word.endswith("ly")
+            if token.quoted or (end == start + 1 and (token.capital or (adverb and token.is_past))):
+                continue  # "Directed" has the root of "directly", but is no padding.
             meant = any(sense.cost < 0.5 for sense in lexicon.senses(words.roots(start, end)))
             if name == "opening" and (words.opens(start) or words.is_(start - 1, "you please to and just me i")):
-                yield Tag(start, end, skip(0))
+                yield Tag(
+                    start, end, skip(1.2 * (meant and words.at(start - 1) == "and" and not _has_object(words, end)))
+                )
             elif name in ("idle", "loose"):
                 cost = 0.15 + 0.9 * meant if name == "idle" else 0.45 + 0.4 * meant
                 yield Tag(start, end, skip(cost + 1.5 * (meant and _is_main_verb(words, start, lexicon))))
+
+
+def _has_object(words: Words, at: int) -> bool:
+    return words.is_(at, "me us the their its his her them each all how what which")
 
 
 def _is_main_verb(words: Words, at: int, lexicon: Lexicon) -> bool:

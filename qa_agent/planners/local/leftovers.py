@@ -84,6 +84,8 @@ def _noun(sketch: Sketch, tag: Placed) -> None:
         count = sum(edge.count for edge in sketch.knowledge.catalog.edges_of(hop)) if hop and hop.way in "<>" else 0
         one_each = count == sketch.label(sketch.around(tag.node)[0]).count
         sketch.sure &= one_each or asker or bool(tag.about) or any_of(gap, "their its with")
+    elif tag.kind == "role" and "as" in gap:  # "As the buyer" says what somebody was, and brings in nobody new.
+        sketch.cost, sketch.sure = sketch.cost + 2, False
     elif asker or tag.about == "any":
         sketch.cost += 2 if asker else 0.15
     else:

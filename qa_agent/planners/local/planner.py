@@ -10,7 +10,7 @@ from qa_agent.linking import Linked
 from qa_agent.plan import Checked, Plan, PlanError, check
 from qa_agent.planners.local.asking import shape
 from qa_agent.planners.local.connections import connection_readings
-from qa_agent.planners.local.declining import NEXT_STEP, unknown_name, unplaced_words
+from qa_agent.planners.local.declining import NEXT_STEP, hidden_name, unknown_name, unplaced_words
 from qa_agent.planners.local.drafting import Drafter
 from qa_agent.planners.local.fitness import Fitness
 from qa_agent.planners.local.followups import grafted
@@ -77,6 +77,8 @@ def propose(linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
 
 
 def _proposal(readings: list[Reading], unplaced: list[int], linked: Linked, knowledge: Knowledge) -> Proposal:
+    if not any(one.sure for one in readings[:1]) and (hidden := hidden_name(linked, knowledge)):
+        return Proposal("local", doubt=hidden)
     if name := unknown_name(linked, knowledge, unplaced):
         return Proposal("local", doubt=name)
     if not readings or len(unplaced) > MOST_UNKNOWN:

@@ -83,6 +83,7 @@ def _rank(sketch: Sketch, mark: Placed) -> None:
     if measure is None and mark.is_op("max", "min"):  # "the most films"
         _pick(sketch, mark)
         key = counted(sketch, sketch.head(mark.end))
+        sketch.sure &= not sketch.words.is_(mark.end, "on in for")  # "The most on loans" is an amount, and no count.
         require(key != f"count({sketch.picking})" and not sketch.words.is_(mark.start, "top best worst bottom leading"))
         sketch.order, sketch.top = [(key, descends)], number or 1
         return

@@ -15,7 +15,8 @@ from qa_agent.planners.local.trees import Node
 _OPENERS = {"and", "but", "only", "just", "now", "same", "then", "also", "sort"}
 _CLAUSES = {"that", "which", "who", "whose", "and", "but", "with", "also", "where"}
 _PERSONAL = {"he", "him", "his", "she", "her", "hers"}
-_SINGULAR = _PERSONAL | {"it", "its"}
+_THINGS = {"it", "its", "there"}
+_SINGULAR = _PERSONAL | _THINGS
 
 
 def earlier_senses(last: Checked) -> list[Sense]:
@@ -47,14 +48,20 @@ def pronoun_tags(linked: Linked, senses: list[Sense], last: Checked, rows: int) 
     for at, token in enumerate(linked.tokens):
         yield from (Tag(at, end, skip(0)) for end, _ in phrases_at(linked.tokens, at, "words", "swap") if not at)
         yield from [Tag(at, at + 1, skip(0))] * (token.word in ("only", "just", "instead", "put"))
-        if token.word in word_set("pronouns"):
+        if token.word in word_set("pronouns") or _is_place(linked.tokens, at):
             for sense in senses:
                 person = last.catalog.labels[sense.label].person
-                cost = 2 * (token.word in _PERSONAL and not person) + 0.7 * (token.word in ("it", "its") and person)
+                cost = 2 * (token.word in _PERSONAL and not person) + 0.7 * (token.word in _THINGS and person)
                 cost += 1.5 * (token.word in _SINGULAR and not sense.about and rows > 1)
                 cost += 0.7 * (token.word in ("they", "them", "their", "those", "these", "ones") and sense.about)
                 cost += 0.7 * (token.word in ("they", "their") and not person)
                 yield Tag(at, at + 1, sense._replace(cost=sense.cost + cost))
+
+
+def _is_place(tokens: list[Token], at: int) -> bool:
+    """A closing "there" is a pronoun, except in "how many are there"."""
+    closing = 0 < at == len(tokens) - 1 and tokens[at].word == "there"
+    return closing and tokens[at - 1].word not in ("is", "are", "was", "were", "be", "been", "out", "in")
 
 
 def openings(senses: list[Sense]) -> list[Parse]:
@@ -78,6 +85,8 @@ def has_loose_pronoun(parse: Parse, tokens: list[Token], chatting: bool) -> bool
     words = [*(token.word for token in tokens), ""]
     for at, word in enumerate(words[:-1]):
         following = words[at + 1]
+        if chatting and at not in covered and _is_place(tokens, at):
+            return True
         if word not in word_set("pronouns") or at in covered or following.endswith("ing"):
             continue
         if word in ("those", "ones") and not chatting and following:

@@ -12,6 +12,7 @@ from qa_agent.planners.local.trees import Grower
 
 BEAM = 40
 WINDOW = 3.4
+_OPEN = frozenset(("one", "any", "another"))  # as a verb's object, these are nothing that was named before
 _VALUED = ("value", "member", "test", "op", "super")
 
 
@@ -46,7 +47,8 @@ def _beam(tokens: list[Token], tags: list[Tag], grower: Grower, opening: list[Pa
                     continue
                 if sense.label or sense.path:
                     context = context or Context(parse, at, sentence, grower)
-                    grown = context.grown(tag, cycles and sense.kind == "verb", ceiling, ahead[tag.end])
+                    closes = cycles and sense.kind == "verb" and _OPEN.isdisjoint(sentence.words[tag.end :][:2])
+                    grown = context.grown(tag, closes, ceiling, ahead[tag.end])
                 else:
                     kept = (Placed(*tag),) if sense.kind != "skip" or sense.name == "unknown" else ()
                     cost = parse.cost + sense.cost

@@ -57,6 +57,7 @@ def _likeliest(tags: list[Tag], linked: Linked, evidence: dict[str, float]) -> l
         content = [token for token in linked.tokens[slice(*mention.span)] if token.capital or not token.is_function]
         marked = all(token.capital or token.quoted or token.word.isdigit() for token in content)
         wholes[mention.span] = 0 if len(content) < 2 else 0.9 if marked else 0.25
+    wholes |= {one.span: 9 for one in linked.mentions if one.pointed}  # "the last one"
     spans: dict[tuple[int, int], dict[Sense, float]] = defaultdict(dict)
     for start, end, sense in tags:
         around = [cost for span, cost in wholes.items() if span[0] <= start and end <= span[1] and span != (start, end)]

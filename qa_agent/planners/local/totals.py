@@ -132,6 +132,8 @@ def find_groups(sketch: Sketch) -> None:
             continue
         require(head.kind not in ("value", "member") and head.start <= tag.end + 3)
         if not (sketch.totals or sketch.top or sketch.amounts() or head is sketch.earlier):
+            if tag.about == "per" and sketch.target and sketch.target.kind in ("label", "role", "event", "member"):
+                sketch.totals.append(counted(sketch, sketch.target))  # "visits per place"
             sketch.cost += 2 if tag.about == "by" else 0.2
         _group_by(sketch, head)
     for tag in sketch.ops("part"):

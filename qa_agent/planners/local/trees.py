@@ -41,6 +41,7 @@ class Move(NamedTuple):
     named: frozenset[int]
 
 
+@cache
 def back(hop: Hop) -> Hop:
     if hop.way in COMPARING:
         return Hop(hop.target, {MORE: LESS, LESS: MORE}.get(hop.way, hop.way), hop.types, hop.source)
@@ -80,7 +81,7 @@ class Grower:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.hops_from, self.toll, self.walks = cache(catalog.hops_from), cache(self._toll), cache(self._walks)
-        self._edges = cache(catalog.edges_of)
+        self._edges, self._arrivals = cache(catalog.edges_of), cache(self._arrive)
         self.placements, self.moves = lru_cache(5000)(self._placements), lru_cache(5000)(self._moves)
 
     def owed(self, nodes: Nodes, named: frozenset[int], ahead: frozenset[str]) -> tuple[float, float]:
@@ -127,17 +128,28 @@ class Grower:
                 outer = index in (0, len(path))
                 if (merged := self._merged(nodes, at, label, firm, path, index)) is not None:
                     found |= dict.fromkeys(self._spread(merged, at, path, index, True, cycles and outer))
-                walks = self.walks(node.label, label) if outer and (index == 0 or path) else []
-                # A path brings edges of its own, so it is joined only by the shortest walks.
-                for walk in (walk for walk in walks if not path or len(walk) == len(walks[0]) <= 3):
+                for walk, last in self._arrivals(node.label, label, firm, path, index) if outer else ():
+                    if len(nodes) + len(walk) + len(path) > MOST_NODES:
+                        break
                     grown, end = nodes, at
-                    for hop in walk:
+                    for hop in walk[:-1]:
                         grown, end = (*grown, Node(hop.target, False, end, hop)), len(grown)
-                    if len(grown) + len(path) <= MOST_NODES and (
-                        merged := self._merged(grown, end, label, firm, path, index)
-                    ):
-                        found |= dict.fromkeys(self._spread(merged, end, path, index, False, False))
+                    grown, end = (*grown, Node(last.label, last.firm, end, walk[-1])), len(grown)
+                    for placed in self._spread(grown, end, path, index, False, False) if path else [(grown, (end,))]:
+                        found[placed] = None
         return list(found)
+
+    def _arrive(
+        self, source: str, label: str, firm: bool, path: tuple[Hop, ...], index: int
+    ) -> list[tuple[tuple[Hop, ...], Node]]:
+        """The walks that end at a node which can take a label, shortest first, each with that node."""
+        walks, found = self.walks(source, label), []
+        # A path brings edges of its own, so it is joined only by the shortest walks.
+        for walk in (walk for walk in walks if not path or len(walk) == len(walks[0]) <= 3):
+            step = (Node(walk[-1].source), Node(walk[-1].target, False, 0, walk[-1]))
+            if merged := self._merged(step, 1, label, firm, path, index):
+                found.append((walk, merged[1]))
+        return found
 
     def _merged(
         self, nodes: Nodes, at: int, label: str, firm: bool, path: tuple[Hop, ...] = (), index: int = 0
