@@ -1,6 +1,5 @@
 """Starting from nothing: a stopped server, a fresh clone, an install."""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -83,6 +82,6 @@ def _restarts(managed: Managed, command: list[object], environment: dict[str, st
         found = timed(*command, environment=environment)
         assert found.rows
         seconds.append(found.seconds)
-    used = any(os.fspath(part.path).endswith(".aot") for part in managed.store().process().memory_maps())
+    used = any(part.path.endswith(".aot") for part in managed.store().process().memory_maps())
     note = f"the start-up cache is {'' if used else 'NOT '}in use"
     figure("an answer from a stopped server", median(seconds), "s", most=5, note=note)

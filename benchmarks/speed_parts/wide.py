@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Callable
 from statistics import median
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from benchmarks.speed_parts.common import PROGRAM, Bench, figure, timed
 from benchmarks.speed_parts.invented import LABELS, PROPERTIES, ROWS, TYPES, camel, reading, thing
 from benchmarks.speed_parts.mock import plan
 from qa_agent.assistant import Assistant
+from qa_agent.graph import Graph
 from qa_agent.settings import Settings
 
 
@@ -65,10 +67,11 @@ def run(bench: Bench) -> None:
     _measure(bench, "properties", invented.many_properties, cases)
 
 
-def _measure(bench: Bench, kind: str, fill: object, cases: list[Case]) -> None:
+def _measure(bench: Bench, kind: str, fill: Callable[[Graph], None], cases: list[Case]) -> None:
     title, settings = "300 labels" if kind == "labels" else "500 properties", Settings.load(graph=f"speed-{kind}")
     invented.ensure(settings, fill)
     bench.managed(settings.graph).stop()
+    bench.managed(settings.graph).start()
     figure(f"{title}: index", timed(PROGRAM, "index", "--graph", settings.graph).seconds, "s")
     bench.mock.prompts.clear()
     for name, given in (("no model", {}), ("with a model", {"model": "mock", "base_url": bench.mock.url})):
