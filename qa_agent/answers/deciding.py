@@ -7,7 +7,7 @@ from qa_agent.graph import QueryTimeout
 from qa_agent.planners import Reading
 
 MARGIN = 0.45  # by how much the best result must beat every other
-DECLINING = 3.0  # the cost of giving no answer
+DECLINING = 1.75  # the cost of giving no answer
 LENIENCE = 0.45  # and more for each step, since a long question gathers small costs
 EMPTY = 2.5
 MOST_RUN = 18

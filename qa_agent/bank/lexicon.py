@@ -50,6 +50,7 @@ class Lexicon:
         self.copies: set[tuple[str, str]] = set()
         self.ignored = {roots(phrase) for phrase in vocabulary.get("ignore", ())}
         self._taught = {key for key, entry in entries(vocabulary, "labels", "properties", "links") if entry}
+        self._senses: dict[tuple[str, ...], list[Sense]] = {}
         self._own: set[tuple[str, ...]] = set()
         self._spare: dict[tuple[tuple[str, ...], Sense], float] = {}
         for owner in catalog.owners.values():
@@ -69,10 +70,14 @@ class Lexicon:
         return word in self._known
 
     def senses(self, phrase: tuple[str, ...]) -> list[Sense]:
-        return [
-            sense._replace(cost=cost + COPY * (sense.kind == "property" and (sense.owner, sense.name) in self.copies))
-            for sense, cost in self.phrases.get(phrase, {}).items()
-        ]
+        if phrase in self.phrases and phrase not in self._senses:
+            self._senses[phrase] = [
+                sense._replace(
+                    cost=cost + COPY * (sense.kind == "property" and (sense.owner, sense.name) in self.copies)
+                )
+                for sense, cost in self.phrases[phrase].items()
+            ]
+        return self._senses.get(phrase, [])
 
     def main_amount(self, owner: Owner) -> str:
         """The property meant by "over a million" or "in total" alone: the one sum of money that it stores, if any."""

@@ -6,6 +6,7 @@ from qa_agent.linking import Linked
 _POLITE = {"please", "can", "could", "would", "will", "you", "now", "also", "and", "just", "kindly", "i", "want", "to"}
 _CHANGES = {"add", "create", "insert", "delete", "remove", "drop", "erase", "wipe", "purge", "detach", "truncate"}
 _CHANGES |= {"update", "change", "set", "rename", "merge", "modify", "edit", "overwrite", "upgrade", "assign", "cancel"}
+_WITH_AN_OBJECT = {"put", "raise", "increase", "lower", "decrease", "reduce", "replace", "mark", "move"}
 _OPENS_AN_OBJECT = {"the", "all", "a", "an", "every", "each", "this", "that", "these", "those", "my", "our", "them"}
 
 
@@ -19,4 +20,7 @@ def asks_for_change(linked: Linked, knowledge: Knowledge, follows: bool = False)
     figure = any(one.word in ("up", "in", "of", "me") for one in following)
     has_object = any(one.word in _OPENS_AN_OBJECT or one.capital or one.quoted for one in following)
     amends = follows and token.word in ("add", "drop", "remove", "change")
+    if token.word in _WITH_AN_OBJECT:  # "Lower the price" is a change. "Lower prices" and "put in order" are not.
+        words = {one.word for one in linked.tokens}
+        return bool(following and following[0].word in _OPENS_AN_OBJECT) and not follows and "order" not in words
     return token.word in _CHANGES and not (named or (means and not has_object) or figure or amends)

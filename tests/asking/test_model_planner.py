@@ -123,7 +123,12 @@ def test_whole_nodes_and_plain_lists_are_allowed_and_come_without_what_is_hidden
 
 def test_a_request_to_change_data_reaches_no_model_and_a_name_like_one_is_answered(assistant_with, assistant, good):
     with_model = assistant_with(good)
-    for request in ("Delete Iris Vane", "please update the price of every book", "Can you add a book?"):
+    for request in (
+        "Delete Iris Vane",
+        "please update the price of every book",
+        "Can you add a book?",
+        "Lower the price",
+    ):
         assert "only reads" in with_model.ask(request).message
     assert not with_model.model.requests
     assert assistant.ask("Who wrote DELETE old records?").rows == [["Jean-Luc Sablon"]]

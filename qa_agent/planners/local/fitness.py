@@ -72,7 +72,7 @@ class Fitness:
         if around[0][1].way in COMPARING or any(one.sense.about == "same" and at in one.spot for one in self.placed):
             return 3
         verbs = {edge for one in self.placed if one.sense.kind == "verb" for edge in edges_of(self.nodes, one.spot)}
-        return 0.1 if max(around[0][0], at) not in verbs or {"we", "us", "our"} & set(self.words) else 0.6
+        return 0.1 if max(around[0][0], at) not in verbs or {"we", "us", "our", "never"} & set(self.words) else 0.6
 
     def _detour(self, at: int) -> float:
         """Going by way of a node, with no word for it, between two that have an edge of their own."""

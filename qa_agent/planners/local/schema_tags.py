@@ -67,7 +67,7 @@ def _out_of_place(words: Words, start: int, end: int, sense: Sense, lexicon: Lex
     if sense.form == "verb":
         led = words.is_(start - 1, table("words")["before_nouns"]) or before.isdigit() or before.endswith("est")
         plain = not (first.is_past or first.word.endswith("ing") or first.is_function)
-        compound = start > 0 and is_noun(start - 1)  # the "calls" of "phone calls"
+        compound = start > 0 and not first.is_past and is_noun(start - 1)  # the "calls" of "phone calls"
         return (compound or (plain and (led or words.opens(start)))) * (1.2 if is_noun(start) else 0.4)
     if sense.form != "noun":  # An adjective alone measures nothing, unless it follows a number.
         return 0.7 * (not before.isdigit() and not words.at(start - 2).isdigit())
