@@ -49,7 +49,7 @@ class Sentence:
             if governor.sense.kind == "verb":
                 cost += self._object(governor, phrase[0], nouns, nodes)
             elif self.words[governor.end] == "of" and one.end not in self._nouns:
-                cost += 0.9 * (_far_end(governor) not in nouns)
+                cost += 1.4 * (_far_end(governor) not in nouns)
         return cost
 
     def _governor(self, noun: Placed, before: list[Placed]) -> tuple[Placed | None, list[Placed]]:

@@ -33,6 +33,8 @@ def _doubt(sketch: Sketch) -> None:
     limits, shown = sketch.of("value", "member", "test", "filter"), sketch.output()
     sketch.sure &= not any(sketch.words.is_(one.start - 1, "counting") for one in limits)
     sketch.sure &= not any(sketch.words.is_(one.start - 1, "including") for one in sketch.of("filter"))
+    # What is "bought most often" is a thing, and not the amount that the verb also stands for.
+    sketch.sure &= not (sketch.top and sketch.target and sketch.target.sense.form == "verb" and sketch.target.node < 0)
     if any(one.is_op("when") for one in sketch.tags) and len(sketch.pinned) > 1:
         # "When did X see Y" is about the seeing, and not about a date that X or Y has anyway.
         sketch.sure &= any(kind == "e" or int(at) not in sketch.pinned for kind, at in HOLE.findall(shown))

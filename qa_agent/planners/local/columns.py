@@ -4,6 +4,7 @@ from qa_agent.plan.reader import attribute
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import DATES, Sketch, node_var, require
 from qa_agent.planners.local.totals import AGGREGATES
+from qa_agent.text import name_words
 
 PROFILE_COLUMNS = 7
 
@@ -12,6 +13,9 @@ def find_columns(sketch: Sketch) -> None:
     target = sketch.target
     for tag in sketch.ops("amount"):
         sketch.use(tag)
+        main = sketch.knowledge.lexicon.main_amount(sketch.label(0))
+        if main and len(sketch.nodes) == 1 and sketch.pinned and not (sketch.properties() or sketch.totals):
+            sketch.columns.append(attribute(node_var(0), main))  # "How much is in account 12?"
         require(sketch.amounts() or sketch.totals or sketch.columns)
         head = sketch.head(tag.end)
         if head and head in sketch.amounts() and (sketch.totals or sketch.columns) and not sketch.groups:
@@ -94,7 +98,7 @@ def show_property(sketch: Sketch, tag: Placed) -> None:
     held, owner = sketch.held(tag), sketch.owner(tag)
     sketch.sure &= tag.about != "how" or held.kind not in DATES  # "How old?" wants an age, and this is only a date.
     naming = owner.is_named_by({held.name}) or (held.name in owner.naming and sketch.words.is_(tag.start, "name names"))
-    if naming and tag.node not in sketch.pinned:
+    if naming and held.name in owner.show and tag.node not in sketch.pinned:
         sketch.columns.append(node_var(tag.node))
         return
     single = tag.node in sketch.pinned or set(tag.spot) <= sketch.pinned
@@ -129,6 +133,10 @@ def _is_totalled(sketch: Sketch, tag: Placed) -> bool:
 
 
 def _when(sketch: Sketch) -> str:
+    for verb in (one for one in sketch.properties("text") if one.sense.form == "verb"):
+        if "date" in name_words(verb.sense.name):  # a date in a form of its own
+            sketch.use(verb)
+            return sketch.ref(verb)
     date, _ = sketch.date()
     given = any(text.startswith(f"{date} ==") and text.count("-") == 2 for text in sketch.conditions)
     sketch.cost += 1.2 * given  # Nobody asks for the very day that they have just named.

@@ -20,6 +20,10 @@ def operator_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
             later = [one for one in lexicon.touched(list(words.roots(start + 1, len(words)))) if one.kind == "property"]
             if any(lexicon.catalog.owners[one.owner].properties[one.name].kind == "text" for one in later):
                 yield Tag(start, start + 1, op("which", 0.3, "who"))
+        if times := {"once": 1, "twice": 2}.get(token.word):
+            for at in range(max(start - 3, 0), start):
+                signs = (sign for end, sign in phrases_at(words.tokens, at, "before_a_number") if end == start)
+                yield from (Tag(at, start + 1, op("number", 0, ((sign, times),))) for sign in signs)
         if words.at(start - 1) == "in" and token.root in lexicon.unit_words:
             yield Tag(start, start + 1, op("unit", 0.1, token.root))
         for part, (noun, adjectives) in table("parts").items():
@@ -29,6 +33,9 @@ def operator_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
 
 def _unlikely(words: Words, name: str, start: int, end: int) -> float:
     """Operators that their neighbours speak against, which would otherwise crowd the search."""
+    including = name == "count" and (words.at(start) == "counting" or words.at(end) == "as")
+    if including or (name == "not" and _is_number_sign(words, start)):
+        return UNKNOWN
     if words.at(start - 1) == "at" and words.is_(start, "least most"):
         return 2
     if (
@@ -108,6 +115,11 @@ def skip_tags(words: Words, lexicon: Lexicon) -> Iterator[Tag]:
                 yield Tag(start, end, skip(cost + 1.5 * (meant and _is_main_verb(words, start, lexicon))))
 
 
+def _is_number_sign(words: Words, at: int) -> bool:
+    """The "no." of "room no. 12"."""
+    return words.at(at) == "no" and words.at(at + 1).isdigit() and "." in words.tokens[at + 1].gap
+
+
 def _has_object(words: Words, at: int) -> bool:
     return words.is_(at, "me us the their its his her them each all how what which")
 
@@ -145,7 +157,7 @@ def _passing_over(words: Words, at: int, lexicon: Lexicon) -> float:
             return 1.5
         case "same" if any(one.kind == "label" for one in lexicon.senses(words.roots(at + 1, at + 2))):
             return 0.9
-    if words.is_(at, table("words")["selves"]):
+    if words.is_(at, table("words")["selves"]) or _is_number_sign(words, at):
         return 0
     if not token.is_function or words.is_(at, table("words")["weighty"]):
         return UNKNOWN

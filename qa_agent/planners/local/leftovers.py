@@ -63,6 +63,7 @@ def _property(sketch: Sketch, tag: Placed) -> None:
         sketch.use(tag)
         sketch.cost += 0.2
     elif added:
+        sketch.cost += 0.6 * (verb and any(one.start == tag.end for one in sketch.of("value", "test")))
         show_property(sketch, tag)
     elif sketch.held(tag).kind in TIMES if verb else any_of(gap, "with have has") and any_of(gap, "a an any"):
         sketch.use(tag)

@@ -20,6 +20,7 @@ def find_having(sketch: Sketch) -> list[Placed]:
     """Conditions on a count or a total, such as "more than two films". Gives the tests that it took."""
     for tag in sketch.ops("number"):
         head, times = sketch.head(tag.end), sketch.words.is_(tag.end, "time times")
+        times = times or sketch.words.is_(tag.end - 1, "once twice")
         plain = exact_number(tag) * (
             not sketch.words.is_(tag.start, "exactly") and not sketch.words.is_(tag.start - 1, "just only")
         )
@@ -93,6 +94,8 @@ def _rank(sketch: Sketch, mark: Placed) -> None:
         return
     sketch.order = [(_key(sketch, measure, _pick(sketch, mark, noun), descends), descends)]
     dated = measure and measure.kind == "super" and measure.sense.name and sketch.held(measure).kind in DATES
+    # "The first person to arrive" is first in arriving, and not by a date of their own.
+    sketch.sure &= not (dated and noun and measure and measure.node == noun.node and sketch.words.at(noun.end) == "to")
     several = noun and sketch.words.tokens[noun.end - 1].is_plural and not dated and not sketch.ops("each")
     sketch.top = number or (SOME if several else 1)
 

@@ -91,7 +91,8 @@ def has_loose_pronoun(parse: Parse, tokens: list[Token], chatting: bool) -> bool
             continue
         if word in ("those", "ones") and not chatting and following:
             continue  # "those who live here"
-        if word in ("that", "this", "one") and following and words[at - 1] != "which":
+        subject = words[at - 1] == "which" or (chatting and word == "that" and words[at - 1] in ("was", "is", "did"))
+        if word in ("that", "this", "one") and following and not subject:
             continue
         since = min((end for end in nouns if end <= at), default=None)
         parted = since is not None and any(

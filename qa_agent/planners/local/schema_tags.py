@@ -71,8 +71,11 @@ def _out_of_place(words: Words, start: int, end: int, sense: Sense, lexicon: Lex
         return (compound or (plain and (led or words.opens(start)))) * (1.2 if is_noun(start) else 0.4)
     if sense.form != "noun":  # An adjective alone measures nothing, unless it follows a number.
         return 0.7 * (not before.isdigit() and not words.at(start - 2).isdigit())
-    if sense.kind == "filter":
-        return 0
+    if sense.kind == "filter":  # "Which title" asks for one, and not whether there is one.
+        others = lexicon.senses(words.roots(start, end))
+        return 1.5 * (
+            before in ("what", "which") and not last.is_past and any(one.kind == "property" for one in others)
+        )
     past = last.is_past * ((0.1 if sense.kind == "property" else 1.8) + 2 * first.is_plural)
     verb = any(other.form == "verb" for other in lexicon.senses(words.roots(start, end)))
     return past + (1.2 if verb else 0.4) * words.is_(start - 1, table("words")["before_verbs"])

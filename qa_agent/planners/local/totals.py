@@ -6,8 +6,10 @@ from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import DATES, Misfit, Sketch, edge_var, node_var, require
 from qa_agent.planners.local.trees import edges_of
 from qa_agent.planners.local.words import any_of
+from qa_agent.text import name_words
 
 AGGREGATES = ("avg", "median", "sum")
+_TALLIES = ("count", "times", "weight", "frequency")
 
 
 def counted(sketch: Sketch, tag: Placed | None) -> str:
@@ -29,6 +31,7 @@ def counted(sketch: Sketch, tag: Placed | None) -> str:
     ):
         return f"count({sketch.ref(tag)})"
     sketch.cost += 2 * (not any(token.is_plural for token in sketch.words.tokens[tag.start : tag.end]))
+    sketch.cost += 1.5 * (held.kind == "float" and abs(held.high or 2) <= 1)  # a score counts nothing
     if sketch.usual_total(tag) == "avg" or tag.node in sketch.pinned:
         sketch.cost += 0 if set(tag.spot) <= sketch.pinned else 1.5
         return sketch.ref(tag)
@@ -39,10 +42,18 @@ def occasions(sketch: Sketch, subject: int | None) -> str:
     """What "how often" counts: the step that a verb takes from the subject."""
     for spot in (one.spot for one in sketch.of("verb", "event") if subject in (None, one.spot[0], one.spot[-1])):
         edges = edges_of(sketch.parse.nodes, spot[::-1] if spot[-1] == subject else spot)
-        return f"count({node_var(spot[1]) if len(spot) == 3 else edge_var(edges[0])})"
+        return f"count({node_var(spot[1])})" if len(spot) == 3 else _repeats(sketch, edges[0])
     subject = sketch.subject if subject is None else subject
     require(len(sketch.around(subject)) == 1)
-    return f"count({edge_var(max(subject, *sketch.around(subject)))})"
+    return _repeats(sketch, max(subject, *sketch.around(subject)))
+
+
+def _repeats(sketch: Sketch, edge: int) -> str:
+    """One relationship may stand for many occasions, and then it says how many."""
+    hop, types = sketch.nodes[edge].hop, sketch.knowledge.catalog.types
+    held = types[hop.types[0]].properties.values() if hop and len(hop.types) == 1 and hop.way in "<>~" else ()
+    tallies = [one.name for one in held if one.kind == "integer" and name_words(one.name)[-1] in _TALLIES]
+    return f"sum({attribute(edge_var(edge), tallies[0])})" if tallies else f"count({edge_var(edge)})"
 
 
 def aggregate(sketch: Sketch, tag: Placed) -> str:
@@ -129,8 +140,11 @@ def find_groups(sketch: Sketch) -> None:
         head = sketch.head(tag.end)
         if head is None:  # "and how many of each"
             require(tag.about != "by" and (sketch.totals or sketch.columns or sketch.order))
+            sketch.cost += 1.5 * (not all(token.is_function for token in sketch.words.tokens[tag.end :][:1]))
             continue
-        require(head.kind not in ("value", "member") and head.start <= tag.end + 3)
+        kind = head.kind == "value" and head.sense.form == "class" and "each" in tag.about  # "each hospital"
+        require((kind or head.kind not in ("value", "member")) and head.start <= tag.end + 3)
+        sketch.cost += 0.8 * (tag.about == "across" and bool(sketch.top))
         if not (sketch.totals or sketch.top or sketch.amounts() or head is sketch.earlier):
             if tag.about == "per" and sketch.target and sketch.target.kind in ("label", "role", "event", "member"):
                 sketch.totals.append(counted(sketch, sketch.target))  # "visits per place"
