@@ -23,8 +23,8 @@ BAR_WIDTH = 20
 PIPED_WIDTH = 200
 
 
-def add_format_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=["table", "json", "csv"], default="table", type=str.lower)
+def add_format_option(parser: ArgumentParser, formats: tuple[str, ...] = ("table", "json", "csv")) -> None:
+    parser.add_argument("--format", choices=formats, default="table", type=str.lower)
 
 
 def add_output_option(parser: ArgumentParser, endings: str = ".xlsx, .csv, .json, .cypher or .md") -> None:

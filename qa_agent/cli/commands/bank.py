@@ -13,14 +13,14 @@ from qa_agent.bank.definitions import as_yaml
 from qa_agent.bank.pairs import answered_pairs
 from qa_agent.bank.vocabulary import VERSION
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
-from qa_agent.cli.render import print_table
+from qa_agent.cli.render import add_format_option, print_table
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--vocabulary", action="store_true", help="print the vocabulary, as `index --vocabulary` reads it"
     )
-    parser.add_argument("--format", choices=["table", "json"], default="table", type=str.lower)
+    add_format_option(parser, ("table", "json"))
     add_graph_options(parser)
     add_model_options(parser)
 

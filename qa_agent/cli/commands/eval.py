@@ -14,7 +14,7 @@ from qa_agent.answers.batch import answer_all, read_questions
 from qa_agent.answers.evaluation import VERDICTS, Judged, by_tag, judged, judged_again, with_known_rows
 from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
-from qa_agent.cli.render import print_table
+from qa_agent.cli.render import add_format_option, print_table
 from qa_agent.errors import QaError, UsageError
 from qa_agent.settings import Settings
 
@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--min-right", type=percent, default=0, metavar="PERCENT", help="fail below this share of right")
     add("--max-wrong", type=percent, metavar="PERCENT", help="fail above this share of wrong (0 for definitions)")
     add("--show", choices=VERDICTS[1:], action="append", default=[], help="also list those questions")
-    add("--format", choices=["table", "json"], default="table", type=str.lower)
+    add_format_option(parser, ("table", "json"))
     add_graph_options(parser)
     add_model_options(parser)
 

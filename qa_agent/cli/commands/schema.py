@@ -9,11 +9,12 @@ from argparse import ArgumentParser, Namespace
 from qa_agent.assistant import Assistant
 from qa_agent.bank.describe import describe_schema
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
+from qa_agent.cli.render import add_format_option
 from qa_agent.text import printable
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=["table", "json"], default="table", type=str.lower)
+    add_format_option(parser, ("table", "json"))
     add_graph_options(parser)
     add_model_options(parser)
 
