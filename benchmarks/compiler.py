@@ -10,9 +10,10 @@ import time
 import psutil
 
 from qa_agent.catalog.profile import profile
+from qa_agent.compiler import compile_plan
 from qa_agent.graph import Graph, open_graph
-from qa_agent.graph.load import replace
-from qa_agent.plan import Mention, Plan, Stage, Step, check, compile_plan
+from qa_agent.loading.load import replace
+from qa_agent.plan import Mention, Plan, Stage, Step, check
 from qa_agent.server import Managed
 from qa_agent.settings import Settings
 

@@ -21,12 +21,12 @@ from pathlib import Path
 import neo4j
 import psutil
 
-from qa_agent.answers.batch import answer_all, read_questions
 from qa_agent.assistant import Assistant
 from qa_agent.desk.export import cypher_text
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import QaError, Refused
+from qa_agent.evaluation.batch import answer_all, read_questions
 from qa_agent.graph.values import plain
 from qa_agent.server import Managed
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.files import read_lines
-from qa_agent.graph.arrays import GraphArrays
 from qa_agent.search.index import Index
 from qa_agent.search.links import Links
 

@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qa_agent.answers import Answer
     from qa_agent.assistant import Assistant
     from qa_agent.errors import QaError, Refused, UsageError
+    from qa_agent.execution import Answer
     from qa_agent.settings import Settings
 
 __all__ = ["Answer", "Assistant", "QaError", "Refused", "Settings", "UsageError"]

@@ -8,21 +8,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from qa_agent.answers import Answer
-from qa_agent.answers.building import answer_from, from_own_cypher
-from qa_agent.answers.history import brought_up_to_date, choice_in, leans_on, past_of, with_pointed
-from qa_agent.answers.keeping import entry_for
-from qa_agent.answers.running import Outdated, Runner, as_plain
-from qa_agent.bank import Indexed, Keeper, Knowledge
-from qa_agent.bank.snapshot import Snapshot
 from qa_agent.catalog import Catalog
 from qa_agent.errors import Refused, UsageError
+from qa_agent.execution import Answer
+from qa_agent.execution.building import answer_from, from_own_cypher
+from qa_agent.execution.history import brought_up_to_date, choice_in, leans_on, past_of, with_pointed
+from qa_agent.execution.keeping import entry_for
+from qa_agent.execution.runner import Outdated, Runner, as_plain
 from qa_agent.graph import Graph, open_graph
+from qa_agent.index import GraphIndex, Indexed, Indexer
+from qa_agent.index.store import Snapshot
 from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
 from qa_agent.models import Model, open_model
 from qa_agent.plan import PlanError
-from qa_agent.planners import Past, Proposal, Reading
+from qa_agent.planners import Candidate, Past, Proposal
 from qa_agent.planners.changes import asks_for_change
 from qa_agent.planners.keywords import search_hint
 from qa_agent.settings import Settings
@@ -54,7 +54,7 @@ class Assistant:
         self.settings = replace(settings, **overrides) if settings else Settings.load(**overrides)
         self.model = open_model(self.settings) if model is None or isinstance(model, str) else model
         self.graph = Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph(self.settings)
-        self.keeper = Keeper(self.graph, self.settings)
+        self.indexer = Indexer(self.graph, self.settings)
 
     def ask(self, question: str, after: Sequence[Answer] = ()) -> Answer:
         """`after` holds the conversation's earlier answers. A decline is an Answer; a failure is a QaError."""
@@ -74,7 +74,7 @@ class Assistant:
 
     def cypher(self, query: str, parameters: Mapping[str, Any] | None = None, *, foreign: bool = False) -> Answer:
         """Run read-only Cypher through the guard. `foreign` Cypher, a model's say, cannot read hidden properties."""
-        from qa_agent.graph.guard import guarded_read
+        from qa_agent.cypher.guard import guarded_read
 
         given = dict(parameters or {})
         if foreign:
@@ -83,7 +83,7 @@ class Assistant:
 
         def own() -> Answer:
             found = guarded_read(self.graph, query, given, limit=self.settings.limit)
-            return from_own_cypher(query, given, as_plain(found, self.keeper.hiding()))
+            return from_own_cypher(query, given, as_plain(found, self.indexer.hiding()))
 
         return self._timed(query, own, "user")
 
@@ -93,12 +93,12 @@ class Assistant:
 
         runner = self.runner()
         return request(
-            self._link(question, after, runner), runner.knowledge, past_of(after), not self.settings.no_values
+            self._link(question, after, runner), runner.graph_index, past_of(after), not self.settings.no_values
         )[0]
 
     def index(self, vocabulary: Path | None = None) -> Indexed:
         """Build the catalog, names and bank, with vocabulary from the model and from a file, where there is one."""
-        return self.keeper.index(self.model, vocabulary)
+        return self.indexer.index(self.model, vocabulary)
 
     def keep(self, answer: Answer, name: str) -> Path:
         """Approve an answer's question under a name, in the definitions file and the bank. Gives the file."""
@@ -107,17 +107,17 @@ class Assistant:
         if not name.strip():
             raise UsageError("Give the question a name to be kept under.")
         entry = entry_for(answer)
-        path = self.keeper.define("approved", name, entry)
-        self.keeper.share({name: entry})
+        path = self.indexer.define("approved", name, entry)
+        self.indexer.share({name: entry})
         return path
 
     def rerun(self, name: str, values: Mapping[str, str] | None = None) -> Answer:
         """Run a kept question with no planner. `values` maps words of it, such as a date, to those to use instead."""
-        from qa_agent.planners.approved import rerun
+        from qa_agent.planners.saved import rerun
 
         def work(runner: Runner) -> Answer:
             linked, proposal = rerun(
-                name, values or {}, runner.knowledge, lambda text: self._link(text, (), runner), runner.refreshed
+                name, values or {}, runner.graph_index, lambda text: self._link(text, (), runner), runner.refreshed
             )
             return self._run(linked.text, proposal, runner, linked)
 
@@ -126,18 +126,18 @@ class Assistant:
     def find(self, name: str, label: str | None = None) -> Node:
         """The one node with this name. Raises Refused with the choices, or with the nearest names."""
         runner = self.runner()
-        return find_node(self._link(name, (), runner), runner.knowledge.linker, self.graph, label)
+        return find_node(self._link(name, (), runner), runner.graph_index.linker, self.graph, label)
 
     @property
-    def knowledge(self) -> Knowledge:
-        return self.keeper.current()[0]
+    def graph_index(self) -> GraphIndex:
+        return self.indexer.current()[0]
 
     @property
     def catalog(self) -> Catalog:
-        return self.knowledge.catalog
+        return self.graph_index.catalog
 
     def hidden(self, label: str, name: str) -> bool:
-        return name in self.keeper.hidden_names()
+        return name in self.indexer.hidden_names()
 
     @cached_property
     def searcher(self) -> "Searcher":
@@ -152,7 +152,7 @@ class Assistant:
         return Embedder(self.graph, self.settings.home, self.hidden)
 
     def runner(self, unfit: Snapshot | None = None) -> Runner:
-        return Runner(self.graph, *self.keeper.current(unfit), self.settings.limit)
+        return Runner(self.graph, *self.indexer.current(unfit), self.settings.limit)
 
     def close(self) -> None:
         self.graph.close()
@@ -185,14 +185,14 @@ class Assistant:
         try:
             return answer_from(question, proposal, runner, linked, picked)
         except Outdated:
-            runner = self.runner(unfit=runner.knowledge.snapshot)
-        readings = tuple(replace(one, plan=runner.refreshed(one.plan)) for one in proposal.readings)
+            runner = self.runner(unfit=runner.graph_index.snapshot)
+        candidates = tuple(replace(one, plan=runner.refreshed(one.plan)) for one in proposal.candidates)
         try:
-            return answer_from(question, replace(proposal, readings=readings), runner, linked, picked)
+            return answer_from(question, replace(proposal, candidates=candidates), runner, linked, picked)
         except PlanError as error:
             raise Refused(f"The graph has just changed. {error} Ask again.") from None
 
-    def _chosen(self, choice: Reading, offer: Answer, runner: Runner) -> Answer:
+    def _chosen(self, choice: Candidate, offer: Answer, runner: Runner) -> Answer:
         plan = choice.plan if offer.state and offer.state == runner.state else runner.refreshed(choice.plan)
         proposal = Proposal(offer.planner, (replace(choice, plan=plan, cost=0, sure=True),))
         return replace(self._run(offer.question, proposal, runner, None), picked=choice, follows=offer.follows)
@@ -200,25 +200,25 @@ class Assistant:
     def _link(self, question: str, after: Sequence[Answer], runner: Runner) -> Linked:
         if not re.search(r"[^\W_]", question):
             raise UsageError("The question is empty. Type one; `qa-agent bank` lists some that this graph answers.")
-        linked = runner.knowledge.linker.link(question, self.graph if runner.changed else None)
-        return with_pointed(linked, after, self.graph, runner.knowledge.catalog)
+        linked = runner.graph_index.linker.link(question, self.graph if runner.changed else None)
+        return with_pointed(linked, after, self.graph, runner.graph_index.catalog)
 
     def _propose(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
-        knowledge = runner.knowledge
-        if knowledge.approved:
-            from qa_agent.planners.approved import propose_approved
+        graph_index = runner.graph_index
+        if graph_index.approved:
+            from qa_agent.planners.saved import propose_approved
 
-            if approved := propose_approved(linked, knowledge, runner.refreshed):
+            if approved := propose_approved(linked, graph_index, runner.refreshed):
                 return approved
-        if asks_for_change(linked, knowledge, past.plan is not None):
+        if asks_for_change(linked, graph_index, past.plan is not None):
             raise Refused("That asks to change data, and qa-agent only reads it.")
         if self.model is None:
             from qa_agent.planners.local import propose
 
-            return propose(linked, knowledge, past)
+            return propose(linked, graph_index, past)
         from qa_agent.planners.model import ModelPlanner
 
         planner = ModelPlanner(
             self.model, lambda one: runner.vet(one.cypher, one.parameters), not self.settings.no_values
         )
-        return planner.propose(linked, knowledge, past)
+        return planner.propose(linked, graph_index, past)

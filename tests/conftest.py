@@ -10,8 +10,8 @@ import time
 import hypothesis
 import pytest
 
+from qa_agent.cypher.text import quote
 from qa_agent.graph import open_graph
-from qa_agent.graph.cypher import quote
 from qa_agent.server import Managed, all_managed
 from qa_agent.settings import Settings
 

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from qa_agent.bank.vocabulary import applied
 from qa_agent.catalog import Catalog
 from qa_agent.catalog.profile import profile
 from qa_agent.catalog.properties import pattern
 from qa_agent.graph import Graph
 from qa_agent.graph.values import plain
 from qa_agent.plan import Mention
+from qa_agent.vocabulary.model import applied
 
 FOLDER = Path(__file__).parent.parent / "cypher_fixtures"
 

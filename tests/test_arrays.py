@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qa_agent.algorithms import arrays as module
+from qa_agent.algorithms.arrays import graph_size, read_arrays
+from qa_agent.algorithms.float_text import vector_texts
 from qa_agent.errors import UsageError
-from qa_agent.graph import arrays as module
-from qa_agent.graph.arrays import graph_size, read_arrays
-from qa_agent.graph.float_text import vector_texts
 
 SMALL = """CREATE (a:Person:Actor {name: 'a'}), (b:`Odd label` {name: 'b'}), (c {name: 'c'}),
 (t:_Bloom_Scene_ {name: 't'}),

@@ -9,7 +9,7 @@ from qa_agent.catalog import Catalog, Hop, properties
 from qa_agent.catalog.formats import UNCLEAR_DATE
 from qa_agent.catalog.hops import read_path
 from qa_agent.catalog.kinds import from_text
-from qa_agent.catalog.model import Owner, Property
+from qa_agent.catalog.model import ElementType, Property
 from qa_agent.catalog.naming import with_naming
 from qa_agent.catalog.profile import profile, signature
 from qa_agent.errors import QaError
@@ -180,7 +180,7 @@ def test_text_is_read_as_another_kind_only_if_no_value_is_lost(values, kind, bla
 @pytest.mark.parametrize("names", [("release_date", "created", "edited"), ("createdAt", "closed", "edited")])
 def test_a_things_own_date_is_its_usual_one(names):
     dates = {name: Property(name, "date", present=1) for name in sorted(names)}
-    assert with_naming(Owner("Thing", 1, dates)).date == names[0]
+    assert with_naming(ElementType("Thing", 1, dates)).date == names[0]
 
 
 def test_an_identifier_stays_text():

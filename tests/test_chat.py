@@ -172,7 +172,7 @@ def test_suggestions_call_no_model_and_are_answered(assistant):
 def test_completion_offers_names_and_labels_but_nothing_hidden(assistant, shop):
     def offered(text):
         completer = ChatCompleter()
-        completer.knowledge = assistant.knowledge
+        completer.graph_index = assistant.graph_index
         found = completer.get_completions(Document(text), CompleteEvent(completion_requested=True))
         return [text[: len(text) + one.start_position] + one.text for one in found]
 
@@ -181,7 +181,7 @@ def test_completion_offers_names_and_labels_but_nothing_hidden(assistant, shop):
     assert offered("list each supp")[0] == "list each supplier" and offered("/ex") == ["/export", "/examples"]
     assert offered("/define x = requi") == ["/define x = requiredDate"] and offered("?? ") == []
     Path("hide.yaml").write_text("hidden: [Customer.contactName]\n")
-    assistant.keeper.definitions = Path("hide.yaml")
+    assistant.indexer.definitions = Path("hide.yaml")
     assert offered(f"orders of {name[:-2]}") == []
 
 

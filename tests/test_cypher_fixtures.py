@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from qa_agent.graph.cypher import inline
-from qa_agent.plan import Plan, PlanError, Stage, Step, check, compile_plan, reading
+from qa_agent.compiler import compile_plan
+from qa_agent.cypher.text import inline
+from qa_agent.plan import Plan, PlanError, Stage, Step, check
+from qa_agent.verbalize import verbalize
 from tests.plan_world import FOLDER, rounded, world  # noqa: F401
 
 REWRITE = bool(os.environ.get("QA_TEST_REWRITE"))
@@ -75,7 +77,7 @@ def test_case(case, world):  # noqa: F811
     rows = world.rows(query.cypher, query.parameters)
     assert rows == expected if checked.stages[-1].order else sorted(rows, key=repr) == sorted(expected, key=repr)
     shown = {name: value for name, value in query.parameters.items() if not name.endswith("_ids")}
-    said, cypher = reading(checked), inline(query.cypher, shown)
+    said, cypher = verbalize(checked), inline(query.cypher, shown)
     if REWRITE:
         case.rewrite(said, cypher)
     else:

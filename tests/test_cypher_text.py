@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from qa_agent.graph.cypher import inline, literal, quote
-from qa_agent.graph.guard import guarded_read
+from qa_agent.cypher.guard import guarded_read
+from qa_agent.cypher.text import inline, literal, quote
 from qa_agent.graph.parameters import sendable
 from qa_agent.graph.values import plain
 from qa_agent.text import printable

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from qa_agent.cli.main import main
-from qa_agent.desk import checkup
+from qa_agent.doctor import checkup
 from qa_agent.server import Managed
 
 

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from qa_agent.cli.main import main
+from qa_agent.cypher import similarity
 from qa_agent.embed import memory, skipgram
 from qa_agent.embed.embedder import Embedder
 from qa_agent.embed.recipe import METHODS, Recipe
 from qa_agent.errors import Refused
-from qa_agent.graph import similarity
 
 QUICK = ("--walks", "10", "--dimensions", "12", "--threads", "1")
 LIBRARY = """

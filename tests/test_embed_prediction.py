@@ -7,12 +7,12 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import paths
 from qa_agent.embed.holdout import hold_out
 from qa_agent.embed.prediction import Trial, predict, relation_in
 from qa_agent.embed.recipe import Recipe
 from qa_agent.errors import Refused
-from qa_agent.graph.arrays import GraphArrays
 
 QUICK = Recipe(walks=5, dimensions=16, threads=1)
 

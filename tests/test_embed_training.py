@@ -10,10 +10,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import methods, pte, skipgram, training
 from qa_agent.embed.chance import dice, urn
 from qa_agent.embed.recipe import METHODS, Recipe
-from qa_agent.graph.arrays import GraphArrays
 
 GROUPS, SIZE = 5, 200
 

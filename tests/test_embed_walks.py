@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import patterns, rules
 from qa_agent.embed.chance import dice, draw, urn
 from qa_agent.embed.walks import starts_of, walk
 from qa_agent.errors import UsageError
-from qa_agent.graph.arrays import GraphArrays
 
 TYPES = ("A", "B", "C")
 EDGES = [(0, 1, 0), (0, 2, 0), (3, 0, 0), (0, 4, 1), (1, 2, 1), (4, 5, 2), (2, 5, 0), (5, 1, 2), (3, 6, 1)]

@@ -10,14 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qa_agent.answers import Answer
 from qa_agent.cli import render
 from qa_agent.cli.main import main
+from qa_agent.cypher.text import tokens
 from qa_agent.desk.export import csv_text, cypher_text, export
 from qa_agent.desk.record import record
 from qa_agent.desk.workbook import workbook
 from qa_agent.errors import Refused, UsageError
-from qa_agent.graph.cypher import tokens
+from qa_agent.execution import Answer
 
 LIVELY = ["=1+1", "[bold]x[/bold] :smile:", "<b>x</b>", "\x1b[31mred", "{=SUM(A1)}", "http://example.com", "<r>a<b</r>"]
 

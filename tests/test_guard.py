@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qa_agent.cypher.guard import check_text, guarded_read, names_in
 from qa_agent.errors import Refused
 from qa_agent.graph import QueryError
-from qa_agent.graph.guard import check_text, guarded_read, names_in
 
 CSV = "LOAD CSV FROM 'file:///absent.csv' AS l RETURN l"
 REFUSED = [

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from qa_agent.cypher.text import literal
 from qa_agent.errors import UsageError
-from qa_agent.graph import apoc, script
-from qa_agent.graph.cypher import literal
-from qa_agent.graph.load import load, reader
 from qa_agent.graph.values import plain
+from qa_agent.loading import apoc, script
+from qa_agent.loading.load import load, reader
 
 
 def node(id, *labels, **properties):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qa_agent.answers.history import past_of
 from qa_agent.assistant import Assistant
+from qa_agent.execution.history import past_of
 from qa_agent.plan import check
 from qa_agent.planners.local import propose
 
@@ -147,9 +147,9 @@ def test_a_name_that_fits_several_gives_the_choices(on, graph, question, name):
 
 def test_schema_names_alone_serve_where_there_is_no_vocabulary(on):
     runner = on("films").runner()
-    bare = dataclasses.replace(runner.knowledge, vocabulary={})
+    bare = dataclasses.replace(runner.graph_index, vocabulary={})
     linked = bare.linker.link("Which genres did Hugo Weaving act in?")
-    best = propose(linked, bare, past_of([])).readings[0]
+    best = propose(linked, bare, past_of([])).candidates[0]
     gold = runner.graph.read(f"{WEAVING}-[:IN_GENRE]->(g) RETURN g.name")
     assert best.sure and rounded(runner.run(best.plan).rows.rows, 1) == rounded(gold.rows, 1)
 
@@ -165,9 +165,9 @@ def test_any_words_give_checked_plans_or_a_reason(on, words, follows):
     assistant = on("films")
     runner, question = assistant.runner(), " ".join(["list", *words])
     past = past_of([assistant.ask("Which films did Hugo Weaving act in?")] if follows else [])
-    proposal = propose(runner.knowledge.linker.link(question), runner.knowledge, past)
-    assert proposal.readings or proposal.doubt
-    assert all(check(reading.plan, runner.knowledge.catalog).stages for reading in proposal.readings)
+    proposal = propose(runner.graph_index.linker.link(question), runner.graph_index, past)
+    assert proposal.candidates or proposal.doubt
+    assert all(check(reading.plan, runner.graph_index.catalog).stages for reading in proposal.candidates)
 
 
 @settings(max_examples=25)

@@ -9,11 +9,13 @@ import pytest
 from hypothesis import HealthCheck, assume, example, given, note, settings
 from hypothesis import strategies as st
 
-from qa_agent.catalog import Catalog, Edge, Hop, Owner, Property
+from qa_agent.catalog import Catalog, Edge, ElementType, Hop, Property
 from qa_agent.catalog.hops import spell
-from qa_agent.graph.cypher import inline, tokens
-from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check, compile_plan, reading, shortlist
-from qa_agent.plan.reader import attribute
+from qa_agent.compiler import compile_plan, shortlist
+from qa_agent.cypher.text import inline, tokens
+from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check
+from qa_agent.plan.parser import attribute
+from qa_agent.verbalize import verbalize
 from tests.plan_makers import MENTIONS, Maker, WildMaker
 from tests.plan_meaning import Data, Thing, interpret
 from tests.plan_world import rounded, world  # noqa: F401
@@ -91,7 +93,7 @@ def test_any_plan_that_passes_runs_and_gives_the_same_rows_written_out(world, me
 def test_any_plan_that_passes_has_a_reading_that_names_its_properties(world, mentions, seed):  # noqa: F811
     checked = wild_plan(seed, world.catalog, mentions)
     assume(checked)
-    said = reading(checked)
+    said = verbalize(checked)
     for term in checked.terms():
         if term.op == "defined":
             assert term.about.name in said
@@ -117,7 +119,7 @@ expressions = st.text() | st.lists(st.sampled_from([*PIECES.split(" "), " "]), m
 def test_any_text_is_read_or_refused(world, mentions, text, field):  # noqa: F811
     stage = Stage((Step("p", "", "Person"), Step("f", "p", "Person>ACTED_IN>Film")), show=("f",))
     if checked := passing(Plan((replace(stage, **{field: (text,)}),), mentions), world.catalog):
-        assert reading(checked).endswith(".")
+        assert verbalize(checked).endswith(".")
         assert compile_plan(checked).cypher
 
 
@@ -130,8 +132,8 @@ def one_of_each(label, kind, name, value):
     """A catalog, and a Plan that uses each name and the value in every position that takes one."""
     one = {name: Property(name, "text", blanks=(value + "?",), present=1, distinct=1)}
     catalog = Catalog(
-        {label: Owner(label, 1, one, naming=(name,), show=(name,))},
-        {kind: Owner(kind, 1, one, is_type=True)},
+        {label: ElementType(label, 1, one, naming=(name,), show=(name,))},
+        {kind: ElementType(kind, 1, one, is_type=True)},
         (Edge(label, kind, label, 1, (label,), (label,)),),
     )
     steps = (

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from qa_agent.graph.arrays import GraphArrays
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.search import views
 from qa_agent.search.exact import Ranking, costs
 from qa_agent.search.gaps import find_gaps, lost_edge_share

@@ -12,7 +12,7 @@ import pytest
 from qa_agent.cli.main import main
 from qa_agent.errors import QaError, Refused, UsageError
 from qa_agent.graph import open_graph
-from qa_agent.graph.load import load
+from qa_agent.loading.load import load
 from qa_agent.server import Managed, Store, java
 from qa_agent.settings import Settings
 

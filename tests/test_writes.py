@@ -6,12 +6,12 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from qa_agent.algorithms import writes
+from qa_agent.algorithms.arrays import read_arrays
+from qa_agent.algorithms.writes import EMBEDDING, SEARCH_RANK, Writer
 from qa_agent.cli.confirm import confirm_write
 from qa_agent.cli.main import main
 from qa_agent.errors import QaError, Refused, UsageError
-from qa_agent.graph import writes
-from qa_agent.graph.arrays import read_arrays
-from qa_agent.graph.writes import EMBEDDING, SEARCH_RANK, Writer
 
 ALL = np.arange(10)
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.files import read_lines
-from qa_agent.graph.arrays import GraphArrays
-from qa_agent.graph.load import replace
+from qa_agent.loading.load import replace
 from qa_agent.server import Managed
 
 BATCH = 20_000

@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.embedding.common import command, load_graph
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed.memory import needed
 from qa_agent.embed.recipe import Recipe
-from qa_agent.graph.arrays import GraphArrays
 
 NODES, EDGES = 1_000_000, 3_000_000
 

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.embedding.common import timed
+from qa_agent.algorithms.arrays import read_arrays
 from qa_agent.embed import methods, rules
 from qa_agent.embed.embedder import Embedder
 from qa_agent.embed.holdout import pair_keys
 from qa_agent.embed.recipe import Recipe
 from qa_agent.graph import open_graph
-from qa_agent.graph.arrays import read_arrays
-from qa_agent.graph.load import load
+from qa_agent.loading.load import load
 from qa_agent.settings import Settings
 
 HIDDEN_SHARE = 0.2

@@ -5,9 +5,10 @@ from statistics import median, quantiles
 
 from benchmarks.speed_parts.common import Bench, figure
 from benchmarks.speed_parts.doors import chat_times
-from qa_agent.answers.batch import Line, answer_all, read_questions
 from qa_agent.assistant import Assistant
-from qa_agent.plan import check, compile_plan
+from qa_agent.compiler import compile_plan
+from qa_agent.evaluation.batch import Line, answer_all, read_questions
+from qa_agent.plan import check
 
 ALLOWANCE = 0.020
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import product
 
 from qa_agent.graph import Graph
-from qa_agent.graph.load import replace
+from qa_agent.loading.load import replace
 from qa_agent.server import Managed
 from qa_agent.settings import Settings
 

@@ -1,6 +1,1 @@
-"""The one-hop pairs, the vocabulary and the approved questions: in the second database, and in its snapshot."""
-
-from qa_agent.bank.keeper import Indexed, Keeper
-from qa_agent.bank.knowledge import Knowledge
-
-__all__ = ["Indexed", "Keeper", "Knowledge"]
+"""The one-hop question/answer pairs, and the second database that holds them."""

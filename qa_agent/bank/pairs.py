@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from qa_agent import progress
-from qa_agent.bank.vocabulary import Vocabulary
-from qa_agent.catalog import Catalog, Hop, Owner, Property
+from qa_agent.catalog import Catalog, ElementType, Hop, Property
 from qa_agent.catalog.properties import shares_queries
+from qa_agent.compiler.emit import name_of, value_of
+from qa_agent.cypher.text import quote
 from qa_agent.graph import Graph
-from qa_agent.graph.cypher import quote
 from qa_agent.graph.values import plain
-from qa_agent.plan.emit import name_of, value_of
-from qa_agent.plan.reading import edge_phrase
 from qa_agent.text import name_words
+from qa_agent.verbalize.sentences import edge_phrase
+from qa_agent.vocabulary.model import Vocabulary
 
 SAMPLE_ANSWERS = 3
 
@@ -47,7 +47,7 @@ def edge_pairs(catalog: Catalog, vocabulary: Vocabulary) -> dict[Hop, Pair]:
     return pairs
 
 
-def property_pairs(owner: Owner, vocabulary: Vocabulary) -> dict[str, Pair]:
+def property_pairs(owner: ElementType, vocabulary: Vocabulary) -> dict[str, Pair]:
     pairs = {}
     for one in owner.properties.values():
         key, slot = f"{owner.name}.{one.name}", f"{{{owner.name}}}"
@@ -84,7 +84,7 @@ class _Text:
         text = value_of(variable, replace(one, name="value"))
         return text.replace(f"{variable}.value", f"{variable}[{self._given(one.name)}]")
 
-    def name(self, variable: str, label: Owner) -> str:
+    def name(self, variable: str, label: ElementType) -> str:
         if len(label.naming) == 1:
             return self.value(variable, label.properties[label.naming[0]])
         return name_of(variable, label)

@@ -5,11 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from qa_agent import progress
-from qa_agent.bank.checks import Unfit, shaped
 from qa_agent.bank.pairs import Pair
-from qa_agent.bank.vocabulary import SECTIONS, Vocabulary, entries
 from qa_agent.errors import QaError
 from qa_agent.graph import Graph
+from qa_agent.vocabulary.model import SECTIONS, Vocabulary, entries
+from qa_agent.vocabulary.validation import ValidationError, shaped
 
 VERSION = 1
 _LISTS = ("ignore", "covered")
@@ -26,7 +26,7 @@ def fetch(bank: Graph, key: str) -> tuple[Vocabulary, dict[str, Any]]:
         try:
             # Others can write to a shared bank, so an entry is checked like a file's.
             entry = shaped("ignore" if section == "covered" else section, json.loads(text))
-        except (Unfit, ValueError, TypeError, KeyError):
+        except (ValidationError, ValueError, TypeError, KeyError):
             progress.tell(f"The bank's entry {section} {name} is damaged, and is left out.")
             continue
         if section in _LISTS:

@@ -36,7 +36,7 @@ class Property:
 
 
 @dataclass(frozen=True, eq=False)
-class Owner:
+class ElementType:
     """A label or a relationship type, with its properties."""
 
     name: str
@@ -96,18 +96,18 @@ class Edge:
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    labels: dict[str, Owner] = field(default_factory=dict)
-    types: dict[str, Owner] = field(default_factory=dict)
+    labels: dict[str, ElementType] = field(default_factory=dict)
+    types: dict[str, ElementType] = field(default_factory=dict)
     edges: tuple[Edge, ...] = ()
 
     @cached_property
-    def owners(self) -> dict[str, Owner]:
+    def owners(self) -> dict[str, ElementType]:
         return {owner.key: owner for owner in (*self.labels.values(), *self.types.values())}
 
     def overlap(self, one: str, other: str) -> bool:
         return one == other or other in self.owners[one].overlaps
 
-    def inherits(self, owner: Owner, name: str) -> bool:
+    def inherits(self, owner: ElementType, name: str) -> bool:
         """Whether the property is already listed under a wider label."""
         return any(name in self.labels[wider].properties for wider in owner.within)
 
@@ -123,9 +123,9 @@ class Catalog:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Catalog":
-        def owner(fields: dict[str, Any]) -> Owner:
+        def owner(fields: dict[str, Any]) -> ElementType:
             properties = {name: Property(**_tupled(one)) for name, one in fields["properties"].items()}
-            return Owner(**_tupled(fields | {"properties": properties}))
+            return ElementType(**_tupled(fields | {"properties": properties}))
 
         labels, types = ({name: owner(one) for name, one in data[part].items()} for part in ("labels", "types"))
         return cls(labels, types, tuple(Edge(**_tupled(edge)) for edge in data["edges"]))

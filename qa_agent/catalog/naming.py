@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from qa_agent.catalog.model import TIMES, Owner, Property
+from qa_agent.catalog.model import TIMES, ElementType, Property
 from qa_agent.catalog.schema_words import ends_as, listed, suggests
 from qa_agent.text import name_words
 
 
-def with_naming(label: Owner) -> Owner:
+def with_naming(label: ElementType) -> ElementType:
     usual = [one for one in label.properties.values() if 2 * one.present >= label.count and _is_plain(one)]
     dates = sorted((one for one in usual if one.kind in (*TIMES, "year")), key=_date_rank)
     label = replace(label, date=dates[0].name if dates else "")
@@ -35,7 +35,7 @@ def _date_rank(one: Property) -> tuple[bool, bool, int]:
     return suggests(one.name, "closing"), suggests(one.name, "recording"), -one.present
 
 
-def _own(label: Owner, one: Property) -> bool:
+def _own(label: ElementType, one: Property) -> bool:
     """Whether the property speaks of the label itself (`id`, `orderId`), and not of another thing (`customerId`)."""
     return set(name_words(one.name)[:-1]) <= {*name_words(label.name), "full", "display", "screen"}
 
@@ -46,7 +46,7 @@ def _two_names(usual: list[Property]) -> tuple[str, ...]:
     return (first[0], last[0]) if first and last else ()
 
 
-def _name(label: Owner, usual: list[Property]) -> tuple[str, ...]:
+def _name(label: ElementType, usual: list[Property]) -> tuple[str, ...]:
     def rank(one: Property) -> tuple[bool, bool, int]:
         return not _own(label, one), 2 * one.distinct <= one.present, listed("name").index(name_words(one.name)[-1])
 

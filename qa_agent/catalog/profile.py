@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qa_agent import progress
 from qa_agent.catalog.kinds import CATEGORY_VALUES, SHARED_BY
-from qa_agent.catalog.model import Catalog, Edge, Owner
+from qa_agent.catalog.model import Catalog, Edge, ElementType
 from qa_agent.catalog.naming import with_naming
 from qa_agent.catalog.properties import with_properties
 from qa_agent.catalog.schema_words import suggests
@@ -55,22 +55,22 @@ def profile(graph: Graph) -> Catalog:
     return Catalog(labels | _classes(graph, labels, edges), types, edges)
 
 
-def _labels(groups: Counter[frozenset[str]], sizes: Counter[str], umbrellas: set[str]) -> list[Owner]:
+def _labels(groups: Counter[frozenset[str]], sizes: Counter[str], umbrellas: set[str]) -> list[ElementType]:
     labels = []
     for name, count in sorted(sizes.items()):
         holding = [group for group in groups if name in group]
         overlaps = frozenset.union(*holding) - {name}
         always = frozenset.intersection(*holding) - umbrellas
         within = [other for other in always if (sizes[other], other) > (count, name)]
-        labels.append(Owner(name, count, {}, overlaps=tuple(sorted(overlaps)), within=tuple(sorted(within))))
+        labels.append(ElementType(name, count, {}, overlaps=tuple(sorted(overlaps)), within=tuple(sorted(within))))
     return labels
 
 
-def _types(edges: tuple[Edge, ...]) -> list[Owner]:
+def _types(edges: tuple[Edge, ...]) -> list[ElementType]:
     sizes: Counter[str] = Counter()
     for edge in edges:
         sizes[edge.type] += edge.count
-    return [Owner(name, count, {}, is_type=True) for name, count in sorted(sizes.items())]
+    return [ElementType(name, count, {}, is_type=True) for name, count in sorted(sizes.items())]
 
 
 def _own_labels(names: list[str]) -> frozenset[str]:
@@ -113,7 +113,7 @@ def _edges(graph: Graph, sizes: Counter[str], umbrellas: set[str]) -> tuple[Edge
     return tuple(edges)
 
 
-def _classes(graph: Graph, labels: dict[str, Owner], edges: tuple[Edge, ...]) -> dict[str, Owner]:
+def _classes(graph: Graph, labels: dict[str, ElementType], edges: tuple[Edge, ...]) -> dict[str, ElementType]:
     """A few nodes that many others point at, such as genres, are a category: their names are its values."""
     sorting = {edge.end for edge in edges if labels[edge.start].count >= 5 * labels[edge.end].count}
     naming = {name: labels[name].naming[0] for name in sorting if _may_be_class(labels[name])}
@@ -130,7 +130,7 @@ def _classes(graph: Graph, labels: dict[str, Owner], edges: tuple[Edge, ...]) ->
     return classes
 
 
-def _may_be_class(label: Owner) -> bool:
+def _may_be_class(label: ElementType) -> bool:
     if label.count > CATEGORY_VALUES or label.person or len(label.naming) != 1:
         return False
     name = label.properties[label.naming[0]]

@@ -7,9 +7,9 @@ from typing import Any
 
 from qa_agent import progress
 from qa_agent.catalog.kinds import LONGEST_NAME, NAN, Seen, from_number, from_text, from_types, is_credential
-from qa_agent.catalog.model import Catalog, Owner, Property
+from qa_agent.catalog.model import Catalog, ElementType, Property
+from qa_agent.cypher.text import quote
 from qa_agent.graph import Graph
-from qa_agent.graph.cypher import quote
 from qa_agent.secrecy import looks_secret
 
 BATCH_VALUES = 200_000  # the server holds a batch's distinct values in memory
@@ -35,7 +35,9 @@ def shares_queries(catalog: Catalog) -> bool:
     return len(catalog.labels) >= MANY_LABELS and sum(one.count for one in catalog.owners.values()) <= QUICK_TO_SCAN
 
 
-def stored_values(graph: Graph, owner: Owner, one: Property, ids: int = 0, shared: bool = False) -> Iterator[list[Any]]:
+def stored_values(
+    graph: Graph, owner: ElementType, one: Property, ids: int = 0, shared: bool = False
+) -> Iterator[list[Any]]:
     """Each distinct value with its count and up to `ids` element ids."""
     match = "(n:$($label))" if shared and not owner.is_type else pattern(owner.name, owner.is_type)
     items = "UNWIND n[$name] AS v" if one.is_list else "WITH n, n[$name] AS v"
@@ -48,7 +50,7 @@ def stored_values(graph: Graph, owner: Owner, one: Property, ids: int = 0, share
         yield from chunk
 
 
-def with_properties(graph: Graph, owners: list[Owner]) -> list[Owner]:
+def with_properties(graph: Graph, owners: list[ElementType]) -> list[ElementType]:
     """The owners, all labels or all types, with their properties and the names of those withheld as secrets."""
     if not owners:
         return []

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from qa_agent.assistant import Assistant
-from qa_agent.graph.cypher import quote
+from qa_agent.compiler.emit import name_of, value_of
+from qa_agent.cypher.text import quote
 from qa_agent.graph.values import plain
-from qa_agent.plan.emit import name_of, value_of
 
 MOST_COMPARISONS = 200_000  # past this, every name gets its date
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qa_agent import progress
-from qa_agent.answers import Answer
 from qa_agent.desk.cells import cell_text, one_line
+from qa_agent.execution import Answer
 from qa_agent.text import printable
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import json
 from dataclasses import replace
 
-from qa_agent.answers import Answer
 from qa_agent.desk.cells import exact_text, one_line
+from qa_agent.execution import Answer
 
 ROWS = 100
 CHARACTERS_A_ROW = 400

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from qa_agent.answers import Answer
-from qa_agent.answers.building import answer_from
 from qa_agent.assistant import Assistant
 from qa_agent.catalog.hops import spell
 from qa_agent.desk.nodes import mentions_of
 from qa_agent.desk.record import record
 from qa_agent.desk.saving import format_of, save
 from qa_agent.errors import QaError, Refused
+from qa_agent.execution import Answer
+from qa_agent.execution.building import answer_from
 from qa_agent.plan import Plan, Stage, Step
-from qa_agent.planners import Proposal, Reading
+from qa_agent.planners import Candidate, Proposal
 
 if TYPE_CHECKING:
     from qa_agent.search.results import Found
@@ -60,7 +60,7 @@ class Conversation:
             raise Refused(f"No stored value tells {node.name} from its namesakes. Use `qa-agent similar`.")
         steps = (Step("a", "", spell(node.label)), Step("b", "", spell(node.label)))
         stage = Stage(steps, ("a == M1",), ("b", "shared = similar(a, b)"), ("-shared",), SIMILAR)
-        proposal = Proposal("local", (Reading(Plan((stage,), {"M1": mention})),))
+        proposal = Proposal("local", (Candidate(Plan((stage,), {"M1": mention})),))
         return self._turn(question, lambda: answer_from(question, proposal, assistant.runner(), None))
 
     def back(self, drop: bool = False) -> None:

@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 from qa_agent.assistant import Assistant
-from qa_agent.bank.checks import Unfit, formula_kind, property_keys, spelt
-from qa_agent.bank.definitions import Source
-from qa_agent.bank.vocabulary import applied, entries, locate
-from qa_agent.catalog import NUMBERS, Catalog, Owner
+from qa_agent.catalog import NUMBERS, Catalog, ElementType
 from qa_agent.catalog.hops import read_path
 from qa_agent.errors import UsageError
 from qa_agent.plan import PlanError
+from qa_agent.vocabulary.definitions import Source
+from qa_agent.vocabulary.model import applied, entries, locate
+from qa_agent.vocabulary.validation import ValidationError, formula_kind, property_keys, spelt
 
 _LINE = re.compile(r"(?P<name>.+?)\s*(?P<sign>[=:])\s*(?P<body>\S.*)", re.DOTALL)
 _WORDS_IN = {"labels": "nouns", "properties": "nouns", "measures": "nouns", "filters": "words", "links": "verbs"}
@@ -24,9 +24,9 @@ def define(assistant: Assistant, line: str) -> str:
         )
     try:
         section, key, entry = (_formula if found["sign"] == "=" else _words)(assistant, found["name"], found["body"])
-    except Unfit as unfit:
+    except ValidationError as unfit:
         raise UsageError(f"Nothing was defined: {unfit.fault.message}.") from None
-    path = assistant.keeper.define(section, key, entry)
+    path = assistant.indexer.define(section, key, entry)
     if found["sign"] == "=":
         return f"Defined the {section[:-1]} {key} in {path.name}."
     return f"Words for {key} in {path.name}: {', '.join(entry[_WORDS_IN[section]])}."
@@ -34,7 +34,7 @@ def define(assistant: Assistant, line: str) -> str:
 
 def formulas(assistant: Assistant) -> list[str]:
     """The measures and filters in force, as they would be typed."""
-    known = entries(assistant.knowledge.vocabulary, "measures", "filters")
+    known = entries(assistant.graph_index.vocabulary, "measures", "filters")
     return [f"{key} = {entry.get('formula') or entry.get('when')}" for key, entry in known]
 
 
@@ -43,7 +43,7 @@ def _formula(assistant: Assistant, name: str, formula: str) -> tuple[str, str, d
     prefix, _, phrase = name.rpartition(".")
     word = "_".join(phrase.split())
     if not word.isidentifier():
-        raise Unfit(f"{phrase} cannot be a name. Use letters, digits and spaces")
+        raise ValidationError(f"{phrase} cannot be a name. Use letters, digits and spaces")
     owners = [one for one in catalog.owners.values() if not one.within]
     if prefix:
         prefix = spelt(prefix, list(dict.fromkeys([*catalog.labels, *catalog.types])), "label or type")
@@ -52,33 +52,33 @@ def _formula(assistant: Assistant, name: str, formula: str) -> tuple[str, str, d
         used = set(re.findall(r"\w+", formula))
         most = max((len(used & set(one.properties)) for one in owners), default=0)
         if not most:
-            raise Unfit("the formula names no property. /schema lists them, in their own letter case")
+            raise ValidationError("the formula names no property. /schema lists them, in their own letter case")
         owners = [one for one in owners if len(used & set(one.properties)) == most]
     if len(owners) > 1:
-        raise Unfit(f"say whose it is: {' or '.join(f'{one.name}.{word}' for one in owners[:6])}")
+        raise ValidationError(f"say whose it is: {' or '.join(f'{one.name}.{word}' for one in owners[:6])}")
     key = f"{owners[0].name}.{word}"
     section, field = (
         ("filters", "when") if _kind(owners[0], word, formula, catalog) == "boolean" else ("measures", "formula")
     )
-    old = assistant.knowledge.vocabulary.get(section, {}).get(key, {})
+    old = assistant.graph_index.vocabulary.get(section, {}).get(key, {})
     return section, key, _with_words(old, section, [phrase.lower().replace("_", " ")]) | {field: formula}
 
 
-def _kind(owner: Owner, word: str, formula: str, catalog: Catalog) -> str:
+def _kind(owner: ElementType, word: str, formula: str, catalog: Catalog) -> str:
     if word in owner.properties and not owner.properties[word].formula:
-        raise Unfit(f"{owner.name}.{word} is already a stored property. Choose another name")
+        raise ValidationError(f"{owner.name}.{word} is already a stored property. Choose another name")
     trial = applied(catalog, {"measures": {f"{owner.name}.trial_": {"formula": formula}}})
     try:
         kind = formula_kind(trial.owners[owner.key], "trial_", trial)
     except PlanError as error:
-        raise Unfit(str(error).replace("trial_", word).rstrip(".")) from None
+        raise ValidationError(str(error).replace("trial_", word).rstrip(".")) from None
     if kind not in (*NUMBERS, "boolean"):
-        raise Unfit("a formula must give a number, or true or false")
+        raise ValidationError("a formula must give a number, or true or false")
     return kind
 
 
 def _words(assistant: Assistant, name: str, listed: str) -> tuple[str, str, dict[str, Any]]:
-    catalog, vocabulary = assistant.catalog, assistant.knowledge.vocabulary
+    catalog, vocabulary = assistant.catalog, assistant.graph_index.vocabulary
     links = {f"{edge.start}>{edge.type}>{edge.end}": edge.type for edge in catalog.edges}
     keys = [*catalog.labels, *catalog.types, *property_keys(catalog)]
     bare = [key for key in keys if key.partition(".")[2].casefold() == name.casefold()]
@@ -90,9 +90,9 @@ def _words(assistant: Assistant, name: str, listed: str) -> tuple[str, str, dict
     else:
         section, paths = "links", [path for path, type_ in links.items() if type_ == key] or [key]
         if len(paths) > 1:
-            raise Unfit(f"say which {key} is meant: {' or '.join(paths[:6])}")
+            raise ValidationError(f"say which {key} is meant: {' or '.join(paths[:6])}")
         key = paths[0]
-    path = assistant.keeper.definitions
+    path = assistant.indexer.definitions
     own = (Source(path).data.get(section) or {}).get(key) if path and path.exists() else None
     old = own or (vocabulary[section][key] if section in ("measures", "filters") else {})
     return section, key, _with_words(old, section, [word.strip().lower() for word in listed.split(",")])

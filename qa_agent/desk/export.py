@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from qa_agent.answers import Answer
+from qa_agent.cypher.text import literal, quote, tokens
 from qa_agent.desk.cells import exact_text, one_line
 from qa_agent.desk.record import record
 from qa_agent.desk.saving import format_of, save
 from qa_agent.desk.workbook import workbook
 from qa_agent.errors import Refused, UsageError
-from qa_agent.graph.cypher import literal, quote, tokens
+from qa_agent.execution import Answer
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 # A number, bare dashes, or digits in spaced groups as in +44 20 7946 0958, which is not arithmetic.

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from qa_agent.catalog import Property
+from qa_agent.compiler import compile_plan
 from qa_agent.graph import Graph
-from qa_agent.plan import Checked, compile_plan
+from qa_agent.plan import Checked
 from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.terms import Term
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from qa_agent.catalog import Catalog, Owner
+from qa_agent.catalog import Catalog, ElementType
+from qa_agent.compiler.emit import name_of, value_of
+from qa_agent.cypher.text import quote
 from qa_agent.desk.cells import cell_text
 from qa_agent.graph import Graph
-from qa_agent.graph.cypher import quote
 from qa_agent.graph.values import plain
 from qa_agent.plan import Mention
-from qa_agent.plan.emit import name_of, value_of
 
 MOST_DETAILS = 12
 _EACH = "MATCH (n) WHERE elementId(n) IN $ids"
@@ -36,7 +36,7 @@ def describe(graph: Graph, catalog: Catalog, ids: Iterable[str]) -> dict[str, De
     return found
 
 
-def _title(owner: Owner, name: Any, details: dict[str, Any]) -> str:
+def _title(owner: ElementType, name: Any, details: dict[str, Any]) -> str:
     """An identifier says little, so what describes the node goes before it."""
     if any(owner.properties[one].role != "key" for one in owner.naming):
         return f"({owner.noun})" if name is None else str(name).strip()
@@ -65,7 +65,7 @@ def mentions_of(graph: Graph, catalog: Catalog, ids: list[str]) -> list[Mention 
     return [found.get(id_) for id_ in ids]
 
 
-def _by_label(graph: Graph, catalog: Catalog, ids: list[str]) -> list[tuple[Owner, list[str]]]:
+def _by_label(graph: Graph, catalog: Catalog, ids: list[str]) -> list[tuple[ElementType, list[str]]]:
     """Each node goes under its widest label that has names, which is the one that the name index uses."""
     groups = []
     for labels, some in graph.read(f"{_EACH} RETURN labels(n), collect(elementId(n))", {"ids": ids}).rows:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from qa_agent.answers import Answer
 from qa_agent.desk.cells import exact_text, one_line
+from qa_agent.execution import Answer
 from qa_agent.text import printable
 
 

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from qa_agent import progress
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.errors import UsageError
+from qa_agent.execution import Answer
 from qa_agent.linking.quantities import quantities
 from qa_agent.linking.tokens import tidy, tokenize
-from qa_agent.planners.approved import Slot, slots
+from qa_agent.planners.saved import Slot, slots
 
 UNFIT = "(no longer fits the graph)"
 
 
 def kept_questions(assistant: Assistant, names: Sequence[str] = ()) -> dict[str, tuple[str, list[Slot]]]:
     """Each name's question, and the parts of it that can change. No names means all."""
-    known = assistant.knowledge
+    known = assistant.graph_index
     kept = {name: (entry["question"], slots(entry)) for name, entry in known.approved.items()}
     kept |= {name: (UNFIT, []) for name in known.unfit}
     if not kept:
@@ -30,7 +30,7 @@ def kept_questions(assistant: Assistant, names: Sequence[str] = ()) -> dict[str,
 
 def rerun_all(assistant: Assistant, names: Sequence[str], values: Mapping[str, str]) -> Iterator[Answer]:
     """Each answer's `id` is its name. A change that fits nothing is an error: old figures would pass for new."""
-    kept, unfit = kept_questions(assistant, names), assistant.knowledge.unfit
+    kept, unfit = kept_questions(assistant, names), assistant.graph_index.unfit
     for old in values:
         if kept.keys() - unfit and not any(_is(slot, old) for _, open_ in kept.values() for slot in open_):
             known = ", ".join(dict.fromkeys(f'"{slot.text}"' for _, open_ in kept.values() for slot in open_))

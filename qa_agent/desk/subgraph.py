@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
-from qa_agent.bank.describe import describe_property
 from qa_agent.catalog import Catalog
+from qa_agent.catalog.describe import describe_property
+from qa_agent.cypher.text import literal
 from qa_agent.desk.matches import bare, is_open, select, showing, unfolded
 from qa_agent.desk.nodes import Described, describe
 from qa_agent.errors import Refused
+from qa_agent.execution import Answer
 from qa_agent.graph import Graph
-from qa_agent.graph.cypher import literal
 from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.terms import Term
@@ -116,7 +116,7 @@ def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
             found, used = _of_stage(assistant.graph, plan, index, used)
             yield found
     elif answer.cypher:
-        from qa_agent.graph.guard import guarded_read
+        from qa_agent.cypher.guard import guarded_read
 
         rows = guarded_read(assistant.graph, answer.cypher, answer.parameters, limit=MOST_MATCHES).rows
         yield [_returned(row) for row in rows]

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.bank.pairs import edge_pairs, property_pairs
 from qa_agent.catalog import Hop
+from qa_agent.compiler.emit import name_of
 from qa_agent.desk.cells import cell_text
 from qa_agent.desk.matches import bare, is_open, narrowed, select, showing, unfolded
 from qa_agent.desk.nodes import describe
 from qa_agent.errors import Refused
+from qa_agent.execution import Answer
 from qa_agent.graph.values import plain
 from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CORE, CheckedStage, Place
-from qa_agent.plan.emit import name_of
-from qa_agent.plan.reading import Speaker, plural
 from qa_agent.plan.terms import Term
+from qa_agent.verbalize.sentences import Speaker, plural
 
 NAMES_SHOWN = 6
 NAMES_IN_QUESTION = 3
@@ -121,7 +121,7 @@ class _Tracer:
 
     def _asked(self, hop: Hop, subject: str) -> str:
         catalog = self.plan.catalog
-        pairs, questions = edge_pairs(catalog, self.assistant.knowledge.vocabulary), []
+        pairs, questions = edge_pairs(catalog, self.assistant.graph_index.vocabulary), []
         for edge in catalog.edges_of(hop):
             ways = [edge.hop] * edge.joins(hop.source, ">", hop.target) * (hop.way != "<")
             ways += [edge.hop.back()] * edge.joins(hop.source, "<", hop.target) * (hop.way != ">")
@@ -151,7 +151,7 @@ def _last_question(assistant: Assistant, plan: Checked, answer: Answer) -> str:
     stage = plan.stages[-1]
     term, *others = stage.columns.values()
     owner = term.args[0].owner if term.op == "property" and not others else None
-    pair = property_pairs(owner, assistant.knowledge.vocabulary).get(term.about.name) if owner else None
+    pair = property_pairs(owner, assistant.graph_index.vocabulary).get(term.about.name) if owner else None
     if pair and owner and not owner.is_type:
         named = stage.mentions_of(term.args[0].name)
         return pair.about(" or ".join(one.shown for one in named) or f"each {owner.noun}")

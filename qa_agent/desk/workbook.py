@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
-from qa_agent.answers import Answer
 from qa_agent.desk.cells import cell_text, exact_text, one_line
+from qa_agent.execution import Answer
 
 MOST_ROWS = 1_048_000  # Excel's limit, less room for the heading
 LONGEST_TEXT = 32_767

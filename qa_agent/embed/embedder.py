@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from qa_agent import progress
+from qa_agent.algorithms.writes import EMBEDDING, Writer, Written
+from qa_agent.cypher import similarity
+from qa_agent.cypher.text import quote
 from qa_agent.embed import memory
 from qa_agent.embed.recipe import COMBINED, PREDICT_RECIPE, PREDICTORS, Recipe
 from qa_agent.errors import Refused, UsageError
-from qa_agent.graph import Graph, similarity
-from qa_agent.graph.cypher import quote
-from qa_agent.graph.writes import EMBEDDING, Writer, Written
+from qa_agent.graph import Graph
 
 if TYPE_CHECKING:
+    from qa_agent.algorithms.arrays import GraphArrays
     from qa_agent.embed.prediction import Prediction
-    from qa_agent.graph.arrays import GraphArrays
 
 __all__ = ["Alike", "Embedder", "Recipe"]
 
@@ -58,8 +59,8 @@ class Embedder:
             self._writer.check(arrays, [EMBEDDING], vector_index)
 
         if recipe.method == "pte":
+            from qa_agent.algorithms.reading import Reader
             from qa_agent.embed import pte
-            from qa_agent.graph.reading import Reader
 
             text = pte.read((node, text) for node, _, text in Reader(self.graph, arrays, self._hidden).texts())
             allow(len(text.nodes))
@@ -137,7 +138,7 @@ class Embedder:
         return predict(arrays, type, recipe, method, compare, top, node)
 
     def _arrays(self, recipe: Recipe, tables: int) -> "GraphArrays":
-        from qa_agent.graph.arrays import graph_size, read_arrays
+        from qa_agent.algorithms.arrays import graph_size, read_arrays
 
         memory.check(*graph_size(self.graph), recipe, tables)
         return read_arrays(self.graph, self._home)

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed.rules import keep_edges
 from qa_agent.embed.walks import distinct
-from qa_agent.graph.arrays import GraphArrays
 
 ATTEMPTS = 20
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import rules, skipgram, training
 from qa_agent.embed.chance import dice, urn
 from qa_agent.embed.recipe import Recipe
 from qa_agent.embed.training import NOISE_POWER, Batch, Corpus
 from qa_agent.embed.walks import Rule, starts_of, walk
-from qa_agent.graph.arrays import GraphArrays
 
 SMALL_KIND = 0.2
 PILOT_NODES = 2_000_000

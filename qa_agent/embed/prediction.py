@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from qa_agent import progress
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import methods, names, paths, predictors, rules
 from qa_agent.embed.evidence import Evidence
 from qa_agent.embed.holdout import Relation, hold_out
 from qa_agent.embed.predictors import Lesson, Scorer
 from qa_agent.embed.recipe import COMBINED, METHODS, ONLY_FOR, Recipe
 from qa_agent.errors import Refused, UsageError
-from qa_agent.graph.arrays import GraphArrays
 
 HIDDEN_SHARE = 0.3
 LESSON_SHARE = 0.25

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import memory, skipgram, training
 from qa_agent.embed.chance import urn
 from qa_agent.embed.methods import Vectors, pairs
@@ -15,7 +16,6 @@ from qa_agent.embed.rules import kinds
 from qa_agent.embed.training import NOISE_POWER, Batch
 from qa_agent.embed.walks import distinct
 from qa_agent.errors import UsageError
-from qa_agent.graph.arrays import GraphArrays
 from qa_agent.text import words
 
 

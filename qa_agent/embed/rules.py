@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import names, patterns
 from qa_agent.embed.walks import Adjacency, Rule, adjacency, distinct, free_moves
 from qa_agent.errors import UsageError
-from qa_agent.graph.arrays import GraphArrays
 
 MAX_METAPATH = 20
 ANY_PATTERN = ".+"

@@ -31,7 +31,7 @@ def open_graph(settings: Settings) -> Graph:
             return managed.store() is None or managed.sample() not in (None, checksum)
 
         if outdated():
-            from qa_agent.graph.load import reader, replace
+            from qa_agent.loading.load import reader, replace
 
             with managed.loading():
                 if outdated():

@@ -7,10 +7,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.desk.brief import ROWS, as_text, shortened
 from qa_agent.errors import QaError, Refused, UsageError
+from qa_agent.execution import Answer
 from qa_agent.models import ModelError, Reply
 from qa_agent.models.base import MAX_TOKENS, Messages, Schema
 from qa_agent.models.replies import without_wrapping

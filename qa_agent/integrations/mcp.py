@@ -12,12 +12,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
-from qa_agent.bank.describe import describe_schema
+from qa_agent.catalog.describe import describe_schema
 from qa_agent.desk.brief import ROWS, shortened
 from qa_agent.desk.conversation import search_answer
 from qa_agent.errors import QaError
+from qa_agent.execution import Answer
 
 REMEMBERED = 200
 LONGEST_THREAD = 20

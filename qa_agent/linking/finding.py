@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from qa_agent.catalog.properties import pattern
+from qa_agent.compiler.emit import value_of
 from qa_agent.errors import Refused, UsageError
 from qa_agent.graph import Graph
 from qa_agent.graph.values import plain
 from qa_agent.linking.linker import Linked, Linker
-from qa_agent.plan.emit import value_of
 
 
 class Node(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tantivy import Document, Index, Occur, Query, SchemaBuilder
 
 from qa_agent import progress
-from qa_agent.catalog import Catalog, Owner, Property
+from qa_agent.catalog import Catalog, ElementType, Property
 from qa_agent.catalog.properties import LONGEST_NAME, pattern, shares_queries, stored_values
 from qa_agent.graph import Graph
 from qa_agent.linking import spelling
@@ -35,7 +35,7 @@ class Entry(NamedTuple):
         return " ".join(str(values[0]).strip() for _, values in self.tests)
 
 
-def fields(catalog: Catalog) -> Iterator[tuple[Owner, Property]]:
+def fields(catalog: Catalog) -> Iterator[tuple[ElementType, Property]]:
     """The properties whose values a question may name. A narrower label's are found under its wider one."""
     for owner in catalog.owners.values():
         for one in owner.properties.values():
@@ -72,7 +72,7 @@ def _document(entry: Entry, few: bool) -> Document:
     return document
 
 
-def _entries(graph: Graph, owner: Owner, one: Property, shared: bool) -> Iterator[Entry]:
+def _entries(graph: Graph, owner: ElementType, one: Property, shared: bool) -> Iterator[Entry]:
     match, kept = pattern(owner.name, owner.is_type), SEEK_IDS * (owner.count >= SEEK_FROM and not owner.is_type)
     alike = defaultdict(list)
     for value, count, ids in stored_values(graph, owner, one, kept, shared):

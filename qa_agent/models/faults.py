@@ -90,12 +90,12 @@ class Fault(Exception):
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float | None:
-    readings = (
+    candidates = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),
         lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
     )
-    for reading in readings:
+    for reading in candidates:
         try:
             return max(0.0, reading())
         except (KeyError, ValueError):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from qa_agent.catalog import Catalog, Hop, Owner
+from qa_agent.catalog import Catalog, ElementType, Hop
 from qa_agent.plan.model import Mention, Plan, PlanError
 from qa_agent.plan.terms import Term, ties
 
@@ -28,7 +28,7 @@ class Place:
         return self.node.name
 
     @property
-    def label(self) -> Owner:
+    def label(self) -> ElementType:
         assert self.node.owner is not None
         return self.node.owner
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from keyword import iskeyword
 
-from qa_agent.catalog import NUMBERS, Catalog, Hop, Owner, Property
+from qa_agent.catalog import NUMBERS, Catalog, ElementType, Hop, Property
 from qa_agent.catalog.hops import read_path, unspell
 from qa_agent.plan.checked import Place
 from qa_agent.plan.model import PlanError, Step
-from qa_agent.plan.reader import Reader, choices
+from qa_agent.plan.parser import Reader, choices
 from qa_agent.plan.terms import Term
 
 MAX_DEPTH = 100
@@ -72,23 +72,23 @@ def _check_connection(step: Step, hop: Hop, catalog: Catalog) -> None:
         raise PlanError(f"Step {step.id}: {step.via} leaves no type to connect by.")
 
 
-def _label(name: str, catalog: Catalog) -> Owner:
+def _label(name: str, catalog: Catalog) -> ElementType:
     if name not in catalog.labels:
         raise PlanError(f"There is no label {name}. Known: {choices(name, catalog.labels)}.")
     return catalog.labels[name]
 
 
-def _types(hop: Hop, catalog: Catalog) -> Owner:
+def _types(hop: Hop, catalog: Catalog) -> ElementType:
     """Several types as one, with the properties that can be read in one way on them all."""
     types = [catalog.types[name] for name in dict.fromkeys(hop.types)]
     if len(types) == 1:
         return types[0]
     names = dict.fromkeys(name for owner in types for name in owner.properties)
     united = {name: one for name in names if (one := _united(name, types))}
-    return Owner("|".join(hop.types), sum(owner.count for owner in types), united, is_type=True)
+    return ElementType("|".join(hop.types), sum(owner.count for owner in types), united, is_type=True)
 
 
-def _united(name: str, types: list[Owner]) -> Property | None:
+def _united(name: str, types: list[ElementType]) -> Property | None:
     held = [owner.properties[name] for owner in types if name in owner.properties]
     kinds = {one.kind for one in held}
     ways = {(one.stored, one.is_list, one.formula) for one in held}

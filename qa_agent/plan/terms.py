@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from qa_agent.catalog import Owner, Property
+from qa_agent.catalog import ElementType, Property
 from qa_agent.plan.model import Mention
 
 
@@ -26,7 +26,7 @@ class Term:
     args: tuple["Term", ...] = ()
     name: str = ""
     about: Any = None
-    owner: Owner | None = None
+    owner: ElementType | None = None
     is_list: bool = False
 
     def walk(self) -> Iterator["Term"]:

@@ -1,6 +1,6 @@
 """Tells a request to change data, which is declined before any planner or model sees it."""
 
-from qa_agent.bank import Knowledge
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 
 _POLITE = {"please", "can", "could", "would", "will", "you", "now", "also", "and", "just", "kindly", "i", "want", "to"}
@@ -10,12 +10,12 @@ _WITH_AN_OBJECT = {"put", "raise", "increase", "lower", "decrease", "reduce", "r
 _OPENS_AN_OBJECT = {"the", "all", "a", "an", "every", "each", "this", "that", "these", "those", "my", "our", "them"}
 
 
-def asks_for_change(linked: Linked, knowledge: Knowledge, follows: bool = False) -> bool:
+def asks_for_change(linked: Linked, graph_index: GraphIndex, follows: bool = False) -> bool:
     """In a conversation, "add the year" and "drop those before 2000" speak of the last answer, so they go on."""
     at = next((at for at, token in enumerate(linked.tokens) if token.word not in _POLITE), 0)
     token = linked.tokens[at]
     named = any(one.span[0] == at and one.span[1] > at + 1 and one.score > 0.95 for one in linked.mentions)
-    means = any(sense.form == "noun" and sense.cost < 0.3 for sense in knowledge.lexicon.senses((token.root,)))
+    means = any(sense.form == "noun" and sense.cost < 0.3 for sense in graph_index.lexicon.senses((token.root,)))
     following = linked.tokens[at + 1 : at + 2]
     figure = any(one.word in ("up", "in", "of", "me") for one in following)
     has_object = any(one.word in _OPENS_AN_OBJECT or one.capital or one.quoted for one in following)

@@ -4,18 +4,18 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from qa_agent.bank import Knowledge
-from qa_agent.bank.checks import Unfit, shaped
+from qa_agent.cypher.text import tokens
 from qa_agent.errors import Refused
 from qa_agent.graph import QueryError
-from qa_agent.graph.cypher import tokens
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.linker import CROWDED
 from qa_agent.models import Model, Reply, json_in
 from qa_agent.plan import Mention, Plan, PlanError, check
+from qa_agent.planners.alternatives import with_rivals
 from qa_agent.planners.prompt import prompt_file, request
-from qa_agent.planners.proposal import Past, Proposal, Reading
-from qa_agent.planners.rivals import with_rivals
+from qa_agent.planners.proposal import Candidate, Past, Proposal
+from qa_agent.vocabulary.validation import ValidationError, shaped
 
 REPLY_TOKENS = 4000
 LONGEST_REASON = 300
@@ -30,14 +30,14 @@ class ModelPlanner:
     values: bool = True
     bank: bool = True
 
-    def propose(self, linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
-        messages, mentions = request(linked, knowledge, past, self.values, self.bank)
+    def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
+        messages, mentions = request(linked, graph_index, past, self.values, self.bank)
         used = 0
         for calls in (1, 2):
             reply = self.model.complete(messages, json.loads(prompt_file("reply.json")), REPLY_TOKENS)
             used += (reply.input_tokens or 0) + (reply.output_tokens or 0)
             try:
-                return replace(self._read(reply, mentions, linked, knowledge), calls=calls, tokens=used)
+                return replace(self._read(reply, mentions, linked, graph_index), calls=calls, tokens=used)
             except Refused as error:
                 return Proposal("model", doubt=f"The model's Cypher was refused. {error}", calls=calls, tokens=used)
             except (PlanError, QueryError) as error:
@@ -51,7 +51,7 @@ class ModelPlanner:
         failure = f"{self.model.name} gave no usable plan in two tries: {fault[:LONGEST_REASON]}"
         return Proposal("model", doubt=f"{failure} Reword it, or name a larger model.", calls=2, tokens=used)
 
-    def _read(self, reply: Reply, mentions: dict[str, Mention], linked: Linked, knowledge: Knowledge) -> Proposal:
+    def _read(self, reply: Reply, mentions: dict[str, Mention], linked: Linked, graph_index: GraphIndex) -> Proposal:
         given = json_in(reply.text)
         if given is None:
             raise PlanError("It was cut off. Be brief." if reply.cut_off else "It was not one JSON object.")
@@ -72,8 +72,8 @@ class ModelPlanner:
             return proposal
         try:
             data = shaped("plan", {"stages": [given] if "steps" in given else given.get("stages")})
-        except Unfit as unfit:
+        except ValidationError as unfit:
             raise PlanError(f"{'.'.join(map(str, unfit.fault.at))}: {unfit.fault.message}.") from None
-        checked = check(replace(Plan.from_dict(data), mentions=mentions), knowledge.catalog)
-        reading = Reading(replace(checked.plan, mentions=checked.mentions))
-        return Proposal("model", tuple(with_rivals(reading, linked, knowledge.catalog)))
+        checked = check(replace(Plan.from_dict(data), mentions=mentions), graph_index.catalog)
+        reading = Candidate(replace(checked.plan, mentions=checked.mentions))
+        return Proposal("model", tuple(with_rivals(reading, linked, graph_index.catalog)))

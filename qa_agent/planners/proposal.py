@@ -17,7 +17,7 @@ class Past:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Candidate:
     """A lower cost is likelier. An empty result tells against a `guessed` one. `sure` allows answering unasked."""
 
     plan: Plan
@@ -32,7 +32,7 @@ class Proposal:
     """Readings, or Cypher, or neither. `doubt` is the reason given if it ends without an answer."""
 
     planner: str
-    readings: tuple[Reading, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
     doubt: str = ""
     cypher: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)

@@ -11,8 +11,8 @@ from qa_agent.linking.quantities import COUNTED_FROM_TODAY, Quantity, quantities
 from qa_agent.linking.tokens import Token, tidy, tokenize
 from qa_agent.plan import Mention, Plan, PlanError
 from qa_agent.plan.check import split_column
+from qa_agent.plan.parser import parse
 from qa_agent.plan.periods import bounds
-from qa_agent.plan.reader import parse
 
 
 class Slot(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from qa_agent.graph.arrays import GraphArrays
+from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.search.links import Links
 from qa_agent.text import stem, words
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qa_agent.graph.arrays import GraphArrays
+    from qa_agent.algorithms.arrays import GraphArrays
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from qa_agent.algorithms.array_files import load_arrays, save_arrays
+from qa_agent.algorithms.arrays import GraphArrays, read_arrays
+from qa_agent.algorithms.reading import Hidden, Reader
+from qa_agent.algorithms.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, Writer, Written
 from qa_agent.errors import UsageError
 from qa_agent.graph import Graph
-from qa_agent.graph.array_files import load_arrays, save_arrays
-from qa_agent.graph.arrays import GraphArrays, read_arrays
-from qa_agent.graph.reading import Hidden, Reader
-from qa_agent.graph.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, Writer, Written
 from qa_agent.search import METHODS, MOST_RESULTS, MOST_WORDS
 from qa_agent.search.exact import Exact, Method
 from qa_agent.search.index import Index, keyword

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from qa_agent.algorithms.reading import Reader, text_of
 from qa_agent.graph.identity import OURS
-from qa_agent.graph.reading import Reader, text_of
 from qa_agent.search.exact import Ranking, closeness, costs
 from qa_agent.search.guesses import guesses
 from qa_agent.search.index import keyword

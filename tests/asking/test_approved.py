@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from qa_agent.answers import Answer
-from qa_agent.answers.scoring import verdict
 from qa_agent.errors import Refused, UsageError
+from qa_agent.evaluation.scoring import verdict
+from qa_agent.execution import Answer
 
 ASKED = "Which tomes by Iris Vane from 1997 have over 200 pages?"
 

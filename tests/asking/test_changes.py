@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from qa_agent.bank import freshness, snapshot
 from qa_agent.errors import QaError
+from qa_agent.index import freshness
+from qa_agent.index import store as snapshot
 
 ASKED = "Which books did Iris Vane write?"
 
@@ -136,7 +137,7 @@ def test_a_kill_during_index_leaves_the_old_index_and_no_litter(command, assista
     assert subprocess.run([sys.executable, "-c", dying], capture_output=True, check=False).returncode == -signal.SIGKILL
     assert len(assistant.ask(ASKED).rows) == 2 and not builds
     assistant.index()
-    folder = assistant.keeper.shelf.folder
+    folder = assistant.indexer.shelf.folder
     assert len(list(folder.glob("names-*"))) == 1 and not list(folder.glob(".*"))
 
 

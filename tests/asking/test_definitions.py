@@ -37,8 +37,8 @@ def test_words_measures_filters_and_hidden_are_obeyed_and_shown(assistant_with):
     ],
 )
 def test_the_file_is_read_as_editors_save_it(assistant_with, saved):
-    clean = assistant_with(yaml=FILE).knowledge
-    other = assistant_with(yaml=saved(FILE)).knowledge
+    clean = assistant_with(yaml=FILE).graph_index
+    other = assistant_with(yaml=saved(FILE)).graph_index
     assert other.vocabulary == clean.vocabulary and other.hidden_names == {"salary", "password"}
     assert clean.vocabulary["filters"]["Book.slim"]["words"] == ["slim", "no"]
 
@@ -99,9 +99,9 @@ def test_a_definition_may_name_a_property_that_is_newer_than_the_index(assistant
 
 def test_another_graphs_file_only_hides_and_takes_no_entry(assistant_with):
     assistant = assistant_with(yaml="graph: other\nlabels: {Film: {}}\nhidden: [Staff.Salary]\n")
-    assert "salary" in assistant.knowledge.hidden_names
+    assert "salary" in assistant.graph_index.hidden_names
     with pytest.raises(UsageError, match="is for the graph other"):
-        assistant.keeper.define("labels", "Book", {"nouns": ["tome"]})
+        assistant.indexer.define("labels", "Book", {"nouns": ["tome"]})
 
 
 @pytest.mark.parametrize(
@@ -123,9 +123,9 @@ def test_define_adds_one_entry_and_keeps_every_comment(assistant_with, text):
     path.write_bytes(text.encode())
     path.chmod(0o644)
     assistant = assistant_with()
-    hidden = assistant.knowledge.hidden_names
-    assistant.keeper.define("measures", "Book.value", {"formula": "price * 2"})
-    saved, known = path.read_bytes().decode(), assistant.knowledge
+    hidden = assistant.graph_index.hidden_names
+    assistant.indexer.define("measures", "Book.value", {"formula": "price * 2"})
+    saved, known = path.read_bytes().decode(), assistant.graph_index
     assert all(line[line.index("#") :] in saved for line in text.splitlines() if "#" in line)
     assert ("\r\n" in saved, path.stat().st_mode & 0o777) == ("\r\n" in text, 0o644)
     assert known.vocabulary["measures"]["Book.value"] == {"formula": "price * 2"} and known.hidden_names == hidden
@@ -134,7 +134,7 @@ def test_define_adds_one_entry_and_keeps_every_comment(assistant_with, text):
 
 def test_an_entry_that_does_not_fit_leaves_the_file_alone(assistant_with):
     with pytest.raises(UsageError, match="cost"):
-        assistant_with(yaml=FILE).keeper.define("measures", "Book.dear", {"formula": "cost"})
+        assistant_with(yaml=FILE).indexer.define("measures", "Book.dear", {"formula": "cost"})
     assert Path("qa-agent.yaml").read_text() == FILE
 
 

@@ -85,7 +85,7 @@ def read(text):
 
 def test_names_are_linked_as_people_type_them(assistant):
     def best(typed):
-        linked = assistant.knowledge.linker.link(f"What about {typed}?")
+        linked = assistant.graph_index.linker.link(f"What about {typed}?")
         fits = [one for one in linked.mentions if one.span[0] in (2, 3) and one.span[1] == len(linked.tokens)]
         return max(fits, key=lambda one: (-one.span[0], one.score)).shown if fits else None
 
@@ -104,7 +104,7 @@ def test_an_unknown_name_is_declined_with_the_nearest(assistant):
 
 
 def test_secrets_and_hidden_values_are_never_linked(assistant_with):
-    linker = assistant_with(yaml="hidden: [Reader.town]").knowledge.linker
+    linker = assistant_with(yaml="hidden: [Reader.town]").graph_index.linker
     assert not linker.link("hunter2-ann Truro").mentions and not linker.nearest("Truro")
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.table import Table
 from rich.text import Text
 
-from qa_agent.bank.describe import describe_schema
+from qa_agent.catalog.describe import describe_schema
 from qa_agent.cli.chat.views import Page, Shown, chain_view
 from qa_agent.desk import defining, hints
 from qa_agent.desk.export import cypher_text, export
@@ -18,7 +18,7 @@ from qa_agent.desk.saving import format_of
 from qa_agent.desk.subgraph import answer_picture, schema_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import Refused, UsageError
-from qa_agent.planners.approved import slots
+from qa_agent.planners.saved import slots
 
 if TYPE_CHECKING:
     from qa_agent.cli.chat.session import Session
@@ -146,10 +146,10 @@ def _keep(session: "Session", rest: str) -> Shown:
     assistant, answer = session.assistant, session.conversation.last
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable() or name.startswith("-"):
         raise UsageError(f"Give it a name of up to {LONGEST_NAME} characters, as in: /keep late-orders")
-    if (old := assistant.knowledge.approved.get(name)) and old["question"] != answer.question and not flags:
+    if (old := assistant.graph_index.approved.get(name)) and old["question"] != answer.question and not flags:
         raise Refused(f'{name} already holds "{old["question"]}". Choose another name, or add --replace.')
     path = session.conversation.keep(name)
-    open_ = ", ".join(f'"{slot.text}"' for slot in slots(assistant.knowledge.approved.get(name, {})))
+    open_ = ", ".join(f'"{slot.text}"' for slot in slots(assistant.graph_index.approved.get(name, {})))
     return f"Kept as {name} in {path.name}." + f" A rerun can change {open_}." * bool(open_)
 
 

@@ -8,16 +8,16 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 if TYPE_CHECKING:
-    from qa_agent.bank import Knowledge
+    pass
 
 
 class ChatCompleter(Completer):
-    """Offers nothing until it is given `knowledge`, and never waits for the graph."""
+    """Offers nothing until it is given `graph_index`, and never waits for the graph."""
 
-    knowledge: "Knowledge | None" = None
+    graph_index: "GraphIndex | None" = None
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
-        if self.knowledge is None:
+        if self.graph_index is None:
             return
         from qa_agent.cli.chat.commands import COMMANDS
         from qa_agent.desk.hints import completions
@@ -32,11 +32,11 @@ class ChatCompleter(Completer):
             if event.completion_requested:
                 yield from PathCompleter(expanduser=True).get_completions(Document(rest.rpartition(" ")[2]), event)
         elif name in ("/define", "/schema", "/cypher"):
-            begun, owners = re.split(r"\W", rest)[-1], self.knowledge.catalog.owners.values()
+            begun, owners = re.split(r"\W", rest)[-1], self.graph_index.catalog.owners.values()
             names = dict.fromkeys(word for owner in owners for word in (owner.name, *owner.properties))
             for word in names if len(begun) > 1 else ():
                 if word.lower().startswith(begun.lower()) and word != begun:
                     yield Completion(word, -len(begun))
         else:
-            for one in completions(self.knowledge, rest if name.startswith("/") else text):
+            for one in completions(self.graph_index, rest if name.startswith("/") else text):
                 yield Completion(one.text, -one.replaces, display_meta=one.about)

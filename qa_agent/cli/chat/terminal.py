@@ -16,7 +16,7 @@ from prompt_toolkit.styles import Style
 
 from qa_agent.cli.chat.completer import ChatCompleter
 from qa_agent.cli.chat.status import Status
-from qa_agent.desk.disk import history_file
+from qa_agent.doctor.disk import history_file
 from qa_agent.errors import QaError
 from qa_agent.files import private_folder
 from qa_agent.settings import Settings
@@ -78,7 +78,7 @@ class Terminal:
                     return False
                 if line.startswith("/define"):
                     with suppress(QaError):
-                        self._completer.knowledge = session.assistant.knowledge
+                        self._completer.graph_index = session.assistant.graph_index
         except KeyboardInterrupt:
             print("\rStopped.\n", file=self._stderr)
         return True
@@ -111,7 +111,7 @@ class Terminal:
             from qa_agent.desk.hints import suggestions
 
             assistant = Assistant(self._settings)
-            self._completer.knowledge = assistant.knowledge
+            self._completer.graph_index = assistant.graph_index
             self._session.set_result(Session(assistant, new_console(), new_console(), self._busy))
             self._examples = suggestions(assistant)
         except BaseException as error:

@@ -6,11 +6,11 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from qa_agent.answers import Answer
 from qa_agent.cli.render import bars_of, numbered, remarks, table
 from qa_agent.desk.cells import one_line
 from qa_agent.desk.why import Exchange
 from qa_agent.errors import Refused
+from qa_agent.execution import Answer
 from qa_agent.text import printable
 
 FEWEST_ROWS = 8

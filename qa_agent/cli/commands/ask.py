@@ -8,11 +8,11 @@ ask --file questions.txt -o answers.xlsx
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.cli.render import add_format_option, add_output_option, show, show_all
 from qa_agent.errors import QaError, UsageError
+from qa_agent.execution import Answer
 from qa_agent.text import printable
 
 
@@ -59,7 +59,7 @@ def print_messages(messages: list[dict[str, str]]) -> None:
 
 
 def _from_file(args: Namespace) -> int:
-    from qa_agent.answers.batch import answer_all, read_questions
+    from qa_agent.evaluation.batch import answer_all, read_questions
 
     lines = read_questions(args.file)
     _check_output(args, len(lines))

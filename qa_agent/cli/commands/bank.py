@@ -9,11 +9,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from qa_agent.assistant import Assistant
-from qa_agent.bank.definitions import as_yaml
 from qa_agent.bank.pairs import answered_pairs
-from qa_agent.bank.vocabulary import VERSION
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.cli.render import add_format_option, print_table
+from qa_agent.vocabulary.definitions import as_yaml
+from qa_agent.vocabulary.model import VERSION
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
-        known = assistant.knowledge
+        known = assistant.graph_index
         if args.vocabulary:
             data = {"version": VERSION} | {name: part for name, part in known.vocabulary.items() if name != "covered"}
             print(json.dumps(data) if args.format == "json" else as_yaml(data).rstrip())

@@ -11,8 +11,8 @@ from argparse import ArgumentParser, Namespace
 from qa_agent import progress
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.desk.cells import one_line
-from qa_agent.desk.checkup import checkup
-from qa_agent.desk.disk import PARTS, Holding, holdings, remove
+from qa_agent.doctor.checkup import checkup
+from qa_agent.doctor.disk import PARTS, Holding, holdings, remove
 from qa_agent.errors import Refused, UsageError
 from qa_agent.settings import VARIABLES, Settings
 from qa_agent.text import printable

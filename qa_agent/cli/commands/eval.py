@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from qa_agent import progress
-from qa_agent.answers.batch import answer_all, read_questions
-from qa_agent.answers.evaluation import VERDICTS, Judged, by_tag, judged, judged_again, with_known_rows
 from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.cli.render import add_format_option, print_table
 from qa_agent.errors import QaError, UsageError
+from qa_agent.evaluation.batch import answer_all, read_questions
+from qa_agent.evaluation.verdicts import VERDICTS, Judged, by_tag, judged, judged_again, with_known_rows
 from qa_agent.settings import Settings
 
 
@@ -75,7 +75,7 @@ def _questions(settings: Settings, path: Path) -> list[Judged]:
 
 def _approved(settings: Settings, path: Path) -> list[Judged]:
     with Assistant(replace(settings, definitions=path)) as assistant:
-        known = assistant.knowledge
+        known = assistant.graph_index
         expected = {name: entry.get("expect") for name, entry in known.approved.items()} | dict.fromkeys(known.unfit)
         if not expected:
             raise UsageError(f"{path} has no approved questions for this graph. /keep in the chat adds one.")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from qa_agent import progress
 from qa_agent.assistant import Assistant
-from qa_agent.bank.teaching import pieces
 from qa_agent.cli.commands.ask import print_messages
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.errors import QaError
 from qa_agent.text import printable
+from qa_agent.vocabulary.generate import pieces
 
 SHOWN_FAULTS = 5
 
@@ -31,8 +31,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
         if args.show_prompt:
-            known = assistant.knowledge
-            wanted = pieces(known.visible, assistant.keeper.learnt(), not assistant.settings.no_values)
+            known = assistant.graph_index
+            wanted = pieces(known.visible, assistant.indexer.learnt(), not assistant.settings.no_values)
             for piece in wanted:
                 print_messages(piece.messages)
             progress.tell(

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from qa_agent.cli.options import add_home_options, settings_from
-from qa_agent.graph.load import load
+from qa_agent.loading.load import load
 
 
 def configure(parser: ArgumentParser) -> None:

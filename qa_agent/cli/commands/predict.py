@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qa_agent import progress
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.cli.node_names import names_of
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.recipe_options import add_recipe_options, listed, recipe_from
 from qa_agent.cli.render import add_format_option, show
 from qa_agent.embed.recipe import COMBINED, PREDICT_RECIPE, PREDICTORS
+from qa_agent.execution import Answer
 
 if TYPE_CHECKING:
     from qa_agent.embed.prediction import Prediction

@@ -7,7 +7,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from qa_agent.assistant import Assistant
-from qa_agent.bank.describe import describe_schema
+from qa_agent.catalog.describe import describe_schema
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.cli.render import add_format_option
 from qa_agent.text import printable

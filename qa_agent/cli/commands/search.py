@@ -11,13 +11,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from qa_agent import progress
+from qa_agent.algorithms.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR
 from qa_agent.assistant import Assistant
 from qa_agent.cli.confirm import add_confirm_option, confirm_write
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.search_view import show_found
 from qa_agent.errors import Refused, UsageError
 from qa_agent.files import read_lines
-from qa_agent.graph.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR
 from qa_agent.search import METHODS
 from qa_agent.search.results import Found
 from qa_agent.search.searcher import BadQuery, Searcher

@@ -9,12 +9,12 @@ ones. After `qa-agent embed`, --by vectors ranks by the stored vectors, which fa
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from qa_agent.answers import Answer
 from qa_agent.assistant import Assistant
 from qa_agent.cli.node_names import names_of
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.render import add_format_option, show
 from qa_agent.embed.embedder import RANKINGS
+from qa_agent.execution import Answer
 
 
 def configure(parser: ArgumentParser) -> None:

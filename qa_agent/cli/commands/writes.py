@@ -11,12 +11,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from qa_agent import progress
+from qa_agent.algorithms.writes import Stored, Writer
 from qa_agent.cli.confirm import add_confirm_option, confirm
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.errors import UsageError
 from qa_agent.graph import open_graph
 from qa_agent.graph.identity import OURS
-from qa_agent.graph.writes import Stored, Writer
 from qa_agent.text import printable
 
 

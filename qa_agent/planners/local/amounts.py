@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from qa_agent.bank import Knowledge
-from qa_agent.bank.lexicon import SECONDS, Lexicon
-from qa_agent.bank.senses import Sense
-from qa_agent.bank.vocabulary import roots
-from qa_agent.catalog import NUMBERS, TIMES, Owner, Property
+from qa_agent.catalog import NUMBERS, TIMES, ElementType, Property
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.quantities import Quantity
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.planners.local.grammar import phrases_at, table
 from qa_agent.planners.local.tags import IT, Tag, op
 from qa_agent.planners.local.words import Words
+from qa_agent.vocabulary.lexicon import SECONDS, Lexicon
+from qa_agent.vocabulary.model import roots
+from qa_agent.vocabulary.senses import Sense
 
 _RANGES = {"between": "and", "from": "to through until till"}
 
@@ -38,13 +38,13 @@ class Bound(NamedTuple):
 class Field(NamedTuple):
     """A property that a bound may test. `said` if a word of the question names it."""
 
-    owner: Owner
+    owner: ElementType
     held: Property
     said: bool
 
 
-def amount_tags(linked: Linked, knowledge: Knowledge, tags: list[Tag]) -> Iterator[Tag]:
-    words, catalog, lexicon = Words(linked.tokens), knowledge.catalog, knowledge.lexicon
+def amount_tags(linked: Linked, graph_index: GraphIndex, tags: list[Tag]) -> Iterator[Tag]:
+    words, catalog, lexicon = Words(linked.tokens), graph_index.catalog, graph_index.lexicon
     bounds = list(_bounds(linked, words, [one for one in tags if one.sense.form == "than"], lexicon))
     said = {(one.sense.owner, one.sense.name) for one in tags if one.sense.kind in ("property", "super")}
     near = {label for one in tags for label in one.sense.labels} if bounds else set()
@@ -216,7 +216,7 @@ def _date_test(sign: str, quantity: Quantity, held: Property) -> str:
     return " and ".join(f"{IT} {side} {value!r}" for side, value in ends)
 
 
-def _usual_date(owner: Owner, quantity: Quantity) -> str:
+def _usual_date(owner: ElementType, quantity: Quantity) -> str:
     """A bare year goes to a property that is the year, where there is one."""
     years = [
         name

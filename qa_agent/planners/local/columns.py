@@ -1,6 +1,6 @@
 """Step 3: what is shown of the thing asked for."""
 
-from qa_agent.plan.reader import attribute
+from qa_agent.plan.parser import attribute
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import DATES, Sketch, node_var, require
 from qa_agent.planners.local.totals import AGGREGATES
@@ -13,7 +13,7 @@ def find_columns(sketch: Sketch) -> None:
     target = sketch.target
     for tag in sketch.ops("amount"):
         sketch.use(tag)
-        main = sketch.knowledge.lexicon.main_amount(sketch.label(0))
+        main = sketch.graph_index.lexicon.main_amount(sketch.label(0))
         if main and len(sketch.nodes) == 1 and sketch.pinned and not (sketch.properties() or sketch.totals):
             sketch.columns.append(attribute(node_var(0), main))  # "How much is in account 12?"
         require(sketch.amounts() or sketch.totals or sketch.columns)
@@ -62,7 +62,7 @@ def _show_node(sketch: Sketch, target: Placed) -> None:
     alone = target.kind == "asker" and sum(one.node == target.node for one in sketch.tags) == 1
     if alone and not any(max(other, target.node) in sketch.parse.named for other in around):
         # With no word for the edge, "who is in X" is clear only if X has people of just one kind.
-        catalog, who = sketch.knowledge.catalog, target.sense.name == "who"
+        catalog, who = sketch.graph_index.catalog, target.sense.name == "who"
         ends = [
             catalog.labels[hop.target] for near in around[:1] for hop in catalog.hops_from(sketch.nodes[near].label)
         ]
@@ -146,7 +146,9 @@ def _when(sketch: Sketch) -> str:
 def _where(sketch: Sketch) -> str:
     for verb in (one for one in sketch.properties("text", "point") if one.sense.form == "verb"):
         sketch.use(verb)
-        usual = {(one.owner, one.name) for one in sketch.knowledge.lexicon.senses(("where",)) if one.kind == "property"}
+        usual = {
+            (one.owner, one.name) for one in sketch.graph_index.lexicon.senses(("where",)) if one.kind == "property"
+        }
         sketch.cost += 0.6 * ((verb.sense.owner, verb.sense.name) not in usual)
         return sketch.ref(verb)
     spoken = {one.node for one in sketch.tags}

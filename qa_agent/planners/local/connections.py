@@ -7,7 +7,7 @@ from qa_agent.linking import Linked
 from qa_agent.plan import Checked, Plan, Stage, Step
 from qa_agent.planners.local.grammar import phrases_at
 from qa_agent.planners.local.tags import Tag
-from qa_agent.planners.proposal import Reading
+from qa_agent.planners.proposal import Candidate
 
 _AVOIDING = {"not", "without", "avoiding", "except", "excluding", "ignoring"}
 _BY_WAY = {
@@ -27,7 +27,7 @@ _BY_WAY = {
 }
 
 
-def connection_readings(linked: Linked, tags: list[Tag], last: Checked | None) -> list[Reading]:
+def connection_readings(linked: Linked, tags: list[Tag], last: Checked | None) -> list[Candidate]:
     words = [token.word for token in linked.tokens]
     cues = {
         at
@@ -61,7 +61,7 @@ def connection_readings(linked: Linked, tags: list[Tag], last: Checked | None) -
             else len(tag.sense.about.mentions) == 1 and tag.sense.about.names_one
         )
     ]
-    readings = []
+    candidates = []
     for first, second in product(ends, ends):
         ways = (
             _ways(linked, tags, {*cues, *range(first.start, first.end), *range(second.start, second.end)})
@@ -80,14 +80,14 @@ def connection_readings(linked: Linked, tags: list[Tag], last: Checked | None) -
         show = ("links = hops(b)",) if {"many", "far", "degrees"} & set(words) else ("chain(b)", "links = hops(b)")
         stage = Stage((Step("a", "", hop.source), Step("b", "a", str(hop))), ("a == M1", "b == M2"), show)
         # Whether "degrees" counts links, or only the people on the way, is for the asker to confirm.
-        readings.append(
-            Reading(
+        candidates.append(
+            Candidate(
                 Plan((stage,), {"M1": pair[0], "M2": pair[1]}),
                 first.sense.cost + second.sense.cost - 1,
                 sure="degrees" not in words,
             )
         )
-    return readings
+    return candidates
 
 
 def _ways(linked: Linked, tags: list[Tag], explained: set[int]) -> tuple[str, ...] | None:

@@ -1,6 +1,6 @@
 """Says which words could not be placed, and what to do next."""
 
-from qa_agent.bank import Knowledge
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.english import is_common, root
 from qa_agent.text import name_words
@@ -8,14 +8,14 @@ from qa_agent.text import name_words
 NEXT_STEP = "Reword it, add the words to qa-agent.yaml, or name a model with QA_AGENT_MODEL."
 
 
-def unknown_name(linked: Linked, knowledge: Knowledge, unplaced: list[int]) -> str:
+def unknown_name(linked: Linked, graph_index: GraphIndex, unplaced: list[int]) -> str:
     """The message for the first run of words that looks like a name and fits nothing, if there is one."""
     tokens = linked.tokens
 
     def nameish(at: int) -> bool:
         token = tokens[at]
-        rare = not is_common(token.word) and not knowledge.lexicon.knows(token.root) and not token.word.isdigit()
-        return token.quoted or (token.capital and not knowledge.lexicon.knows(token.root)) or rare
+        rare = not is_common(token.word) and not graph_index.lexicon.knows(token.root) and not token.word.isdigit()
+        return token.quoted or (token.capital and not graph_index.lexicon.knows(token.root)) or rare
 
     linked_to = {at for one in linked.mentions for at in range(*one.span)}
     start = end = next((at for at in unplaced if nameish(at) and at not in linked_to), -1)
@@ -28,7 +28,7 @@ def unknown_name(linked: Linked, knowledge: Knowledge, unplaced: list[int]) -> s
     ):
         end += 1
     text = linked.typed((start, end + 1))
-    nearest = knowledge.linker.nearest(text)
+    nearest = graph_index.linker.nearest(text)
     marked = any(token.capital or token.quoted for token in tokens[start : end + 1])
     return (
         f'Nothing in the graph is called "{text}".' + f" Nearest: {', '.join(nearest)}." * bool(nearest)
@@ -37,9 +37,9 @@ def unknown_name(linked: Linked, knowledge: Knowledge, unplaced: list[int]) -> s
     )
 
 
-def hidden_name(linked: Linked, knowledge: Knowledge) -> str:
+def hidden_name(linked: Linked, graph_index: GraphIndex) -> str:
     said = {token.root for token in linked.tokens}
-    asked = sorted(name for name in knowledge.hidden_names if said >= set(map(root, name_words(name))))
+    asked = sorted(name for name in graph_index.hidden_names if said >= set(map(root, name_words(name))))
     return f"The property {asked[0]} is hidden from questions. `qa-agent cypher` can read it." if asked else ""
 
 

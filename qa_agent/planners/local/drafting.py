@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from qa_agent.plan import Plan, Stage, Step
-from qa_agent.plan.reader import attribute
+from qa_agent.plan.parser import attribute
 from qa_agent.planners.local.sketch import HOLE, Misfit, Sketch, node_var
 from qa_agent.planners.local.tags import COMPARING, LESS, MORE, SAME
 from qa_agent.planners.local.trees import beyond, neighbours

@@ -6,7 +6,7 @@ from dataclasses import replace
 from qa_agent.plan import Checked, Plan, Stage, Step
 from qa_agent.plan.check import split_column
 from qa_agent.plan.checked import CORE
-from qa_agent.plan.reader import attribute
+from qa_agent.plan.parser import attribute
 from qa_agent.planners.local.drafting import Drafter
 from qa_agent.planners.local.grammar import phrases_at
 from qa_agent.planners.local.parses import Placed

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from qa_agent.bank.lexicon import Lexicon
-from qa_agent.bank.senses import Sense
 from qa_agent.planners.local.grammar import phrases_at, table
 from qa_agent.planners.local.tags import Tag, op, skip
 from qa_agent.planners.local.words import ASKERS, Words
+from qa_agent.vocabulary.lexicon import Lexicon
+from qa_agent.vocabulary.senses import Sense
 
 UNKNOWN = 3.0
 

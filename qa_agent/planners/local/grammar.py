@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qa_agent.bank.vocabulary import roots
 from qa_agent.linking.english import root
 from qa_agent.linking.tokens import Token
+from qa_agent.vocabulary.model import roots
 
 LONGEST = 5
 

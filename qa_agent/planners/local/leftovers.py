@@ -1,12 +1,12 @@
 """Step 3, last: any tag that is left must be a further column, or say that something exists."""
 
-from qa_agent.bank.lexicon import SECONDS
 from qa_agent.catalog import TIMES
 from qa_agent.planners.local.columns import show_property
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.ranking import exact_number
 from qa_agent.planners.local.sketch import Sketch, node_var, require
 from qa_agent.planners.local.words import any_of
+from qa_agent.vocabulary.lexicon import SECONDS
 
 QUESTION_WORDS = ("how", "where", "when", "who")
 
@@ -82,7 +82,7 @@ def _noun(sketch: Sketch, tag: Placed) -> None:
         sketch.columns.append(node_var(tag.node))
         # Two lists side by side would pair each of one with each of the other, and drop whatever lacks either.
         hop = sketch.nodes[max(tag.node, *sketch.around(tag.node))].hop
-        count = sum(edge.count for edge in sketch.knowledge.catalog.edges_of(hop)) if hop and hop.way in "<>" else 0
+        count = sum(edge.count for edge in sketch.graph_index.catalog.edges_of(hop)) if hop and hop.way in "<>" else 0
         one_each = count == sketch.label(sketch.around(tag.node)[0]).count
         sketch.sure &= one_each or asker or bool(tag.about) or any_of(gap, "their its with")
     elif tag.kind == "role" and "as" in gap:  # "As the buyer" says what somebody was, and brings in nobody new.
@@ -97,7 +97,7 @@ def _convert(sketch: Sketch, unit: Placed) -> None:
     """A closing "in hours" converts what is shown."""
     for tag in (one for one in sketch.of("property", "super") if one.sense.name):
         value, timed = sketch.ref(tag), sketch.held(tag).kind == "duration"
-        units = sketch.knowledge.lexicon.units.get((tag.sense.owner, tag.sense.name), {})
+        units = sketch.graph_index.lexicon.units.get((tag.sense.owner, tag.sense.name), {})
         if factor := SECONDS.get(unit.about) if timed else units.get((unit.about,)):
             scaled = f"seconds({value}) / {factor}" if timed else value if factor == 1 else f"{value} / {factor}"
             sketch.use(unit)

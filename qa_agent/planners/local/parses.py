@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from qa_agent.bank.senses import Sense
 from qa_agent.planners.local.trees import Nodes, Spot
+from qa_agent.vocabulary.senses import Sense
 
 
 class Placed(NamedTuple):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from qa_agent.bank import Knowledge
 from qa_agent.catalog import Catalog
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.plan import Checked, Plan, PlanError, check
+from qa_agent.planners.alternatives import with_rivals
 from qa_agent.planners.local.asking import shape
 from qa_agent.planners.local.connections import connection_readings
 from qa_agent.planners.local.declining import NEXT_STEP, hidden_name, unknown_name, unplaced_words
@@ -29,8 +30,7 @@ from qa_agent.planners.local.tagging import tag
 from qa_agent.planners.local.tags import Values
 from qa_agent.planners.local.trees import Grower
 from qa_agent.planners.local.words import Words
-from qa_agent.planners.proposal import Past, Proposal, Reading
-from qa_agent.planners.rivals import with_rivals
+from qa_agent.planners.proposal import Candidate, Past, Proposal
 
 MOST_WORDS = 60
 READINGS = 10
@@ -39,14 +39,14 @@ MOST_UNKNOWN = 2
 UNPROMPTED = 1.6  # reading a question as a follow-up when nothing in it points back
 
 
-def propose(linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
+def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     if len(linked.tokens) > MOST_WORDS:
         return Proposal("local", doubt=f"Without a model, a question may have {MOST_WORDS} words. Ask it in parts.")
-    grower, last = _grower(knowledge.catalog), None
+    grower, last = _grower(graph_index.catalog), None
     with suppress(PlanError):
-        last = check(past.plan, knowledge.catalog) if past.plan else None
+        last = check(past.plan, graph_index.catalog) if past.plan else None
     senses = earlier_senses(last) if last else []
-    tags = tag(linked, knowledge, senses)
+    tags = tag(linked, graph_index, senses)
     parses = search(linked.tokens, tags, grower)
     if last:
         tags += pronoun_tags(linked, senses, last, past.rows)
@@ -56,40 +56,40 @@ def propose(linked: Linked, knowledge: Knowledge, past: Past) -> Proposal:
             forced = [one for one in tags if one.start != at or one.sense.kind == "earlier"]
             parses += search(linked.tokens, forced, grower)
     parses = [one for one in parses if sum(tag.sense.kind == "earlier" for tag in one.placed) <= 1]
-    drafts = sorted(_drafts(parses, linked, knowledge, last, bool(past.questions)), key=lambda draft: draft[0].cost)
-    readings = [
+    drafts = sorted(_drafts(parses, linked, graph_index, last, bool(past.questions)), key=lambda draft: draft[0].cost)
+    candidates = [
         one
         for reading in connection_readings(linked, tags, last)
-        for one in with_rivals(reading, linked, knowledge.catalog)
+        for one in with_rivals(reading, linked, graph_index.catalog)
     ]
     seen: set[str] = set()
     unplaced = _unknown(min(parses, key=lambda one: one.cost)) if parses else []
     for reading, parse in drafts:
-        if len(seen) == READINGS or (readings and reading.cost > readings[0].cost + SPREAD):
+        if len(seen) == READINGS or (candidates and reading.cost > candidates[0].cost + SPREAD):
             break
         with suppress(PlanError):
             if (key := _identity(reading.plan)) not in seen:
-                check(reading.plan, knowledge.catalog)
+                check(reading.plan, graph_index.catalog)
                 unplaced = unplaced if seen else _unknown(parse)
                 seen.add(key)
-                readings += with_rivals(reading, linked, knowledge.catalog)
-    return _proposal(readings, [] if any(one.sure for one in readings[:1]) else unplaced, linked, knowledge)
+                candidates += with_rivals(reading, linked, graph_index.catalog)
+    return _proposal(candidates, [] if any(one.sure for one in candidates[:1]) else unplaced, linked, graph_index)
 
 
-def _proposal(readings: list[Reading], unplaced: list[int], linked: Linked, knowledge: Knowledge) -> Proposal:
-    if not any(one.sure for one in readings[:1]) and (hidden := hidden_name(linked, knowledge)):
+def _proposal(candidates: list[Candidate], unplaced: list[int], linked: Linked, graph_index: GraphIndex) -> Proposal:
+    if not any(one.sure for one in candidates[:1]) and (hidden := hidden_name(linked, graph_index)):
         return Proposal("local", doubt=hidden)
-    if name := unknown_name(linked, knowledge, unplaced):
+    if name := unknown_name(linked, graph_index, unplaced):
         return Proposal("local", doubt=name)
-    if not readings or len(unplaced) > MOST_UNKNOWN:
-        dangling = linked.refers_back and not unplaced and not readings
+    if not candidates or len(unplaced) > MOST_UNKNOWN:
+        dangling = linked.refers_back and not unplaced and not candidates
         doubt = (
             "That seems to follow an earlier answer, and I cannot tell what it points to."
             if dangling
             else unplaced_words(linked, unplaced)
         )
         return Proposal("local", doubt=f"{doubt} {NEXT_STEP}")
-    return Proposal("local", tuple(readings), unplaced_words(linked, unplaced) * bool(unplaced))
+    return Proposal("local", tuple(candidates), unplaced_words(linked, unplaced) * bool(unplaced))
 
 
 @lru_cache(maxsize=4)
@@ -106,13 +106,13 @@ def _identity(plan: Plan) -> str:
 
 
 def _drafts(
-    parses: list[Parse], linked: Linked, knowledge: Knowledge, last: Checked | None, chatting: bool
-) -> Iterator[tuple[Reading, Parse]]:
-    grower, words, best = _grower(knowledge.catalog), Words(linked.tokens), 99.0
+    parses: list[Parse], linked: Linked, graph_index: GraphIndex, last: Checked | None, chatting: bool
+) -> Iterator[tuple[Candidate, Parse]]:
+    grower, words, best = _grower(graph_index.catalog), Words(linked.tokens), 99.0
     for parse in sorted((parse for parse in parses if parse.nodes), key=lambda parse: parse.rank):
         if parse.rank > best + SPREAD:
             break
-        sketch = Sketch(parse, words, knowledge)
+        sketch = Sketch(parse, words, graph_index)
         try:
             shape(sketch)
             asked = sketch.nodes_in(sketch.output())
@@ -132,7 +132,7 @@ def _drafts(
         guessed = guessed or any(
             one.sense.kind in ("value", "member") and _is_guess(one.sense.about, linked) for one in parse.placed
         )
-        yield Reading(plan, cost, guessed, sketch.sure and not _unknown(parse) and not dangles), parse
+        yield Candidate(plan, cost, guessed, sketch.sure and not _unknown(parse) and not dangles), parse
 
 
 def _is_guess(values: Values, linked: Linked) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from qa_agent.bank.senses import Sense
 from qa_agent.linking import Linked
 from qa_agent.linking.tokens import Token
 from qa_agent.plan import Checked
@@ -11,6 +10,7 @@ from qa_agent.planners.local.grammar import phrases_at, word_set
 from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.tags import Tag, skip
 from qa_agent.planners.local.trees import Node
+from qa_agent.vocabulary.senses import Sense
 
 _OPENERS = {"and", "but", "only", "just", "now", "same", "then", "also", "sort"}
 _CLAUSES = {"that", "which", "who", "whose", "and", "but", "with", "also", "where"}

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from qa_agent.bank.lexicon import Lexicon
-from qa_agent.bank.senses import Sense
-from qa_agent.bank.vocabulary import roots
 from qa_agent.catalog import Catalog, Hop
 from qa_agent.catalog.hops import reverse
 from qa_agent.planners.local.grammar import degree_of, phrases_at, table
 from qa_agent.planners.local.tags import LESS, LIKE, MORE, SAME, Tag
 from qa_agent.planners.local.words import ASKERS, Words
+from qa_agent.vocabulary.lexicon import Lexicon
+from qa_agent.vocabulary.model import roots
+from qa_agent.vocabulary.senses import Sense
 
 NAMING = (roots("call"), roots("name"))
 _DEGREES = {"most": "est", "least": "est", "more": "er", "less": "er", "how": "how"}

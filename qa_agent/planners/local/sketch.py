@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from qa_agent.bank import Knowledge
-from qa_agent.catalog import NUMBERS, TIMES, Owner, Property
+from qa_agent.catalog import NUMBERS, TIMES, ElementType, Property
+from qa_agent.index import GraphIndex
 from qa_agent.plan import Mention
-from qa_agent.plan.reader import attribute
+from qa_agent.plan.parser import attribute
 from qa_agent.planners.local.parses import Parse, Placed
 from qa_agent.planners.local.trees import Node, edges_of, neighbours, route
 from qa_agent.planners.local.words import Words, any_of
@@ -37,7 +37,7 @@ def edge_var(index: int) -> str:
 class Sketch:
     parse: Parse
     words: Words
-    knowledge: Knowledge
+    graph_index: GraphIndex
     cost: float = 0
     sure: bool = True
     target: Placed | None = None  # the phrase that is asked for
@@ -94,11 +94,11 @@ class Sketch:
     def gap(self, one: Placed | None, other: Placed) -> list[str]:
         return self.words.all[one.end if one else 0 : other.start]
 
-    def label(self, node: int) -> Owner:
-        return self.knowledge.catalog.labels[self.nodes[node].label]
+    def label(self, node: int) -> ElementType:
+        return self.graph_index.catalog.labels[self.nodes[node].label]
 
-    def owner(self, tag: Placed) -> Owner:
-        return self.knowledge.catalog.owners[tag.sense.owner]
+    def owner(self, tag: Placed) -> ElementType:
+        return self.graph_index.catalog.owners[tag.sense.owner]
 
     def held(self, tag: Placed) -> Property:
         return self.owner(tag).properties[tag.sense.name]
@@ -135,7 +135,7 @@ class Sketch:
         return route(tuple(self.nodes), start, end)
 
     def usual_total(self, tag: Placed) -> str:
-        return self.knowledge.lexicon.totals.get((tag.sense.owner, tag.sense.name), "")
+        return self.graph_index.lexicon.totals.get((tag.sense.owner, tag.sense.name), "")
 
     def total(self, function: str, tag: Placed) -> str:
         """A value on a shared node that nobody spoke of, such as a machine's type, counts once for each that has it."""
@@ -181,7 +181,7 @@ class Sketch:
         for one in sorted(said, key=lambda one: one not in self.free):
             self.use(one if one.kind == "property" else None)
             return self.ref(one), self.held(one)
-        types = self.knowledge.catalog.types
+        types = self.graph_index.catalog.types
         hops = [(at, node.hop) for at, node in enumerate(self.nodes) if node.hop and node.hop.way in "<>~"]
         owners = [(edge_var(at), types[hop.types[0]]) for at, hop in hops]
         owners += [

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from qa_agent.bank import Knowledge
-from qa_agent.bank.senses import Sense
 from qa_agent.catalog import Catalog
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.planners.local.amounts import amount_tags
@@ -13,18 +12,19 @@ from qa_agent.planners.local.schema_tags import compound_tags, degree_tags, like
 from qa_agent.planners.local.tags import Tag
 from qa_agent.planners.local.values import value_tags
 from qa_agent.planners.local.words import Words
+from qa_agent.vocabulary.senses import Sense
 
 SENSES_KEPT = 14
 
 
-def tag(linked: Linked, knowledge: Knowledge, earlier: list[Sense]) -> list[Tag]:
+def tag(linked: Linked, graph_index: GraphIndex, earlier: list[Sense]) -> list[Tag]:
     """`earlier` holds what a follow-up could refer to."""
-    words, catalog, lexicon = Words(linked.tokens), knowledge.catalog, knowledge.lexicon
+    words, catalog, lexicon = Words(linked.tokens), graph_index.catalog, graph_index.lexicon
     context = [Tag(0, 0, sense) for sense in earlier]
     phrases = list(phrase_tags(words, lexicon))
     tags = [*phrases, *degree_tags(words, lexicon), *compound_tags(words, phrases, catalog)]
-    tags += value_tags(linked, knowledge, phrases)
-    tags += list(amount_tags(linked, knowledge, tags + context))
+    tags += value_tags(linked, graph_index, phrases)
+    tags += list(amount_tags(linked, graph_index, tags + context))
     named = {label for one in tags + context for label in one.sense.labels if one.sense.cost < 1.5}
     near = sorted(named | {hop.target for label in named for hop in catalog.hops_from(label)})
     tags += [*operator_tags(words, lexicon), *asker_tags(words, near, lexicon), *likeness_tags(words, near)]

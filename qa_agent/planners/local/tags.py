@@ -13,8 +13,8 @@ Beside the lexicon's senses, `kind` may be:
 
 from typing import NamedTuple
 
-from qa_agent.bank.senses import Sense
 from qa_agent.plan import Mention
+from qa_agent.vocabulary.senses import Sense
 
 SAME, MORE, LESS, LIKE = "=", "+", "-", "?"  # the ways of hops that compare two nodes and walk no edge
 IT = "\1"  # no literal can hold this, since repr() spells it out

@@ -1,7 +1,7 @@
 """Step 3: counts, sums, averages, shares and groups, each taking its argument by position."""
 
 from qa_agent.catalog import NUMBERS
-from qa_agent.plan.reader import attribute
+from qa_agent.plan.parser import attribute
 from qa_agent.planners.local.parses import Placed
 from qa_agent.planners.local.sketch import DATES, Misfit, Sketch, edge_var, node_var, require
 from qa_agent.planners.local.trees import edges_of
@@ -50,7 +50,7 @@ def occasions(sketch: Sketch, subject: int | None) -> str:
 
 def _repeats(sketch: Sketch, edge: int) -> str:
     """One relationship may stand for many occasions, and then it says how many."""
-    hop, types = sketch.nodes[edge].hop, sketch.knowledge.catalog.types
+    hop, types = sketch.nodes[edge].hop, sketch.graph_index.catalog.types
     held = types[hop.types[0]].properties.values() if hop and len(hop.types) == 1 and hop.way in "<>~" else ()
     tallies = [one.name for one in held if one.kind == "integer" and name_words(one.name)[-1] in _TALLIES]
     return f"sum({attribute(edge_var(edge), tallies[0])})" if tallies else f"count({edge_var(edge)})"
@@ -82,7 +82,7 @@ def aggregate(sketch: Sketch, tag: Placed) -> str:
     if amounts:
         sketch.use(amounts[0])
         return sketch.total(name, amounts[0])
-    if head is None and (main := sketch.knowledge.lexicon.main_amount(sketch.label(sketch.subject))):
+    if head is None and (main := sketch.graph_index.lexicon.main_amount(sketch.label(sketch.subject))):
         sketch.cost += 0.5  # "What do they add up to?"
         return f"{name}({attribute(node_var(sketch.subject), main)})"
     if name == "avg" and sketch.ops("each"):

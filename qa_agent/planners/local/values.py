@@ -3,29 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from qa_agent.bank import Knowledge
-from qa_agent.bank.lexicon import COPY, Lexicon
-from qa_agent.bank.senses import Sense
-from qa_agent.catalog import Owner, Property
+from qa_agent.catalog import ElementType, Property
+from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.english import is_common
 from qa_agent.linking.linker import CROWDED
 from qa_agent.linking.names import FEW_VALUES
 from qa_agent.linking.spelling import EXACT, PART, WHOLE
 from qa_agent.plan import Mention
+from qa_agent.planners.alternatives import leaders
 from qa_agent.planners.local.grammar import phrases_at
 from qa_agent.planners.local.tags import IT, Tag, Values
 from qa_agent.planners.local.words import Words, listed
-from qa_agent.planners.rivals import leaders
+from qa_agent.vocabulary.lexicon import COPY, Lexicon
+from qa_agent.vocabulary.senses import Sense
 
 LONGEST_LISTS = 60
 _FUNCTIONS = {"contain": "contains", "start": "starts", "end": "ends"}
 
 
-def value_tags(linked: Linked, knowledge: Knowledge, phrases: list[Tag]) -> list[Tag]:
+def value_tags(linked: Linked, graph_index: GraphIndex, phrases: list[Tag]) -> list[Tag]:
     words = Words(linked.tokens)
-    single = [tag for mention in leaders(linked) for tag in _of_mention(mention, linked, words, knowledge.lexicon)]
-    return [*single, *_lists(single, words), *_inside_text(linked, words, knowledge, phrases)]
+    single = [tag for mention in leaders(linked) for tag in _of_mention(mention, linked, words, graph_index.lexicon)]
+    return [*single, *_lists(single, words), *_inside_text(linked, words, graph_index, phrases)]
 
 
 def _of_mention(mention: Mention, linked: Linked, words: Words, lexicon: Lexicon) -> Iterator[Tag]:
@@ -62,7 +62,7 @@ def _of_mention(mention: Mention, linked: Linked, words: Words, lexicon: Lexicon
         )
 
 
-def _doubt(mention: Mention, owner: Owner, held: Property, words: Words, lexicon: Lexicon) -> float:
+def _doubt(mention: Mention, owner: ElementType, held: Property, words: Words, lexicon: Lexicon) -> float:
     """How likely it is that the words only happen to fit this value."""
     start, tokens = mention.span[0], words.tokens[slice(*mention.span)]
     cost = 1.6 if mention.score == CROWDED else 4 * (1 - mention.score)
@@ -120,9 +120,9 @@ def _lists(single: list[Tag], words: Words) -> Iterator[Tag]:
                 yield Tag(run.start, tag.end, sense._replace(cost=sense.cost + 0.3 * ("and" in between)))
 
 
-def _inside_text(linked: Linked, words: Words, knowledge: Knowledge, phrases: list[Tag]) -> Iterator[Tag]:
+def _inside_text(linked: Linked, words: Words, graph_index: GraphIndex, phrases: list[Tag]) -> Iterator[Tag]:
     """titles with "sauce" in them; names that start with B."""
-    catalog, tokens = knowledge.catalog, words.tokens
+    catalog, tokens = graph_index.catalog, words.tokens
     texts = [tag.sense._replace(kind="test", cost=0.3) for tag in phrases if tag.sense.kind == "property"]
     for label in sorted({tag.sense.label for tag in phrases if tag.sense.kind == "label"}):
         texts += [Sense("test", label, name=name, cost=0.6) for name in catalog.labels[label].naming[:1]]

@@ -1,0 +1,1 @@
+"""A graph as arrays, and the writing back of what is computed from them."""

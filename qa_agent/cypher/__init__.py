@@ -1,0 +1,1 @@
+"""Cypher as text: its tokens, quoting, and the guard."""

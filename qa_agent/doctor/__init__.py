@@ -1,0 +1,1 @@
+"""Checks on a set-up, and what qa-agent keeps on disk."""

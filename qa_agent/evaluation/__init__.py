@@ -1,0 +1,1 @@
+"""Files of questions, and how their answers are scored."""

@@ -1,0 +1,1 @@
+"""A graph's everyday words and measures, and qa-agent.yaml."""

@@ -1,0 +1,163 @@
+"""qa-agent.yaml: the user's vocabulary, measures, filters, hidden properties and approved questions."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from qa_agent.catalog import Catalog
+from qa_agent.errors import UsageError
+from qa_agent.files import read_text
+from qa_agent.vocabulary.model import SECTIONS, VERSION, Vocabulary, applied, overruled, without
+from qa_agent.vocabulary.pruning import fitting, misfit
+from qa_agent.vocabulary.validation import Fault, ValidationError, property_keys, shaped, sound, spelt
+
+MAX_CHARACTERS = 5_000_000
+KEYS = ("version", "graph", *SECTIONS, "ignore", "hidden", "approved")
+_PASTED = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break spaces with plain ones.",
+    "```": "Take out the ``` lines.",
+}
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Only true and false are booleans, and dates stay text: the words no, on and off are vocabulary."""
+
+    yaml_implicit_resolvers = {
+        first: [
+            (tag, form)
+            for tag, form in resolvers
+            if not tag.endswith(("timestamp", "value")) and (not tag.endswith("bool") or first in ("t", "T", "f", "F"))
+        ]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+@dataclass(frozen=True)
+class Definitions:
+    vocabulary: Vocabulary = field(default_factory=dict)
+    hidden: tuple[str, ...] = ()
+    approved: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unfit: dict[str, str] = field(default_factory=dict)  # why each other approved question cannot run, with its line
+
+
+class Source:
+    """A YAML or JSON file that can name the line of any of its parts."""
+
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        self.path, self.text = path, read_text(path) if text is None else text
+        if len(self.text) > MAX_CHARACTERS:
+            raise UsageError(f"{path} has over {MAX_CHARACTERS:,} characters. Shorten it.")
+        try:
+            self._refuse_aliases_and_depth()
+            loader = _Loader(self.text)
+            self.root = loader.get_single_node()
+            self._refuse_repeats(self.root)
+            data = loader.construct_document(self.root) if self.root else None
+        except (yaml.YAMLError, ValueError) as error:
+            mark = getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", None) or getattr(error, "reason", error)
+            raise self._at(mark.line if mark else 0, f"not valid YAML ({problem})") from None
+        if not isinstance(data or {}, dict):
+            raise self.error(Fault((), "expected sections such as `labels:` and `measures:`"))
+        self.data = {str(key).lower(): value for key, value in (data or {}).items()}
+        for key in (key for key in self.data if key not in KEYS):
+            raise self.error(Fault((key,), f"no such section. The sections are: {', '.join(KEYS)}"))
+        if str(self.data.get("version", VERSION)) != str(VERSION):
+            raise self.error(Fault(("version",), f"this qa-agent reads version {VERSION}. Upgrade it"))
+
+    def is_for(self, graph: str) -> bool:
+        return str(self.data.get("graph") or graph).casefold() == graph.casefold()
+
+    def hides(self, name: str) -> bool:
+        """Whether `hidden:` lists a property of this name, under any label. It needs no catalog."""
+        return any(f".{key.strip()}".casefold().endswith(f".{name}".casefold()) for key in self.hidden)
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        try:
+            return list(shaped("hidden", self.data["hidden"])) if self.data.get("hidden") else []
+        except ValidationError as unfit:
+            raise self.error(
+                Fault(("hidden", *unfit.fault.at), "expected a list of names, such as Person.salary")
+            ) from None
+
+    def error(self, fault: Fault) -> UsageError:
+        node, line = self.root, 0
+        for part in fault.at:
+            if isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if str(key.value).lower() == str(part).lower():
+                        node, line = value, key.start_mark.line
+            elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
+                node = node.value[part]
+                line = node.start_mark.line
+        return self._at(line, str(fault))
+
+    def _at(self, line: int, message: str) -> UsageError:
+        """The line may fail for something that came with pasting it, and is hard to see."""
+        near = "\n".join(self.text.split("\n")[max(line - 1, 0) : line + 1])
+        hints = "".join(f" {hint}" for mark, hint in _PASTED.items() if mark in near)
+        return UsageError(f"{self.path}, line {line + 1}: {message}.{hints}")
+
+    def _refuse_aliases_and_depth(self) -> None:
+        """Either can make a small file take all the memory or stack there is."""
+        depth = 0
+        for event in yaml.parse(self.text, _Loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > 20 or isinstance(event, yaml.AliasEvent):
+                cause = "nested over 20 deep" if depth > 20 else "aliases (*name) are not read. Write the value out"
+                raise self._at(event.start_mark.line if event.start_mark else 0, cause)
+
+    def _refuse_repeats(self, node: yaml.Node | None) -> None:
+        """YAML would keep the last of two equal keys, and so silently drop a `hidden:` list."""
+        for item in node.value if isinstance(node, yaml.SequenceNode) else ():
+            self._refuse_repeats(item)
+        seen = set()
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            name = str(key.value).lower() if node is self.root else str(key.value)
+            if name in seen:
+                raise self._at(key.start_mark.line, f"{key.value} stands twice. Join the two")
+            seen.add(name)
+            self._refuse_repeats(value)
+
+
+def read_definitions(source: Source, catalog: Catalog, learnt: Vocabulary) -> Definitions:
+    """Raises UsageError, with the line, at the first mistake. A Plan that no longer fits is only set aside."""
+    hidden = []
+    secrets = [f"{owner.name}.{name}" for owner in catalog.owners.values() for name in owner.hidden]
+    keys = [*property_keys(catalog), *secrets]
+    keys += dict.fromkeys(name for owner in catalog.owners.values() for name in (*owner.properties, *owner.hidden))
+    at: tuple[Any, ...] = ("hidden",)
+    try:
+        for index, key in enumerate(source.hidden):
+            at = ("hidden", index)
+            hidden.append(spelt(key, keys, "property"))
+        visible = without(catalog, hidden)
+        vocabulary, faults = sound(source.data, visible, learnt)
+        if faults:
+            raise source.error(faults[0])
+        approved, unfit_plans, at = {}, {}, ("approved",)
+        listed = source.data.get("approved") or {}
+        if not isinstance(listed, dict):
+            raise ValidationError("expected a mapping of names to questions")
+        whole = applied(visible, fitting(overruled(learnt, vocabulary), visible)) if listed else visible
+        for name, entry in listed.items():
+            at = ("approved", name)
+            entry = shaped("approved", entry)
+            if ("plan" in entry) == ("cypher" in entry):
+                raise ValidationError("give either a plan or cypher")
+            if reason := misfit(entry, whole):
+                unfit_plans[str(name)] = str(source.error(Fault((*at, "plan"), reason)))
+            else:
+                approved[str(name)] = entry
+    except ValidationError as unfit:
+        raise source.error(Fault((*at, *unfit.fault.at), unfit.fault.message)) from None
+    return Definitions(vocabulary, tuple(hidden), approved, unfit_plans)
+
+
+def as_yaml(data: Any) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
