@@ -3,7 +3,9 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
+from itertools import count
 
 import Stemmer
 
@@ -42,3 +44,16 @@ def stem(word: str) -> str:
 def printable(text: str) -> str:
     """The text with terminal escapes and other control characters spelt out."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def unused(wanted: str, taken: Container[str], joiner: str = "") -> str:
+    """The wanted name, with a number after it if it is taken."""
+    names = (f"{wanted}{joiner}{number}" if number > 1 else wanted for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def indefinite(noun: str) -> str:
+    if noun.startswith("other "):
+        return f"an{noun}"
+    vowel = noun.startswith(tuple("aeiou")) and not noun.startswith(("us", "uni", "ut"))
+    return f"an {noun}" if vowel else f"a {noun}"

@@ -1,11 +1,10 @@
 """The names of one query's variables and parameters, kept clear of each other and of the Plan's."""
 
-from collections.abc import Container
-from itertools import count
 from typing import Any
 
 from qa_agent.cypher.text import quote
 from qa_agent.plan.checked import Checked, CheckedStage
+from qa_agent.text import unused
 
 # Bound inside casts, comprehensions and graph/similarity.py, where they would hide a Plan's name.
 _INNER = {"item", "part", "ms", "i", "near_", "far_"}
@@ -48,9 +47,3 @@ class Scope:
             self._keys[key] = unused(wanted or f"p{number}", self.parameters, "_")
             self.parameters[self._keys[key]] = value
         return f"${quote(self._keys[key])}"
-
-
-def unused(wanted: str, taken: Container[str], joiner: str = "") -> str:
-    """The wanted name, with a number after it if it is taken."""
-    names = (f"{wanted}{joiner}{number}" if number > 1 else wanted for number in count(1))
-    return next(name for name in names if name not in taken)

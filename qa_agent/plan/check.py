@@ -3,7 +3,6 @@
 import re
 
 from qa_agent.catalog import Catalog
-from qa_agent.compiler.scope import unused
 from qa_agent.plan.checked import Checked, CheckedStage
 from qa_agent.plan.defaults import DEFAULTS
 from qa_agent.plan.model import Plan, PlanError, Stage
@@ -12,7 +11,7 @@ from qa_agent.plan.parser import Reader
 from qa_agent.plan.rules import RULES
 from qa_agent.plan.steps import place_step
 from qa_agent.plan.terms import Term, conjuncts
-from qa_agent.text import name_words
+from qa_agent.text import name_words, unused
 
 MAX_STAGES = 3
 MAX_STEPS = 24

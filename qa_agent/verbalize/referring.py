@@ -4,7 +4,8 @@ from collections import Counter
 
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.terms import Term, ties
-from qa_agent.verbalize.wording import indefinite, numbered, plural
+from qa_agent.text import indefinite
+from qa_agent.verbalize.wording import numbered, plural
 
 
 class Characters:

@@ -34,13 +34,6 @@ def plural(noun: str) -> str:
     return noun if noun.endswith("s") else noun + "s"
 
 
-def indefinite(noun: str) -> str:
-    if noun.startswith("other "):
-        return f"an{noun}"
-    vowel = noun.startswith(tuple("aeiou")) and not noun.startswith(("us", "uni", "ut"))
-    return f"an {noun}" if vowel else f"a {noun}"
-
-
 def numbered(noun: str, number: int) -> str:
     return (_ORDINALS[number - 1] if number <= len(_ORDINALS) else f"{number}th ") + noun
 

@@ -52,13 +52,13 @@ def sound(given: dict[str, Any], catalog: Catalog, known: Vocabulary | None = No
 
 
 def shaped(section: str, entry: Any) -> Any:
-    from pydantic import ValidationError
+    import pydantic
 
     from qa_agent.vocabulary import schemas as forms
 
     try:
         return forms.shaped(section, entry)
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         first = error.errors()[0]
         message = first["msg"][0].lower() + first["msg"][1:]
         if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:

@@ -8,7 +8,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 if TYPE_CHECKING:
-    pass
+    from qa_agent.index import GraphIndex
 
 
 class ChatCompleter(Completer):
