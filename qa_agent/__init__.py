@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from qa_agent.settings import Settings
 
 __all__ = ["Answer", "Assistant", "QaError", "Refused", "Settings", "UsageError"]
-_HOMES = {"Answer": "answers", "Assistant": "assistant", "Settings": "settings"}
+_HOMES = {"Answer": "execution", "Assistant": "assistant", "Settings": "settings"}
 
 
 def __getattr__(name: str) -> Any:

@@ -89,7 +89,7 @@ class Assistant:
 
     def prompt(self, question: str, after: Sequence[Answer] = ()) -> list[dict[str, str]]:
         """The messages that a model would be sent. Nothing is sent."""
-        from qa_agent.planners.prompt import request
+        from qa_agent.planners.model.prompt import request
 
         runner = self.runner()
         return request(

@@ -78,7 +78,7 @@ class Runner:
     def vet(self, cypher: str, parameters: dict[str, Any]) -> None:
         """Raise if such Cypher could not run. Nothing is run, so no stored value can reach the message."""
         from qa_agent.cypher.guard import check_text, vet
-        from qa_agent.execution.hiding import refuse_hidden
+        from qa_agent.cypher.hiding import refuse_hidden
 
         check_text(cypher, parameters)
         refuse_hidden(cypher, self.graph_index.hidden_names)

@@ -13,7 +13,7 @@ from qa_agent.linking.linker import CROWDED
 from qa_agent.models import Model, Reply, json_in
 from qa_agent.plan import Mention, Plan, PlanError, check
 from qa_agent.planners.alternatives import with_rivals
-from qa_agent.planners.prompt import prompt_file, request
+from qa_agent.planners.model.prompt import prompt_file, request
 from qa_agent.planners.proposal import Candidate, Past, Proposal
 from qa_agent.vocabulary.validation import ValidationError, shaped
 

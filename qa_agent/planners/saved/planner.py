@@ -14,7 +14,7 @@ from qa_agent.linking.tokens import tidy, tokenize
 from qa_agent.plan import Mention, Plan, PlanError, check
 from qa_agent.planners.alternatives import leaders, with_rivals
 from qa_agent.planners.proposal import Candidate, Proposal
-from qa_agent.planners.slots import Filled, Slot, is_bound_to_its_day, refilled, slots
+from qa_agent.planners.saved.slots import Filled, Slot, is_bound_to_its_day, refilled, slots
 
 __all__ = ["Slot", "propose_approved", "rerun", "slots"]
 
