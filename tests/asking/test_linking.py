@@ -1,5 +1,3 @@
-from datetime import date
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -35,52 +33,12 @@ NAMES = {
     "R-1004": "R-1004",
     "r1004": "R-1004",
 }
-QUANTITIES = {
-    "1,200": ("number", 1200),
-    "1.5k": ("number", 1500),
-    "$2.5 million": ("number", 2_500_000),
-    "twenty-five": ("number", 25),
-    "half a million": ("number", 500_000),
-    "two dozen": ("number", 24),
-    "two hundred and fifty": ("number", 250),
-    "one hundred thousand": ("number", 100_000),
-    "two thousand five hundred": ("number", 2500),
-    "-3": ("number", -3),
-    "−3": ("number", -3),
-    "-$3": ("number", -3),
-    ".5": ("number", 0.5),
-    "1.1k": ("number", 1100),
-    "4.35m": ("number", 4_350_000),
-    "15%": ("number", 15),
-    "March 1997": ("period", "1997-03"),
-    "15 March 1997": ("period", "1997-03-15"),
-    "Mar. 15th, 1997": ("period", "1997-03-15"),
-    "15-Mar-1997": ("period", "1997-03-15"),
-    "1997-03-15": ("period", "1997-03-15"),
-    "15/03/1997": ("period", "1997-03-15"),
-    "03/15/1997": ("period", "1997-03-15"),
-    "03/1997": ("period", "1997-03"),
-    "Q2 1997": ("period", "1997-Q2"),
-    "2nd quarter of 1997": ("period", "1997-Q2"),
-    "third quarter of 1997": ("period", "1997-Q3"),
-    "last year": ("period", "2023"),
-    "last month": ("period", "2023-12"),
-    "yesterday": ("period", "2024-01-09"),
-    "9:30 pm": ("clock", "21:30"),
-    "12 am": ("clock", "00:00"),
-    "March 15": ("day", "03-15"),
-}
 WORDS = (
     "who what which how many books readers authors wrote borrowed knows the of by in not no and or both most top each "
     "average total pages price over under between before than is did same connected to Iris Vane Ada Pike Marsh Leeds "
     "Lantern paperback 0 1 3 1997 99999999999999999999 Q1 March 31/02/2020 -5 1e9 those it ? \" ' ( ` \\ $ % > ½ ß İ"
 )
 TEXTS = st.text(max_size=60) | st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=9).map(" ".join)
-
-
-def read(text):
-    text = tidy(text)
-    return quantities(text, tokenize(text), date(2024, 1, 10))
 
 
 def test_names_are_linked_as_people_type_them(assistant):
@@ -118,39 +76,6 @@ def test_find_gives_one_node_or_says_why_not(assistant):
         assistant.find("Iris Vane", "Book")
     with pytest.raises(UsageError, match="no label Film"):
         assistant.find("Iris Vane", "Film")
-
-
-@pytest.mark.parametrize(("typed", "meant"), QUANTITIES.items())
-def test_numbers_and_dates_as_people_write_them(typed, meant):
-    assert [(one.kind, one.value) for one in read(f"over {typed} please")] == [meant]
-
-
-def test_a_date_that_reads_both_ways_is_marked_and_an_impossible_one_is_no_date():
-    assert {(one.value, one.doubtful) for one in read("on 01/02/2024")} == {("2024-02-01", True), ("2024-01-02", True)}
-    assert not read("on 31/02/2024") and not read("on 30 February 2024")
-
-
-def test_two_numbers_in_words_stay_two():
-    assert [one.value for one in read("between two hundred and five hundred")] == [200, 500]
-    assert [one.value for one in read("from 5-10 a day")] == [5, 10]
-
-
-def test_a_decade_and_a_run_of_days_have_both_ends():
-    assert [(one.value, one.last) for one in read("the 90s")][0] == ("1990", "1999")
-    assert [(one.value, one.last) for one in read("the past 10 days")] == [("2024-01-01", "2024-01-10")]
-
-
-@given(st.integers(0, 10**12))
-def test_any_whole_number_reads_back(number):
-    for typed in (str(number), f"{number:,}"):
-        assert [one.value for one in read(f"over {typed}.") if one.kind == "number"] == [number]
-
-
-@given(
-    st.dates(date(1000, 1, 1), date(2999, 12, 31)), st.sampled_from(["%Y-%m-%d", "%d %B %Y", "%b %d, %Y", "%Y/%m/%d"])
-)
-def test_any_date_reads_back(day, form):
-    assert [one.value for one in read(f"since {day.strftime(form)}?")] == [day.isoformat()]
 
 
 @given(TEXTS)

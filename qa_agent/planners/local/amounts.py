@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qa_agent.catalog import NUMBERS, TIMES, ElementType, Property
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
-from qa_agent.linking.quantities import Quantity
+from qa_agent.linking.quantities import Quantity, QuantityKind
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.planners.local.grammar import phrases_at, table
 from qa_agent.planners.local.tags import IT, Tag, op
@@ -79,7 +79,7 @@ def amount_tags(linked: Linked, graph_index: GraphIndex, tags: list[Tag]) -> Ite
 def _bounds(linked: Linked, words: Words, thans: list[Tag], lexicon: Lexicon) -> Iterator[Bound]:
     tokens, ordinals = linked.tokens, table("words")["ordinals"].split()
     for at in (at for at, word in enumerate(words.all) if word in ordinals):  # "the second season"
-        number = Quantity((at, at + 1), "number", ordinals.index(words.at(at)) + 1)
+        number = Quantity((at, at + 1), QuantityKind.NUMBER, ordinals.index(words.at(at)) + 1)
         nouns = [
             one for one in lexicon.senses(words.roots(at + 1, at + 2)) if one.kind == "property" and one.form == "noun"
         ]
@@ -114,8 +114,8 @@ def _bounds(linked: Linked, words: Words, thans: list[Tag], lexicon: Lexicon) ->
             between, opener = other.span[0] - end, words.at(start - 1)
             dash = between == 0 and tokens[end].gap.strip() == "-"
             if dash or (between == 1 and words.is_(end, f"to {_RANGES.get(opener, '')}")):
-                yearless = (one.kind, other.kind) == ("day", "period")
-                low = one._replace(kind="period", value=f"{str(other.value)[:4]}-{one.value}") if yearless else one
+                yearless = (one.kind, other.kind) == ("yearless", "period")
+                low = one.in_year(str(other.value)[:4]) if yearless else one
                 yield Bound(start - (opener in _RANGES), other.span[1], ((">=", low), ("<=", other)))
 
 
@@ -199,12 +199,13 @@ def _as_date(bound: Bound, field: Field, words: Words) -> Iterator[_Test]:
 def _date_test(sign: str, quantity: Quantity, held: Property) -> str:
     """Nothing, if the property cannot take it."""
     first = str(quantity.value)
-    if quantity.kind == "day":  # With no year, it is clear only if the data span one, or if it is a whole month.
+    if quantity.kind == "yearless":  # With no year, it is clear only if the data span one, or if it is a whole month.
         if held.kind == "year":
             return ""
         if not held.low or held.low[:4] != held.high[:4]:
-            return f"month({IT}) == {int(first)}" if len(first) == 2 and sign == "==" else ""
-        first = f"{held.low[:4]}-{first}"
+            return f"month({IT}) == {int(first)}" if first.isdigit() and not quantity.last and sign == "==" else ""
+        quantity = quantity.in_year(held.low[:4])
+        first = str(quantity.value)
     last = quantity.last or first
     ends = (
         [(">=", first), ("<=", last)]
