@@ -252,6 +252,7 @@ _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 _NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2}
 _UNITS = "|".join([*_DAYS_IN, *_MONTHS_IN])
 _COUNT = rf"(?P<count>\d{{1,4}}|{_BELOW_100}|an?)"
+_BEFORE_A_LIMIT = ("than ", "over ", "under ", "least ", "most ", "within ", "since ", "before ", "after ", "until ")
 _CALENDAR_UNIT = "(?P<unit>week|month|quarter|year)"
 
 # Whether a question's answer can depend on the day it is asked. This is wider than what is read as a date.
@@ -315,9 +316,7 @@ def _ago(match: re.Match[str], today: date) -> Run:
     """Alone, "3 years ago" is that whole year, but "more than 3 years ago" is measured from the very day."""
     count = _count(match["count"])
     day = _shifted(today, -count if match["direction"] == "ago" else count, match["unit"])
-    is_limit = re.search(
-        r"\b(than|over|under|least|most|within|since|before|after|until|to) $", match.string[: match.start()]
-    )
+    is_limit = match.string[: match.start()].endswith(_BEFORE_A_LIMIT)
     return _period_around(day, "day" if is_limit else match["unit"])
 
 
