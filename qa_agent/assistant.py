@@ -15,11 +15,12 @@ from qa_agent.execution.building import answer_from, from_own_cypher
 from qa_agent.execution.history import brought_up_to_date, choice_in, leans_on, past_of, with_pointed
 from qa_agent.execution.keeping import entry_for
 from qa_agent.execution.runner import Outdated, Runner, as_plain
-from qa_agent.graph import Graph, open_graph
+from qa_agent.graph import Graph
 from qa_agent.index import GraphIndex, Indexed, Indexer
 from qa_agent.index.store import Snapshot
 from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
+from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.models import Model, open_model
 from qa_agent.plan import PlanError
 from qa_agent.planners import Candidate, Past, Proposal
@@ -53,7 +54,9 @@ class Assistant:
         database = overrides.pop("database", None) if driver else None
         self.settings = replace(settings, **overrides) if settings else Settings.load(**overrides)
         self.model = open_model(self.settings) if model is None or isinstance(model, str) else model
-        self.graph = Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph(self.settings)
+        self.graph = (
+            Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph_or_sample(self.settings)
+        )
         self.indexer = Indexer(self.graph, self.settings)
 
     def ask(self, question: str, after: Sequence[Answer] = ()) -> Answer:

@@ -18,6 +18,11 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+def sample_scripts() -> dict[str, Path]:
+    """The script of each sample graph, by the graph's name."""
+    return {script.parent.name: script for script in sorted(shipped("datasets").glob("*/graph.cypher"))}
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a user's UTF-8 file, which may be gzipped, each with its line end."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open

@@ -11,7 +11,7 @@ import hypothesis
 import pytest
 
 from qa_agent.cypher.text import quote
-from qa_agent.graph import open_graph
+from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.server import Managed, all_managed
 from qa_agent.settings import Settings
 
@@ -73,14 +73,14 @@ def settings_for(home):
 @pytest.fixture(scope="session")
 def films(settings_for):
     """Shared by all tests: only read it."""
-    with open_graph(settings_for("films")) as graph:
+    with open_graph_or_sample(settings_for("films")) as graph:
         yield graph
 
 
 @pytest.fixture(scope="session")
 def shop(settings_for):
     """Shared by all tests: only read it."""
-    with open_graph(settings_for("shop")) as graph:
+    with open_graph_or_sample(settings_for("shop")) as graph:
         yield graph
 
 
@@ -92,7 +92,7 @@ def scratch_server(home, settings_for):
         managed = Managed.named(home, "scratch")
         with managed.loading(), managed.replacement():
             pass
-    with open_graph(settings) as graph:
+    with open_graph_or_sample(settings) as graph:
         yield graph
 
 

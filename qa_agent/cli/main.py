@@ -1,14 +1,12 @@
 """The entry points. Only the chosen command's module is imported, which keeps start-up short."""
 
 import argparse
-import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 
 from qa_agent import progress
-from qa_agent.cli import startup
 from qa_agent.errors import QaError
 from qa_agent.text import printable
 
@@ -43,7 +41,7 @@ EXTRAS = {"numba": "search", "numpy": "search", "scipy": "search", "sklearn": "e
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        return _as_process(sys.argv[1:])
+        argv = sys.argv[1:]
     progress.shown = True
     try:
         status = _dispatch(list(argv))
@@ -75,24 +73,11 @@ def explained(error: Exception) -> str:
     return ""
 
 
-def ask() -> int:
-    return _as_process(["ask", *sys.argv[1:]])
-
-
-def _as_process(argv: list[str]) -> int:
-    startup.hasten()
-    try:
-        return main(argv)
-    finally:
-        gc.freeze()  # Or Python would search everything for garbage on its way out.
-
-
 def _dispatch(argv: list[str]) -> int:
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["chat", *argv]
     if argv[0] not in COMMANDS:
         _overview().parse_args(argv)
-    startup.import_driver_alone()
     command = importlib.import_module(f"qa_agent.cli.commands.{argv[0]}")
     parser = argparse.ArgumentParser(
         prog=f"qa-agent {argv[0]}", description=command.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

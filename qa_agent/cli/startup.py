@@ -1,22 +1,38 @@
-"""Shortcuts to a quick start, which only a process of our own may take. A program that imports us gets none."""
+"""The `qa-agent` and `ask` programs. They own their process and may tune it, which `main` alone never does."""
 
 import gc
 import importlib
 import sys
 
+from qa_agent.cli.main import main
 
-def hasten() -> None:
+_OPTIONAL_FOR_THE_DRIVER = ("numpy", "pandas", "pyarrow")
+
+
+def qa_agent() -> int:
+    return _run(sys.argv[1:])
+
+
+def ask() -> int:
+    return _run(["ask", *sys.argv[1:]])
+
+
+def _run(argv: list[str]) -> int:
     # Imports make many objects and no garbage, and by default every 700 objects start a collection.
     gc.set_threshold(200_000)
-    from qa_agent.models import sdk
+    try:
+        _import_driver_alone()
+        return main(argv)
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        gc.freeze()  # Or Python would search everything for garbage on its way out.
 
-    sdk.in_part = True
 
-
-def import_driver_alone() -> None:
-    """The driver imports numpy, pandas and pyarrow where it finds them, which would double our start-up."""
-    unused = [name for name in ("numpy", "pandas", "pyarrow") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
+def _import_driver_alone() -> None:
+    """The driver imports numpy, pandas and pyarrow where it finds them, to send their values. No command sends any."""
+    unused = [name for name in _OPTIONAL_FOR_THE_DRIVER if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]  # None makes an import fail.
     try:
         importlib.import_module("neo4j")
     finally:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from qa_agent.errors import QaError, Refused
-from qa_agent.graph import Graph, open_bank, open_graph
+from qa_agent.graph import Graph, open_bank
 from qa_agent.index.store import IndexStore
+from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.settings import VARIABLES, Settings
 from qa_agent.vocabulary.model import SECTIONS, entries
 
@@ -34,7 +35,7 @@ def checkup(settings: Settings) -> Iterator[Finding]:
 
 
 def _graph(settings: Settings) -> Iterator[Finding]:
-    with open_graph(settings) as graph:
+    with open_graph_or_sample(settings) as graph:
         rows = graph.read("CALL dbms.components() YIELD name, versions, edition RETURN versions[0], edition").rows
         version, edition = rows[0]
         numbers = tuple(int(part) for part in version.replace("-", ".").split(".")[:2] if part.isdecimal())

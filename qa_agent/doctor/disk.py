@@ -72,12 +72,12 @@ def remove(settings: Settings, chosen: Iterable[Holding]) -> None:
 
 
 def _key(settings: Settings) -> str:
-    from qa_agent.graph import open_graph
+    from qa_agent.loading.samples import open_graph_or_sample
     from qa_agent.server import Managed
 
     if not settings.uri:
         return Managed.named(settings.home, settings.graph or "").name
-    with open_graph(settings) as graph:  # Nothing is sent until the first query.
+    with open_graph_or_sample(settings) as graph:  # Nothing is sent until the first query.
         return graph.key
 
 

@@ -1,13 +1,11 @@
 """From settings to a Graph."""
 
-import zlib
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import neo4j
 
 from qa_agent.errors import UsageError
-from qa_agent.files import shipped
+from qa_agent.files import sample_scripts
 from qa_agent.graph.faults import Place
 from qa_agent.graph.graph import Graph
 from qa_agent.settings import SAMPLE, Settings
@@ -17,28 +15,16 @@ _SCHEMES = [base + security for base in ("bolt", "neo4j") for security in ("", "
 
 
 def open_graph(settings: Settings) -> Graph:
-    """A user's server is first contacted by the first query. A managed one is started, and a sample loaded, now."""
+    """A user's server is first contacted by the first query. A managed one is started now."""
     if settings.uri:
         return _remote(settings, "", "NEO4J")
     from qa_agent.graph.local import LocalGraph
     from qa_agent.server import Managed, all_managed
 
     managed = Managed.named(settings.home, settings.graph or SAMPLE)
-    if script := samples().get(managed.name):
-        checksum = f"{zlib.crc32(script.read_bytes()):08x}"
-
-        def outdated() -> bool:
-            return managed.store() is None or managed.sample() not in (None, checksum)
-
-        if outdated():
-            from qa_agent.loading.load import reader, replace
-
-            with managed.loading():
-                if outdated():
-                    replace(managed, reader(script), sample=checksum)
-    elif managed.store() is None:
+    if managed.store() is None:
         loaded = {other.name for other in all_managed(settings.home) if (other.folder / "graph.json").exists()}
-        known = ", ".join(sorted(name for name in loaded | samples().keys() if not name.startswith("_")))
+        known = ", ".join(sorted(name for name in loaded | sample_scripts().keys() if not name.startswith("_")))
         raise UsageError(f'No graph is called "{settings.graph}". Known: {known}. `qa-agent load` adds one.')
     return LocalGraph(managed.name, managed.start, settings.timeout)
 
@@ -57,10 +43,6 @@ def open_bank(settings: Settings) -> Graph:
                 with managed.replacement() as store:
                     store.start(managed.title)
     return LocalGraph(managed.name, managed.start, settings.timeout)
-
-
-def samples() -> dict[str, Path]:
-    return {script.parent.name: script for script in sorted(shipped("datasets").glob("*/graph.cypher"))}
 
 
 def _remote(settings: Settings, kind: str, prefix: str) -> Graph:

@@ -32,6 +32,13 @@ class QueryTimeout(QaError):
         super().__init__(f"The query was stopped {after}. Narrow it, or allow longer with --timeout.")
 
 
+class QueryCancelled(QaError):
+    """Another thread stopped the query, through a Cancellation."""
+
+    def __init__(self) -> None:
+        super().__init__("The query was cancelled.")
+
+
 @dataclass(frozen=True)
 class Place:
     """What a message needs to know about a server."""
@@ -92,7 +99,10 @@ def _unreachable(error: Exception, place: Place) -> str:
     causes = list(_causes(error))
     text = " ".join(map(str, causes))
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
-        return f"The certificate of {where} is not trusted. If it is self-signed, use +ssc for +s in {setting}."
+        return (
+            f"The certificate of {where} is not trusted. Check the host's name in {setting}, "
+            "or set SSL_CERT_FILE to a file that holds the certificate of whoever signed it."
+        )
     if "looks like HTTP" in text:
         return f"{where} speaks HTTP. Give {setting} the Bolt port, which is usually 7687."
     if any(isinstance(cause, socket.gaierror) for cause in causes):

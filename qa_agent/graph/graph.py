@@ -12,7 +12,7 @@ import neo4j
 
 from qa_agent.graph.faults import DRIVER_ERRORS, LOST, Place, QueryError, translate
 from qa_agent.graph.parameters import sendable
-from qa_agent.graph.sessions import address_of, begin_with_first_query, supervised
+from qa_agent.graph.sessions import raise_if_cancelled, supervised
 
 Parameters = Mapping[str, Any] | None
 T = TypeVar("T")
@@ -58,9 +58,9 @@ class Graph:
         owned: bool = False,
     ) -> None:
         self._driver, self._owned = driver, owned
-        self._place = place or Place(address_of(driver))
+        self._place = place or Place(_address_of(driver))
         self._pooled = not owned
-        self._written: neo4j.Bookmarks | None = None
+        self._bookmarks = self._new_bookmarks()
         self.database, self.timeout = database, timeout
         self.host = urlsplit(self._place.address).netloc
         self.name = f"{self.host}/{database}" if database else self.host
@@ -72,7 +72,7 @@ class Graph:
     ) -> Rows:
         """At most `limit` rows (None: all), within `timeout` seconds (None: the graph's limit; 0: no limit)."""
 
-        def work(_: neo4j.Session, transaction: neo4j.Transaction) -> Rows:
+        def work(transaction: neo4j.Transaction) -> Rows:
             return _rows(_run(transaction, cypher, sendable(parameters)), limit)
 
         return self._reading(work, timeout, fetch_size=-1 if limit is None else limit + 1)
@@ -80,7 +80,7 @@ class Graph:
     def explain(self, cypher: str, parameters: Parameters = None) -> neo4j.ResultSummary:
         """The query's type, plan and warnings. It is not run."""
         return self._reading(
-            lambda _, transaction: _run(transaction, f"EXPLAIN {cypher}", sendable(parameters)).consume(),
+            lambda transaction: _run(transaction, f"EXPLAIN {cypher}", sendable(parameters)).consume(),
             None,
             notifications_min_severity="WARNING",
         )
@@ -88,16 +88,18 @@ class Graph:
     def fingerprint(self) -> str:
         """Changes with every committed write, and with no read."""
 
-        def work(session: neo4j.Session, transaction: neo4j.Transaction) -> str:
-            transaction.run("RETURN 1").consume()
-            transaction.commit()
-            return " ".join(sorted(session.last_bookmarks().raw_values))
+        def last_bookmark() -> str:
+            # An auto-commit query takes one round trip, where an explicit transaction takes three.
+            with self._session(self._current(), neo4j.READ_ACCESS, self.timeout) as session:
+                session.run("RETURN 1").consume()
+                return " ".join(sorted(session.last_bookmarks().raw_values))
 
-        return hashlib.sha256(self._reading(work, None).encode()).hexdigest()[:24]
+        with self._translated(self.timeout):
+            return hashlib.sha256(self._twice(last_bookmark).encode()).hexdigest()[:24]
 
     def stream(self, cypher: str, parameters: Parameters = None) -> Iterator[list[Any]]:
         """Rows as they arrive, with no time limit."""
-        with self._begun(neo4j.READ_ACCESS) as (_, transaction):
+        with self._begun(neo4j.READ_ACCESS) as transaction:
             yield from map(_values, _run(transaction, cypher, parameters))
 
     def write(self, cypher: str, parameters: Parameters = None) -> Rows:
@@ -107,14 +109,11 @@ class Graph:
     @contextmanager
     def transaction(self, write: bool = True, timeout: float = 0) -> Iterator[Transaction]:
         """Commits if the block ends well. Never repeated, because a write that seems lost may have been stored."""
-        with self._begun(neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS, timeout) as (session, transaction):
+        with self._begun(neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS, timeout) as transaction:
             statements = Transaction(transaction, lambda: self._translated(timeout))
             yield statements
-            if statements.rolled_back:
-                return
-            transaction.commit()
-            if write and self._place.address.startswith("neo4j"):  # A cluster's readers must catch up with our write.
-                self._written = session.last_bookmarks()
+            if not statements.rolled_back:
+                transaction.commit()
 
     def run_alone(self, cypher: str, parameters: Parameters = None) -> None:
         """A write that manages its own transactions, as CALL { } IN TRANSACTIONS does."""
@@ -131,38 +130,44 @@ class Graph:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _new_bookmarks(self) -> neo4j.api.BookmarkManager | None:
+        """In a cluster, they make each member catch up with our last write or fingerprint before it answers."""
+        is_routed = self._place.address.startswith("neo4j")
+        return neo4j.GraphDatabase.bookmark_manager() if is_routed else None
+
     def _current(self) -> neo4j.Driver:
         return self._driver
 
     def _recover(self, error: Exception) -> bool:
         """Whether a second attempt may succeed. After a restart, the pooled connections are dead but new ones work."""
-        self._written = None
+        # A database that was restored from a backup never reaches the bookmarks of its former self.
+        self._bookmarks = self._new_bookmarks()
+        if (getattr(error, "code", None) or "").endswith("BookmarkTimeout"):
+            return True
         return isinstance(error, LOST) and self._pooled
 
-    def _reading(
-        self, work: Callable[[neo4j.Session, neo4j.Transaction], T], timeout: float | None, **options: Any
-    ) -> T:
+    def _reading(self, work: Callable[[neo4j.Transaction], T], timeout: float | None, **options: Any) -> T:
         seconds = self.timeout if timeout is None else timeout
 
         def once() -> T:
             with self._session(self._current(), neo4j.READ_ACCESS, seconds, **options) as session:
-                return work(session, begin_with_first_query(session, seconds and max(seconds, 0.001)))
+                return work(session.begin_transaction(timeout=seconds))
 
         with self._translated(seconds):
             return self._twice(once)
 
     @contextmanager
-    def _begun(self, mode: str, seconds: float = 0) -> Iterator[tuple[neo4j.Session, neo4j.Transaction]]:
-        def begin() -> tuple[ExitStack, neo4j.Session, neo4j.Transaction]:
+    def _begun(self, mode: str, seconds: float = 0) -> Iterator[neo4j.Transaction]:
+        def begin() -> tuple[ExitStack, neo4j.Transaction]:
             with ExitStack() as stack:
                 session = stack.enter_context(self._session(self._current(), mode, seconds))
                 transaction = session.begin_transaction(timeout=seconds)
-                return stack.pop_all(), session, transaction
+                return stack.pop_all(), transaction
 
         with self._translated(seconds):
-            stack, session, transaction = self._twice(begin)
+            stack, transaction = self._twice(begin)
             with stack:
-                yield session, transaction
+                yield transaction
 
     def _twice(self, attempt: Callable[[], T]) -> T:
         try:
@@ -177,7 +182,9 @@ class Graph:
         self, driver: neo4j.Driver, mode: str, seconds: float | None, **options: Any
     ) -> Iterator[neo4j.Session]:
         options.setdefault("notifications_min_severity", "OFF")
-        session = driver.session(database=self.database, default_access_mode=mode, bookmarks=self._written, **options)
+        session = driver.session(
+            database=self.database, default_access_mode=mode, bookmark_manager=self._bookmarks, **options
+        )
         with supervised(session, seconds):
             yield session
         self._pooled = True
@@ -190,7 +197,14 @@ class Graph:
             raise translate(error, self._place, seconds) from error
 
 
+def _address_of(driver: Any) -> str:
+    if isinstance(driver, neo4j.Neo4jDriver):
+        return f"neo4j://{driver.initial_addresses[0]}"
+    return f"bolt://{driver.address}"
+
+
 def _run(runner: Any, cypher: str, parameters: Parameters) -> neo4j.Result:
+    raise_if_cancelled()  # A cancellation that came while the session was still connecting had nothing to drop.
     try:
         return runner.run(cypher, dict(parameters or {}))
     except (OverflowError, ValueError, TypeError) as error:

@@ -8,7 +8,6 @@ from qa_agent.errors import UsageError
 from qa_agent.models.base import Messages, Reply, Schema
 from qa_agent.models.faults import Fault
 from qa_agent.models.hosted import HostedModel
-from qa_agent.models.sdk import import_client
 
 OPENAI = "https://api.openai.com/v1"
 CONNECT_SECONDS = 5.0
@@ -30,7 +29,8 @@ class OpenAIModel(HostedModel):
             raise UsageError(
                 f'The model "{self.name}" needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.'
             )
-        openai = import_client()
+        import openai
+
         # Both are always given, or the SDK would take a key from the environment that was meant for another address.
         return openai.OpenAI(
             api_key=self._secret or "none",

@@ -15,8 +15,8 @@ from qa_agent.algorithms.writes import Stored, Writer
 from qa_agent.cli.confirm import add_confirm_option, confirm
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.errors import UsageError
-from qa_agent.graph import open_graph
 from qa_agent.graph.identity import OURS
+from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.text import printable
 
 
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     for name in set(args.names).difference(OURS):
         raise UsageError(f'"{name}" is not a property that qa-agent writes. Choose from: {", ".join(OURS)}.')
     settings = settings_from(args)
-    with open_graph(settings) as graph:
+    with open_graph_or_sample(settings) as graph:
         writer = Writer(graph, settings.home)
         stored = [each for each in writer.stored() if not args.names or each.name in args.names]
         if args.action == "undo" and stored:

@@ -1,3 +1,4 @@
+import logging
 import signal
 import socket
 import threading
@@ -9,7 +10,17 @@ import neo4j
 import pytest
 
 from qa_agent.errors import QaError, Refused, UsageError
-from qa_agent.graph import Graph, QueryError, QueryTimeout, Rows, open_bank, open_graph, sessions
+from qa_agent.graph import (
+    Cancellation,
+    Graph,
+    QueryCancelled,
+    QueryError,
+    QueryTimeout,
+    Rows,
+    open_bank,
+    open_graph,
+    sessions,
+)
 from qa_agent.server import Managed
 from qa_agent.settings import Settings
 
@@ -107,6 +118,32 @@ def test_ctrl_c_stops_the_query_and_not_the_graph(scratch, eventually):
     assert eventually(lambda: not runaways(scratch))
 
 
+def test_another_thread_cancels_the_queries_in_a_scope_and_no_others(scratch, eventually):
+    cancellation = Cancellation()
+
+    def read(cypher):
+        with cancellation.scope():
+            return scratch.read(cypher, timeout=90)
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(read, RUNAWAY)
+        assert eventually(lambda: runaways(scratch))
+        cancellation.cancel()
+        assert isinstance(running.exception(timeout=30), QueryCancelled)
+    assert eventually(lambda: not runaways(scratch))
+    with pytest.raises(QueryCancelled):
+        read("RETURN 1")
+
+
+def test_a_routed_read_waits_for_the_fingerprints_bookmark(own, caplog):
+    with open_graph(replace(own, uri=own.uri.replace("bolt", "neo4j"))) as routed:
+        routed.fingerprint()
+        with caplog.at_level(logging.DEBUG, "neo4j.io"):
+            routed.read("RETURN 1")
+    [begin] = [message for message in caplog.messages if "C: BEGIN" in message]
+    assert "'bookmarks': ['" in begin
+
+
 def test_threads_share_a_graph(scratch):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda n: scratch.read("RETURN $n", {"n": n}).rows[0][0], range(64))) == list(range(64))
@@ -121,8 +158,9 @@ def test_routing_with_read_access(own):
             routed.read("CREATE (:X)")
 
 
-def test_a_callers_driver_stays_open(own):
-    with neo4j.GraphDatabase.driver(own.uri, auth=("neo4j", own.password)) as driver:
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_a_callers_driver_stays_open(own, scheme):
+    with neo4j.GraphDatabase.driver(own.uri.replace("bolt", scheme), auth=("neo4j", own.password)) as driver:
         with Graph(driver) as graph:
             assert graph.read("RETURN 1").rows == [[1]] and graph.host in own.uri
         assert driver.execute_query("RETURN 2").records[0][0] == 2

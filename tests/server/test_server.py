@@ -28,7 +28,8 @@ def raced(tmp_path_factory):
     """A new home, on which eight commands asked for the same sample at once."""
     home = tmp_path_factory.mktemp("raced") / "Zoë's home"
     code = (
-        "import sys; from qa_agent.graph import open_graph; from qa_agent.settings import Settings;"
+        "import sys; from qa_agent.loading.samples import open_graph_or_sample as open_graph;"
+        "from qa_agent.settings import Settings;"
         f"print(open_graph(Settings.load(home=sys.argv[1], graph='Shop')).read('{COUNT}').rows[0][0])"
     )
     counts = [int(command.communicate()[0]) for command in [python(code, home) for _ in range(8)]]
