@@ -1,8 +1,7 @@
-"""The pipeline. Every interface calls it."""
+"""The pipeline: link, plan, select, answer. Every interface calls it."""
 
-import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,22 +9,21 @@ from typing import TYPE_CHECKING, Any, Self
 
 from qa_agent.catalog import Catalog
 from qa_agent.errors import Refused, UsageError
-from qa_agent.execution import Answer
-from qa_agent.execution.building import answer_from, from_own_cypher
-from qa_agent.execution.history import brought_up_to_date, choice_in, leans_on, past_of, with_pointed
+from qa_agent.execution import Answer, Status
+from qa_agent.execution.building import answer_own_cypher, build_answer
+from qa_agent.execution.history import History
 from qa_agent.execution.keeping import entry_for
-from qa_agent.execution.runner import Outdated, Runner, as_plain
-from qa_agent.graph import Graph
+from qa_agent.execution.runner import Runner, as_plain
+from qa_agent.execution.selection import Selection, select
+from qa_agent.graph import Graph, open_graph
 from qa_agent.index import GraphIndex, Indexed, Indexer
-from qa_agent.index.store import Snapshot
 from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
-from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.models import Model, open_model
-from qa_agent.plan import PlanError
-from qa_agent.planners import Candidate, Past, Proposal
-from qa_agent.planners.changes import asks_for_change
-from qa_agent.planners.keywords import search_hint
+from qa_agent.plan import Plan
+from qa_agent.planners import Candidate, Past, Planner, Proposal, Source
+from qa_agent.planners.changes import refuse_changes
+from qa_agent.planners.saved import SavedPlanner
 from qa_agent.settings import Settings
 
 if TYPE_CHECKING:
@@ -50,61 +48,105 @@ class Assistant:
         model: Model | str | None = None,
         **overrides: Any,
     ) -> None:
-        overrides |= {"model": model} if isinstance(model, str) else {}
+        if isinstance(model, str):
+            overrides["model"] = model
         database = overrides.pop("database", None) if driver else None
         self.settings = replace(settings, **overrides) if settings else Settings.load(**overrides)
         self.model = open_model(self.settings) if model is None or isinstance(model, str) else model
-        self.graph = (
-            Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph_or_sample(self.settings)
-        )
+        self.graph = Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph(self.settings)
         self.indexer = Indexer(self.graph, self.settings)
 
     def ask(self, question: str, after: Sequence[Answer] = ()) -> Answer:
         """`after` holds the conversation's earlier answers. A decline is an Answer; a failure is a QaError."""
+        started = time.perf_counter()
+        try:
+            runner = self.runner()
+            history = History(after, runner)
+            if choice := history.choice_in(question):
+                return self._finish(self._answer_choice(choice, history), started)
 
-        def work(runner: Runner) -> Answer:
-            if choice := choice_in(question, after):
-                return self._chosen(choice, after[-1], runner)
-            earlier = brought_up_to_date(after, runner)
-            linked = self._link(question, earlier, runner)
-            proposal = self._propose(linked, past_of(earlier), runner)
-            answer = self._run(question, proposal, runner, linked, [one for one in after if one.picked])
-            if not answer.answered and (hint := search_hint(linked)):
-                answer = replace(answer, message=f"{answer.message} {hint}")
-            return replace(answer, follows=bool(after) and leans_on(answer, linked))
+            linked = history.link(question)
+            proposal = self._plan(linked, history.past(), runner)
+            selection = select(history.narrow(question, proposal.candidates), runner)
+            answer = history.record(build_answer(question, proposal, selection, runner, linked), linked)
+        except Refused as refusal:
+            answer = Answer(question, Status.DECLINED, str(refusal), planner=self.planner.source)
+        return self._finish(answer, started)
 
-        return self._answer(question, work)
+    def _plan(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
+        """A kept question of the same shape comes before the model or the local parser."""
+        kept = SavedPlanner(self.graph, runner.changed).propose(linked, runner.graph_index, past)
+        if not kept.is_empty:
+            return kept
+        refuse_changes(linked, runner.graph_index, past)
+        return self.planner.propose(linked, runner.graph_index, past)
+
+    def _answer_choice(self, choice: Candidate, history: History) -> Answer:
+        answer = _answer(history.answers[-1].question, history.proposal_of(choice), history.runner)
+        return history.record_choice(answer, choice)
+
+    def _finish(self, answer: Answer, started: float) -> Answer:
+        return replace(answer, graph=self.graph.name, seconds=round(time.perf_counter() - started, 3))
+
+    @property
+    def planner(self) -> Planner:
+        """The model's planner if there is a model, and else the local one. Only the one in use is imported."""
+        if self.model is None:
+            from qa_agent.planners.local import LocalPlanner
+
+            return LocalPlanner()
+        from qa_agent.planners.model import ModelPlanner
+
+        return ModelPlanner(self.model, self.graph, values=not self.settings.no_values)
+
+    def run(self, question: str, plan: Plan) -> Answer:
+        """Answer with a Plan that is already made. Raises PlanError if it does not fit the graph."""
+        started = time.perf_counter()
+        return self._finish(_answer(question, Proposal(Source.LOCAL, (Candidate(plan),)), self.runner()), started)
+
+    def rerun(self, name: str, values: Mapping[str, str] | None = None) -> Answer:
+        """Run a kept question with no planner. `values` maps words of it, such as a date, to those to use instead."""
+        started = time.perf_counter()
+        try:
+            runner = self.runner()
+            linked, proposal = SavedPlanner(self.graph, runner.changed).rerun(name, values or {}, runner.graph_index)
+            answer = _answer(linked.text, proposal, runner, linked)
+        except Refused as refusal:
+            answer = Answer(name, Status.DECLINED, str(refusal), planner=Source.KEPT)
+        return self._finish(answer, started)
 
     def cypher(self, query: str, parameters: Mapping[str, Any] | None = None, *, foreign: bool = False) -> Answer:
         """Run read-only Cypher through the guard. `foreign` Cypher, a model's say, cannot read hidden properties."""
         from qa_agent.cypher.guard import guarded_read
 
-        given = dict(parameters or {})
-        if foreign:
-            proposal = Proposal("model-cypher", cypher=query or " ", parameters=given)
-            return self._answer(query, lambda runner: answer_from(query, proposal, runner, None), "model-cypher")
-
-        def own() -> Answer:
-            found = guarded_read(self.graph, query, given, limit=self.settings.limit)
-            return from_own_cypher(query, given, as_plain(found, self.indexer.hiding()))
-
-        return self._timed(query, own, "user")
+        started = time.perf_counter()
+        parameters = dict(parameters or {})
+        source = Source.MODEL_CYPHER if foreign else Source.USER
+        try:
+            if foreign and query:
+                proposal = Proposal(source, cypher=query, parameters=parameters)
+                answer = build_answer(query, proposal, Selection(), self.runner())
+            else:
+                found = guarded_read(self.graph, query, parameters, limit=self.settings.limit)
+                answer = answer_own_cypher(query, parameters, as_plain(found, self.indexer.hiding()))
+        except Refused as refusal:
+            answer = Answer(query, Status.DECLINED, str(refusal), planner=source)
+        return self._finish(answer, started)
 
     def prompt(self, question: str, after: Sequence[Answer] = ()) -> list[dict[str, str]]:
         """The messages that a model would be sent. Nothing is sent."""
         from qa_agent.planners.model.prompt import request
 
         runner = self.runner()
-        return request(
-            self._link(question, after, runner), runner.graph_index, past_of(after), not self.settings.no_values
-        )[0]
+        history = History(after, runner)
+        return request(history.link(question), runner.graph_index, history.past(), not self.settings.no_values)[0]
 
     def index(self, vocabulary: Path | None = None) -> Indexed:
         """Build the catalog, names and bank, with vocabulary from the model and from a file, where there is one."""
         return self.indexer.index(self.model, vocabulary)
 
     def keep(self, answer: Answer, name: str) -> Path:
-        """Approve an answer's question under a name, in the definitions file and the bank. Gives the file."""
+        """Keep an answer's question under a name, in the definitions file and the bank. Gives the file."""
         if not answer.answered:
             raise Refused("Only an answered question can be kept.")
         if not name.strip():
@@ -114,22 +156,10 @@ class Assistant:
         self.indexer.share({name: entry})
         return path
 
-    def rerun(self, name: str, values: Mapping[str, str] | None = None) -> Answer:
-        """Run a kept question with no planner. `values` maps words of it, such as a date, to those to use instead."""
-        from qa_agent.planners.saved import rerun
-
-        def work(runner: Runner) -> Answer:
-            linked, proposal = rerun(
-                name, values or {}, runner.graph_index, lambda text: self._link(text, (), runner), runner.refreshed
-            )
-            return self._run(linked.text, proposal, runner, linked)
-
-        return self._answer(name, work, "approved")
-
     def find(self, name: str, label: str | None = None) -> Node:
         """The one node with this name. Raises Refused with the choices, or with the nearest names."""
         runner = self.runner()
-        return find_node(self._link(name, (), runner), runner.graph_index.linker, self.graph, label)
+        return find_node(History((), runner).link(name), runner.graph_index.linker, self.graph, label)
 
     @property
     def graph_index(self) -> GraphIndex:
@@ -154,8 +184,9 @@ class Assistant:
 
         return Embedder(self.graph, self.settings.home, self.hidden)
 
-    def runner(self, unfit: Snapshot | None = None) -> Runner:
-        return Runner(self.graph, *self.indexer.current(unfit), self.settings.limit)
+    def runner(self) -> Runner:
+        """The graph with a current index, which is built now if need be."""
+        return Runner(self.indexer, self.settings.limit)
 
     def close(self) -> None:
         self.graph.close()
@@ -166,62 +197,6 @@ class Assistant:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _answer(self, question: str, work: Callable[[Runner], Answer], planner: str = "") -> Answer:
-        def with_state() -> Answer:
-            runner = self.runner()
-            return replace(work(runner), state=runner.state)
 
-        return self._timed(question, with_state, planner or ("model" if self.model else "local"))
-
-    def _timed(self, question: str, work: Callable[[], Answer], planner: str) -> Answer:
-        started = time.perf_counter()
-        try:
-            answer = work()
-        except Refused as refusal:
-            answer = Answer(question, "declined", str(refusal), planner=planner)
-        return replace(answer, graph=self.graph.name, seconds=round(time.perf_counter() - started, 3))
-
-    def _run(
-        self, question: str, proposal: Proposal, runner: Runner, linked: Linked | None, picked: Sequence[Answer] = ()
-    ) -> Answer:
-        """If the data has outgrown the catalog, the graph is indexed again and the same Plans are run."""
-        try:
-            return answer_from(question, proposal, runner, linked, picked)
-        except Outdated:
-            runner = self.runner(unfit=runner.graph_index.snapshot)
-        candidates = tuple(replace(one, plan=runner.refreshed(one.plan)) for one in proposal.candidates)
-        try:
-            return answer_from(question, replace(proposal, candidates=candidates), runner, linked, picked)
-        except PlanError as error:
-            raise Refused(f"The graph has just changed. {error} Ask again.") from None
-
-    def _chosen(self, choice: Candidate, offer: Answer, runner: Runner) -> Answer:
-        plan = choice.plan if offer.state and offer.state == runner.state else runner.refreshed(choice.plan)
-        proposal = Proposal(offer.planner, (replace(choice, plan=plan, cost=0, sure=True),))
-        return replace(self._run(offer.question, proposal, runner, None), picked=choice, follows=offer.follows)
-
-    def _link(self, question: str, after: Sequence[Answer], runner: Runner) -> Linked:
-        if not re.search(r"[^\W_]", question):
-            raise UsageError("The question is empty. Type one; `qa-agent bank` lists some that this graph answers.")
-        linked = runner.graph_index.linker.link(question, self.graph if runner.changed else None)
-        return with_pointed(linked, after, self.graph, runner.graph_index.catalog)
-
-    def _propose(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
-        graph_index = runner.graph_index
-        if graph_index.approved:
-            from qa_agent.planners.saved import propose_approved
-
-            if approved := propose_approved(linked, graph_index, runner.refreshed):
-                return approved
-        if asks_for_change(linked, graph_index, past.plan is not None):
-            raise Refused("That asks to change data, and qa-agent only reads it.")
-        if self.model is None:
-            from qa_agent.planners.local import propose
-
-            return propose(linked, graph_index, past)
-        from qa_agent.planners.model import ModelPlanner
-
-        planner = ModelPlanner(
-            self.model, lambda one: runner.vet(one.cypher, one.parameters), not self.settings.no_values
-        )
-        return planner.propose(linked, graph_index, past)
+def _answer(question: str, proposal: Proposal, runner: Runner, linked: Linked | None = None) -> Answer:
+    return build_answer(question, proposal, select(proposal.candidates, runner), runner, linked)

@@ -1,11 +1,13 @@
 """Real Neo4j servers in a temporary home. Only the model is ever faked.
 
 QA_TEST_NEO4J_URI (and QA_TEST_NEO4J_PASSWORD) point `scratch` at another server, WHICH IS EMPTIED.
+QA_TEST_HOME names a home whose servers are left running, which saves their starts from one run to the next.
 """
 
 import os
 import socket
 import time
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -24,7 +26,8 @@ _DOWNLOAD_SETTINGS = ("QA_AGENT_CACHE", "QA_AGENT_MAVEN_URL")
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     """QA_AGENT_HOME for the whole run, in place of the developer's own settings."""
-    folder = tmp_path_factory.mktemp("home")
+    kept = os.environ.get("QA_TEST_HOME")
+    folder = Path(kept) if kept else tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             ours = name.startswith(("NEO4J_", "QA_AGENT_", "OPENAI_", "AZURE_", "LANGSMITH_", "LANGCHAIN_"))
@@ -88,8 +91,8 @@ def shop(settings_for):
 def scratch_server(home, settings_for):
     """The graph behind `scratch`, not emptied."""
     settings = settings_for("scratch")
-    if not settings.uri:
-        managed = Managed.named(home, "scratch")
+    managed = Managed.named(home, "scratch")
+    if not settings.uri and not managed.folder.exists():
         with managed.loading(), managed.replacement():
             pass
     with open_graph_or_sample(settings) as graph:

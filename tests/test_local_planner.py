@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qa_agent.assistant import Assistant
-from qa_agent.execution.history import past_of
+from qa_agent.execution.history import History
 from qa_agent.plan import check
-from qa_agent.planners.local import propose
+from qa_agent.planners.local import LocalPlanner
 
 WEAVING = "MATCH (a:Person {name: 'Hugo Weaving'})-[:ACTED_IN]->(m)"
 CRANE = "(:Person {name: 'Victor', surname: 'Crane'})"
@@ -149,7 +149,7 @@ def test_schema_names_alone_serve_where_there_is_no_vocabulary(on):
     runner = on("films").runner()
     bare = dataclasses.replace(runner.graph_index, vocabulary={})
     linked = bare.linker.link("Which genres did Hugo Weaving act in?")
-    best = propose(linked, bare, past_of([])).candidates[0]
+    best = LocalPlanner().propose(linked, bare, History([], runner).past()).candidates[0]
     gold = runner.graph.read(f"{WEAVING}-[:IN_GENRE]->(g) RETURN g.name")
     assert best.sure and rounded(runner.run(best.plan).rows.rows, 1) == rounded(gold.rows, 1)
 
@@ -164,9 +164,9 @@ WORDS = """which who what how many when films actors director genre users rated 
 def test_any_words_give_checked_plans_or_a_reason(on, words, follows):
     assistant = on("films")
     runner, question = assistant.runner(), " ".join(["list", *words])
-    past = past_of([assistant.ask("Which films did Hugo Weaving act in?")] if follows else [])
-    proposal = propose(runner.graph_index.linker.link(question), runner.graph_index, past)
-    assert proposal.candidates or proposal.doubt
+    past = History([assistant.ask("Which films did Hugo Weaving act in?")] if follows else [], runner).past()
+    proposal = LocalPlanner().propose(runner.graph_index.linker.link(question), runner.graph_index, past)
+    assert proposal.candidates or proposal.reason
     assert all(check(reading.plan, runner.graph_index.catalog).stages for reading in proposal.candidates)
 
 

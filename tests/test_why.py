@@ -7,9 +7,7 @@ from qa_agent.desk import subgraph
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import Refused
-from qa_agent.execution.building import answer_from
 from qa_agent.plan import Mention, Plan, Stage, Step
-from qa_agent.planners import Candidate, Proposal
 
 DAIRY = {"M1": Mention("Dairy", "Category", (("categoryName", ("Dairy",)),))}
 SUPPLY = (
@@ -29,7 +27,7 @@ def assistant(settings_for):
 
 
 def run(assistant, *stages, mentions=DAIRY):
-    return answer_from("Well?", Proposal("local", (Candidate(Plan(stages, mentions)),)), assistant.runner(), None)
+    return assistant.run("Well?", Plan(stages, mentions))
 
 
 def ids(graph, query):

@@ -22,8 +22,8 @@ def shortened(answer: Answer, most: int = ROWS) -> Answer:
         return answer
     total = f"{'over ' * answer.truncated}{len(answer.rows):,}"
     cut = f"Cut: these are the first {len(rows):,} of {total} rows. Do not count or total them: ask for the figure."
-    notes = [cut, *(note for note in answer.notes if not note.startswith("Cut"))]
-    return replace(answer, rows=rows, truncated=True, notes=notes, message=" ".join(notes))
+    notes = [cut, *(note for note in answer.notes if note != answer.cut_note)]
+    return replace(answer, rows=rows, truncated=True, notes=notes, cut_note=cut, message=" ".join(notes))
 
 
 def as_text(answer: Answer) -> str:

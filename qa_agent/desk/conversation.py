@@ -12,10 +12,10 @@ from qa_agent.desk.nodes import mentions_of
 from qa_agent.desk.record import record
 from qa_agent.desk.saving import format_of, save
 from qa_agent.errors import QaError, Refused
-from qa_agent.execution import Answer
-from qa_agent.execution.building import answer_from
+from qa_agent.execution import Answer, Status
+from qa_agent.execution.answer import Turn
 from qa_agent.plan import Plan, Stage, Step
-from qa_agent.planners import Candidate, Proposal
+from qa_agent.planners import Source
 
 if TYPE_CHECKING:
     from qa_agent.search.results import Found
@@ -33,12 +33,13 @@ class Conversation:
         self.answers: list[Answer] = []
         self.log: list[Answer] = []
         self._start = 0
+        self._dropped: list[Answer] = []
 
     def ask(self, question: str) -> Answer:
         """A number picks one of the choices just offered."""
-        offered = bool(self.answers and self.answers[-1].options)
+        offered = bool(self.answers and self.answers[-1].turn.offers)
         answer = self._turn(question, lambda: self.assistant.ask(question, self.answers))
-        if offered and answer.status == "declined" and question.strip().isdecimal():
+        if offered and answer.status == Status.DECLINED and question.strip().isdecimal():
             self.answers.pop()  # A slip of the finger leaves the choices open.
         return answer
 
@@ -60,8 +61,7 @@ class Conversation:
             raise Refused(f"No stored value tells {node.name} from its namesakes. Use `qa-agent similar`.")
         steps = (Step("a", "", spell(node.label)), Step("b", "", spell(node.label)))
         stage = Stage(steps, ("a == M1",), ("b", "shared = similar(a, b)"), ("-shared",), SIMILAR)
-        proposal = Proposal("local", (Candidate(Plan((stage,), {"M1": mention})),))
-        return self._turn(question, lambda: answer_from(question, proposal, assistant.runner(), None))
+        return self._turn(question, lambda: assistant.run(question, Plan((stage,), {"M1": mention})))
 
     def back(self, drop: bool = False) -> None:
         """Return to the last turn that came to something. With `drop`, the answer just left is also disowned."""
@@ -70,8 +70,9 @@ class Conversation:
         if drop:
             last = self.answers[-1]
             self._amend(replace(last, notes=[*last.notes, DROPPED]))
+            self._dropped.append(self.answers[-1])
         self.answers.pop()
-        while self.answers and self.answers[-1].status in ("declined", "error"):
+        while self.answers and self.answers[-1].status in (Status.DECLINED, Status.ERROR):
             self.answers.pop()
 
     def restart(self) -> None:
@@ -98,7 +99,8 @@ class Conversation:
     @property
     def answered(self) -> list[Answer]:
         """Every answer since the start that was not dropped. A query that was run twice counts once."""
-        found = [one for one in self.log[self._start :] if one.answered and DROPPED not in one.notes]
+        dropped = set(map(id, self._dropped))
+        found = [one for one in self.log[self._start :] if one.answered and id(one) not in dropped]
         latest = {one.statement or one.question: one for one in sorted(found, key=lambda one: bool(one.id))}
         return [one for one in found if one is latest[one.statement or one.question]] or [self.last]
 
@@ -116,7 +118,7 @@ class Conversation:
 
     def _turn(self, question: str, work: Callable[[], Answer]) -> Answer:
         """A failure is a turn too, or "those" would reach back past it to another list."""
-        answer = Answer(question, "error", "Stopped before it finished.")
+        answer = Answer(question, Status.ERROR, "Stopped before it finished.")
         try:
             answer = work()
         except QaError as error:
@@ -133,24 +135,24 @@ def search_answer(assistant: Assistant, found: "Found") -> Answer:
     """Search results in the form that exports and follow-ups take."""
     question, results = f"Search for {found.query}", found.results
     if not results:
-        return Answer(question, "declined", found.message, planner="user", graph=assistant.graph.name)
+        return Answer(question, Status.DECLINED, found.message, planner=Source.USER, graph=assistant.graph.name)
     notes = [found.message] * bool(found.message)
     notes += ["An inferred result rests on a guess, not on stored facts alone."] * any(one.inferred for one in results)
     return Answer(
         question,
-        "answered",
+        Status.ANSWERED,
         " ".join(notes),
         notes,
         reading=f'The {len(results)} nodes nearest to all of the words "{found.query}".',
         columns=["name", "labels", "score", "inferred"],
         kinds=["text", "list", "float", "boolean"],
         rows=[[one.name, list(one.labels), one.score, one.inferred] for one in results],
-        planner="user",
+        planner=Source.USER,
         graph=assistant.graph.name,
-        things=mentions_of(assistant.graph, assistant.catalog, [one.element_id for one in results]),
+        turn=Turn(things=tuple(mentions_of(assistant.graph, assistant.catalog, [one.element_id for one in results]))),
     )
 
 
 def _as_json(answers: list[Answer]) -> str:
-    turns = [one.to_dict() | {"chosen": one.picked and (one.picked.name or one.reading)} for one in answers]
+    turns = [one.to_dict() | {"chosen": one.turn.picked and (one.turn.picked.name or one.reading)} for one in answers]
     return json.dumps({"version": RECORD_VERSION, "turns": turns}) + "\n"

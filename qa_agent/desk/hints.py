@@ -33,7 +33,7 @@ class Completion(NamedTuple):
 
 def suggestions(assistant: Assistant, count: int = 4) -> list[str]:
     """Approved questions, then pairs that the local planner is sure of. No model is called."""
-    from qa_agent.planners.local import propose
+    from qa_agent.planners.local import LocalPlanner
 
     graph_index = assistant.graph_index
     found = [entry["question"] for entry in graph_index.approved.values() if not entry.get("follow_up")][: count // 2]
@@ -48,7 +48,9 @@ def suggestions(assistant: Assistant, count: int = 4) -> list[str]:
     ]:
         with suppress(QaError):
             if len(found) < count and hop.types not in seen and (name := _sample(assistant, hop)):
-                candidates = propose(graph_index.linker.link(pair.about(name)), graph_index, Past()).candidates
+                candidates = (
+                    LocalPlanner().propose(graph_index.linker.link(pair.about(name)), graph_index, Past()).candidates
+                )
                 best = min(candidates, key=lambda one: one.cost, default=None)
                 if best and best.sure and not best.name:
                     found.append(pair.about(name))

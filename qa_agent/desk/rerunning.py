@@ -6,9 +6,10 @@ from dataclasses import replace
 from qa_agent import progress
 from qa_agent.assistant import Assistant
 from qa_agent.errors import UsageError
-from qa_agent.execution import Answer
+from qa_agent.execution import Answer, Status
 from qa_agent.linking.quantities import quantities
 from qa_agent.linking.tokens import tidy, tokenize
+from qa_agent.planners import Source
 from qa_agent.planners.saved import Slot, slots
 
 UNFIT = "(no longer fits the graph)"
@@ -38,7 +39,7 @@ def rerun_all(assistant: Assistant, names: Sequence[str], values: Mapping[str, s
     for name, (question, open_) in kept.items():
         if name in unfit:
             message = f"{name} was not run, as it no longer fits the graph. `qa-agent doctor` names the line to mend."
-            yield Answer(question, "declined", message, planner="approved", graph=assistant.graph.name, id=name)
+            yield Answer(question, Status.DECLINED, message, planner=Source.KEPT, graph=assistant.graph.name, id=name)
             continue
         changes = {slot.text: new for old, new in values.items() for slot in open_ if _is(slot, old)}
         if values and not changes:

@@ -121,7 +121,7 @@ def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
         rows = guarded_read(assistant.graph, answer.cypher, answer.parameters, limit=MOST_MATCHES).rows
         yield [_returned(row) for row in rows]
     else:
-        ids = [id_ for thing in answer.things if thing for id_ in thing.ids]
+        ids = [id_ for thing in answer.turn.things if thing for id_ in thing.ids]
         among = f"MATCH (a)-[r]->(b) WHERE elementId(a) IN $ids AND elementId(b) IN $ids RETURN {_LINK.format('r')}"
         links = [Link(*row[0]) for row in assistant.graph.read(among, {"ids": ids}, limit=MOST_LINKS).rows]
         yield [_Match(ids, links)]

@@ -69,7 +69,7 @@ def _fill(sheet: Any, answer: Answer, styles: dict[str, Any]) -> None:
     ]
     lines += [(f"{number}. {choice}", "note") for number, choice in enumerate(answer.choices, 1)]
     lines += [(f"Definition: {name} = {formula}", "note") for name, formula in answer.definitions.items()]
-    lines += [(note, "warning" if note.startswith("Cut") else "note") for note in answer.notes]
+    lines += [(note, "warning" if note == answer.cut_note else "note") for note in answer.notes]
     lines += [(f"Cut: a sheet holds only the first {MOST_ROWS:,} rows.", "warning")] * (len(rows) < len(answer.rows))
     lines += [(f"Times in {', '.join(zoned)} are in UTC.", "note")] * bool(zoned)
     for row, (text, style) in enumerate(lines):

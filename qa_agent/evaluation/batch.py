@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qa_agent.errors import QaError, UsageError
-from qa_agent.execution.answer import Answer
+from qa_agent.execution import Answer, Status
 from qa_agent.files import read_lines
 
 MAX_QUESTIONS = 100_000
@@ -76,4 +76,4 @@ def answer_all(lines: list[Line], ask: Callable[[str, Sequence[Answer]], Answer]
         try:
             yield replace(conversation((*line.after, line.question))[-1], id=line.id)
         except QaError as error:
-            yield Answer(line.question, "error", str(error), graph=graph, id=line.id)
+            yield Answer(line.question, Status.ERROR, str(error), graph=graph, id=line.id)

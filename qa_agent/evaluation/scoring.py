@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
-from qa_agent.execution.answer import Answer
+from qa_agent.execution import Answer, Status
 
 SPARE_COLUMNS = 3
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
@@ -20,7 +20,7 @@ def declines(known: dict[str, Any]) -> bool:
 
 def verdict(known: dict[str, Any], answer: Answer) -> str:
     """right, wrong or declined. `known` has `answers`, the acceptable tables, or `decline`. An error is wrong."""
-    if answer.status == "error":
+    if answer.status == Status.ERROR:
         return "wrong"
     if declines(known):
         return "wrong" if answer.answered else "right"

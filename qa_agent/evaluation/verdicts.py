@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from qa_agent.errors import QaError, UsageError
 from qa_agent.evaluation.batch import Line
 from qa_agent.evaluation.scoring import declines, verdict
-from qa_agent.execution.answer import Answer
+from qa_agent.execution import Answer, Status
 from qa_agent.execution.keeping import difference
 from qa_agent.graph import QueryError
 
@@ -52,7 +52,7 @@ def judged_again(name: str, expected: dict[str, Any] | None, rerun: Callable[[st
     try:
         answer = replace(rerun(name), id=name)
     except QaError as error:
-        answer = Answer(name, "error", str(error), id=name)
+        answer = Answer(name, Status.ERROR, str(error), id=name)
     why = answer.message if not answer.answered else difference(expected, answer) if expected else ""
     return Judged("wrong" if why else "right", answer, ["same rows" if expected else "still runs"], why)
 

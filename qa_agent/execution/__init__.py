@@ -1,5 +1,5 @@
-"""From a planner's proposal to an Answer: run, choose among readings, and say what could mislead."""
+"""From a planner's proposal to an Answer: run the candidates, select one, and note what could mislead."""
 
-from qa_agent.execution.answer import Answer
+from qa_agent.execution.answer import Answer, Status
 
-__all__ = ["Answer"]
+__all__ = ["Answer", "Status"]

@@ -1,31 +1,42 @@
 """What every interface shows."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from qa_agent.cypher.text import inline
+from qa_agent.errors import QaError, Refused
 from qa_agent.plan import Mention, Plan
-from qa_agent.planners import Candidate
+from qa_agent.planners import Candidate, Source
 
 if TYPE_CHECKING:
     import pandas
 
-_PUBLIC = (
-    "id question graph status message notes choices reading definitions columns rows truncated "
-    "cypher parameters planner model_calls tokens seconds"
-)
+
+class Status(StrEnum):
+    ANSWERED = "answered"
+    AMBIGUOUS = "ambiguous"
+    DECLINED = "declined"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a conversation remembers of an answer, so that the next question can lean on it. It is never shown."""
+
+    offers: tuple[Candidate, ...] = ()  # the candidate behind each of the answer's choices
+    picked: Candidate | None = None  # the choice that the user made to get this answer
+    is_follow_up: bool = False  # whether the question makes sense only after the one before
+    fingerprint: str = ""  # the graph's, if it was just as it had been indexed
+    things: tuple[Mention | None, ...] = ()  # what each of the first rows names
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`status` is answered, ambiguous, declined or error. `message` says why there is no answer, or joins the notes.
-
-    `planner` is local, model, approved, model-cypher (which no compiler rule protects) or user.
-    `kinds` gives each column's kind, such as date or float, where a Plan says it.
-    """
+    """`message` says why there is no answer, or else joins the notes. docs/answers.md describes the other fields."""
 
     question: str
-    status: str
+    status: Status
     message: str = ""
     notes: list[str] = field(default_factory=list)
     choices: list[str] = field(default_factory=list)
@@ -36,27 +47,29 @@ class Answer:
     truncated: bool = False
     cypher: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
-    planner: str = ""
+    planner: Source | None = None
     model_calls: int = 0
     tokens: int = 0
     seconds: float = 0
     graph: str = ""
     id: Any = None
-    kinds: list[str] = field(default_factory=list, repr=False)
+    summary: str = ""
+    assumptions: list[str] = field(default_factory=list)
+    confidence: float | None = None  # how likely the local parser holds it to be right
+    cut_note: str = field(default="", repr=False)  # which of the notes says that rows were cut
+    kinds: list[str] = field(default_factory=list, repr=False)  # each column's kind, such as date, where it is known
     plan: Plan | None = field(default=None, repr=False)
-    options: tuple[Candidate, ...] = field(default=(), repr=False)  # one for each choice
-    picked: Candidate | None = field(default=None, repr=False)  # the choice that this answers
-    follows: bool = field(default=False, repr=False)  # whether the question makes sense only after the one before
-    state: str = field(default="", repr=False)  # the graph's fingerprint, if its names were taken from the index
-    things: list[Mention | None] = field(default_factory=list, repr=False)  # what the first rows name
+    turn: Turn = field(default=Turn(), repr=False)
 
     @property
     def answered(self) -> bool:
-        return self.status == "answered"
+        return self.status == Status.ANSWERED
 
     @property
     def exit_status(self) -> int:
-        return {"answered": 0, "error": 1}.get(self.status, 3)
+        if self.answered:
+            return 0
+        return QaError.exit_status if self.status == Status.ERROR else Refused.exit_status
 
     @property
     def statement(self) -> str:
@@ -64,13 +77,33 @@ class Answer:
         return inline(self.cypher, self.parameters)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PUBLIC.split()}
+        return {
+            "id": self.id,
+            "question": self.question,
+            "graph": self.graph,
+            "status": str(self.status),
+            "summary": self.summary,
+            "message": self.message,
+            "notes": self.notes,
+            "choices": self.choices,
+            "reading": self.reading,
+            "assumptions": self.assumptions,
+            "definitions": self.definitions,
+            "columns": self.columns,
+            "rows": self.rows,
+            "truncated": self.truncated,
+            "cypher": self.cypher,
+            "parameters": self.parameters,
+            "planner": str(self.planner or ""),
+            "confidence": self.confidence,
+            "model_calls": self.model_calls,
+            "tokens": self.tokens,
+            "seconds": self.seconds,
+        }
 
     def to_frame(self) -> "pandas.DataFrame":
         """The rows, with real dates. Raises Refused if there is no answer: a decline is never an empty table."""
         import pandas
-
-        from qa_agent.errors import Refused
 
         if not self.answered:
             raise Refused(self.message)

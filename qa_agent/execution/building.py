@@ -1,120 +1,147 @@
-"""Builds the Answer from a proposal, with no second model call."""
+"""Builds the Answer from what was selected, with no second model call."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from qa_agent.catalog import ElementType
-from qa_agent.execution.answer import Answer
-from qa_agent.execution.notes import cut_note, notes
+from qa_agent.execution.answer import Answer, Status, Turn
+from qa_agent.execution.notes import notes
+from qa_agent.execution.probes import PROBE_SECONDS
 from qa_agent.execution.runner import Result, Runner
-from qa_agent.execution.selection import decide
-from qa_agent.graph import QueryError, Rows
+from qa_agent.execution.selection import Selection
+from qa_agent.graph import QueryError, QueryTimeout, Rows
 from qa_agent.linking import Linked
 from qa_agent.plan import Mention, check
-from qa_agent.planners import Candidate, Proposal
+from qa_agent.planners import Candidate, Proposal, Source
+from qa_agent.planners.keywords import search_hint
 from qa_agent.verbalize import verbalize
 
 POINTABLE_ROWS = 50
 
 
-def answer_from(
-    question: str, proposal: Proposal, runner: Runner, linked: Linked | None, picked: Sequence[Answer] = ()
+def build_answer(
+    question: str, proposal: Proposal, selection: Selection, runner: Runner, linked: Linked | None = None
 ) -> Answer:
-    """`picked` holds the earlier answers in which the user made a choice."""
+    """The selected rows, or the rows of the proposal's Cypher, or an offer of choices, or else a decline."""
     answer = Answer(
         question,
-        "declined",
-        proposal.doubt,
-        planner=proposal.planner,
+        Status.DECLINED,
+        proposal.reason,
+        planner=proposal.source,
         model_calls=proposal.calls,
         tokens=proposal.tokens,
+        confidence=selection.confidence,
+        turn=Turn(fingerprint=runner.fingerprint),
     )
-    if proposal.cypher:
-        return _from_cypher(answer, proposal, runner)
-    chosen, offered = decide(_remembered(question, proposal.candidates, picked), runner)
-    if chosen:
-        return _from_result(answer, chosen, runner, linked)
-    if not offered:
-        return answer
-    by_name = len(offered) > 1 and all(one.name and one.plan.stages == offered[0].plan.stages for one in offered)
-    texts = {
-        one.name if by_name else verbalize(check(one.plan, runner.graph_index.catalog)): one for one in offered[::-1]
-    }
-    options = dict(reversed(texts.items()))
-    asked = "Do you mean one of these?" if len(options) > 1 else "Do you mean this?"
-    asked = "That name fits several. Which do you mean?" if by_name else asked
-    message = f"{proposal.doubt} {asked}".strip()
-    return replace(answer, status="ambiguous", message=message, choices=list(options), options=tuple(options.values()))
+    if selection.result:
+        answer = _with_result(answer, selection.result, runner, linked)
+        answer = replace(answer, assumptions=list(selection.assumptions))
+    elif selection.offers:
+        answer = _with_offers(answer, selection.offers, runner)
+    elif proposal.cypher:
+        answer = _with_foreign_cypher(answer, proposal, runner)
+    if not answer.answered and linked and (hint := search_hint(linked)):
+        answer = replace(answer, message=f"{answer.message} {hint}")
+    return answer
 
 
-def with_rows(answer: Answer, found: Rows, said: list[str]) -> Answer:
+def answer_own_cypher(query: str, parameters: dict[str, Any], found: Rows) -> Answer:
+    answer = Answer(
+        query, Status.ANSWERED, reading="Your own Cypher.", cypher=query, parameters=parameters, planner=Source.USER
+    )
+    return with_rows(answer, found, [])
+
+
+def with_rows(answer: Answer, found: Rows, remarks: list[str], total: int | None = None) -> Answer:
+    """`remarks` become the notes. `total` is how many rows there were before a cut, if that is known."""
+    cut_note = ""
+    if found.truncated:
+        whole = f"{total:,}" if total else "more"
+        cut_note = f"Cut: these are the first {len(found.rows):,} of {whole} rows. Raise --limit for the rest."
+        remarks = [*remarks, cut_note]
     return replace(
         answer,
-        status="answered",
-        message=" ".join(said),
-        notes=said,
+        status=Status.ANSWERED,
+        message=" ".join(remarks),
+        notes=remarks,
         columns=found.columns,
         rows=found.rows,
         truncated=found.truncated,
+        cut_note=cut_note,
     )
 
 
-def _remembered(question: str, candidates: tuple[Candidate, ...], picked: Sequence[Answer]) -> tuple[Candidate, ...]:
-    """Keep the readings that agree with what the user chose before."""
-    for earlier in reversed(picked):
-        choice = earlier.picked
-        assert choice is not None
-        if earlier.question == question and (same := [one for one in candidates if one.plan == choice.plan]):
-            return (replace(same[0], cost=0, sure=True),)
-        meant = {(one.owner, one.tests) for one in choice.plan.mentions.values() if one.shown in choice.name}
-        agreeing = [
-            one for one in candidates if one.name and meant & {(m.owner, m.tests) for m in one.plan.mentions.values()}
-        ]
-        candidates = tuple(agreeing) or candidates
-    return candidates
+def _with_offers(answer: Answer, offers: tuple[Candidate, ...], runner: Runner) -> Answer:
+    stages = offers[0].plan.stages
+    differ_by_name = len(offers) > 1 and all(offer.name and offer.plan.stages == stages for offer in offers)
+    by_text: dict[str, Candidate] = {}
+    for offer in offers:
+        text = offer.name if differ_by_name else verbalize(check(offer.plan, runner.graph_index.catalog))
+        by_text.setdefault(text, offer)
+    if differ_by_name:
+        request = "That name fits several. Which do you mean?"
+    else:
+        request = "Do you mean one of these?" if len(by_text) > 1 else "Do you mean this?"
+    return replace(
+        answer,
+        status=Status.AMBIGUOUS,
+        message=f"{answer.message} {request}".strip(),
+        choices=list(by_text),
+        turn=replace(answer.turn, offers=tuple(by_text.values())),
+    )
 
 
-def from_own_cypher(query: str, parameters: dict[str, Any], found: Rows) -> Answer:
-    answer = Answer(query, "answered", reading="Your own Cypher.", cypher=query, parameters=parameters, planner="user")
-    return with_rows(answer, found, [cut_note(len(found.rows))] * found.truncated)
-
-
-def _from_cypher(answer: Answer, proposal: Proposal, runner: Runner) -> Answer:
+def _with_foreign_cypher(answer: Answer, proposal: Proposal, runner: Runner) -> Answer:
     answer = replace(answer, cypher=proposal.cypher, parameters=proposal.parameters)
     try:
-        found = runner.guarded(proposal.cypher, proposal.parameters)
+        found = runner.run_foreign(proposal.cypher, proposal.parameters)
     except QueryError as error:
-        if not proposal.calls:
+        if not proposal.calls:  # No model of ours wrote it, so whoever did is given the error.
             raise
         return replace(answer, message=f"The model's Cypher failed. {error}")
-    said = [cut_note(len(found.rows))] * found.truncated
-    if proposal.planner == "approved":
-        return with_rows(replace(answer, reading="Approved Cypher."), found, said)
-    warning = f"The model wrote this Cypher itself, so none of the compiler's rules protects it. {proposal.doubt}"
-    return with_rows(replace(answer, reading="Model-written Cypher."), found, [*said, warning.strip()])
+    if proposal.source == Source.KEPT:
+        return with_rows(replace(answer, reading="The Cypher of a kept question."), found, [])
+    warning = f"The model wrote this Cypher itself, so none of the compiler's rules protects it. {proposal.reason}"
+    return with_rows(replace(answer, reading="Model-written Cypher."), found, [warning.strip()])
 
 
-def _from_result(answer: Answer, result: Result, runner: Runner, linked: Linked | None) -> Answer:
-    plan, columns = result.plan, result.plan.stages[-1].columns
-    kinds = []
-    for name, shown in result.query.sources:
-        held = columns[name].owner.properties[shown] if shown else columns[name]  # type: ignore[union-attr]
-        kinds.append("list" if held.is_list else "text" if held.kind == "node" else held.kind)
+def _with_result(answer: Answer, result: Result, runner: Runner, linked: Linked | None) -> Answer:
+    plan = result.plan
+    things = tuple(_thing_in(result, row) for row in result.rows.rows[:POINTABLE_ROWS])
     answer = replace(
         answer,
         reading=verbalize(plan),
         definitions={term.about.name: term.about.formula for term in plan.terms() if term.op == "defined"},
         cypher=result.query.cypher,
         parameters=result.query.parameters,
-        kinds=kinds,
+        kinds=_column_kinds(result),
         plan=replace(plan.plan, mentions=plan.mentions),
-        things=[_thing(result, row) for row in result.rows.rows[:POINTABLE_ROWS]],
+        turn=replace(answer.turn, things=things),
     )
-    return with_rows(answer, result.rows, notes(result, runner, linked))
+    return with_rows(answer, result.rows, notes(result, runner, linked), _rows_before_cut(result, runner))
 
 
-def _thing(result: Result, row: list[object]) -> Mention | None:
+def _rows_before_cut(result: Result, runner: Runner) -> int | None:
+    if result.rows.truncated:
+        with suppress(QueryTimeout):
+            return runner.read(result.plan, timeout=PROBE_SECONDS, around="CALL () {{ {} }} RETURN count(*)").rows[0][0]
+    return None
+
+
+def _column_kinds(result: Result) -> list[str]:
+    columns = result.plan.stages[-1].columns
+    kinds = []
+    for name, shown in result.query.sources:
+        value = columns[name].owner.properties[shown] if shown else columns[name]  # type: ignore[union-attr]
+        if value.is_list:
+            kinds.append("list")
+        else:
+            kinds.append("text" if value.kind == "node" else value.kind)
+    return kinds
+
+
+def _thing_in(result: Result, row: list[object]) -> Mention | None:
     """What a row is about, so that a follow-up can say "the second one"."""
     stage = result.plan.stages[-1]
     for name in sorted(stage.columns, key=lambda name: name in stage.apart):
@@ -128,9 +155,11 @@ def _thing(result: Result, row: list[object]) -> Mention | None:
 
 def _pointer(owner: ElementType, cells: dict[str, object]) -> Mention | None:
     """The cells that best tell which node it is, of those that are shown just as they are stored."""
-    held = [owner.properties[name] for name, cell in cells.items() if cell is not None]
-    usable = [one for one in held if not one.stored and not one.is_list and one.kind in ("text", "integer", "year")]
-    keys = [one for one in usable if one.role == "key"][:1]
-    chosen = keys or [one for one in usable if one.name in owner.naming] or usable[:1]
-    tests = tuple((one.name, (cells[one.name],)) for one in chosen)
+    present = [owner.properties[name] for name, cell in cells.items() if cell is not None]
+    usable = [
+        prop for prop in present if not prop.stored and not prop.is_list and prop.kind in ("text", "integer", "year")
+    ]
+    keys = [prop for prop in usable if prop.role == "key"]
+    names = [prop for prop in usable if prop.name in owner.naming]
+    tests = tuple((prop.name, (cells[prop.name],)) for prop in keys[:1] or names or usable[:1])
     return Mention("", owner.key, tests, pointed=True) if tests else None

@@ -1,95 +1,154 @@
-"""What a question takes from the answers before it: a choice by its number, or a row by its place."""
+"""What a question takes from the answers before it: a choice, a row, or a Plan to build on."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from qa_agent.catalog import Catalog
-from qa_agent.errors import Refused
+from qa_agent.errors import Refused, UsageError
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.runner import Runner
-from qa_agent.graph import Graph
 from qa_agent.linking import Linked, live
-from qa_agent.plan import Mention
-from qa_agent.planners import Candidate, Past
+from qa_agent.plan import Mention, Plan
+from qa_agent.planners import Candidate, Past, Proposal, Source
+from qa_agent.planners.checks import recount_names
 from qa_agent.text import words
 
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _POINTING = re.compile(
     rf"\b(?:the )?(?P<place>{'|'.join(_ORDINALS)}|last|\d{{1,2}}(?:st|nd|rd|th)) (?:one|result|row)\b",
     re.IGNORECASE,
 )
+_AROUND_A_CHOICE = ("the", "one", "number", "option", "please")
+_LONGEST_CHOICE = 200
 
 
-def choice_in(text: str, after: Sequence[Answer]) -> Candidate | None:
-    """The reading that the text picks from the choices just offered: by number, or by a word of just one name."""
-    options = after[-1].options if after else ()
-    typed = [word for word in words(text[:200]) if word not in ("the", "one", "number", "option", "please")]
-    if not options or not typed:
-        return None
-    if typed == ["yes"] and len(options) == 1:
-        return options[0]
-    if len(typed) == 1 and (number := _place(typed[0], len(options))) is not None:
-        if not 1 <= number <= len(options):
-            raise Refused(f"There is no choice {number}. Give a number from 1 to {len(options)}, or ask again.")
-        return options[number - 1]
-    named = [one for one in options if one.name and set(typed) <= set(words(one.name))]
-    return named[0] if len(named) == 1 else None
+@dataclass(frozen=True)
+class History:
+    """The earlier answers of a conversation, the latest last."""
+
+    answers: Sequence[Answer]
+    runner: Runner
+
+    def link(self, question: str) -> Linked:
+        """The question's mentions, with "the second one" linked to that row of the last list."""
+        if not any(char.isalnum() for char in question):
+            raise UsageError("The question is empty. Type one; `qa-agent bank` lists some that this graph answers.")
+        linked = self.runner.link(question)
+        phrase = _POINTING.search(linked.text)
+        if not phrase or not (listed := self._last_list()):
+            return linked
+        inside = [at for at, token in enumerate(linked.tokens) if phrase.start() <= token.start < phrase.end()]
+        start, end = inside[0], inside[-1] + 1
+        row = self._still_there(replace(_row_pointed_at(phrase, listed), text=phrase[0], span=(start, end)))
+        mentions = [mention for mention in linked.mentions if mention.span[1] <= start or end <= mention.span[0]]
+        quantities = [number for number in linked.quantities if number.span[1] <= start or end <= number.span[0]]
+        return replace(linked, mentions=[*mentions, row], quantities=quantities)
+
+    def past(self) -> Past:
+        """What a planner is told. Only the last turn can be built on, so "those" never reaches back past a decline."""
+        if not self.answers:
+            return Past()
+        last = self.answers[-1]
+        questions = [
+            answer.question for answer in self.answers if answer.planner != Source.USER and not answer.turn.picked
+        ]
+        plan = self._up_to_date(last.plan, strict=False) if last.plan else None
+        cypher = last.cypher if last.answered and last.planner == Source.MODEL_CYPHER else ""
+        return Past(tuple(questions), plan, cypher, len(last.rows))
+
+    def choice_in(self, text: str) -> Candidate | None:
+        """The candidate that the text picks from those just offered: by number, or by a word of just one name."""
+        offers = self.answers[-1].turn.offers if self.answers else ()
+        typed = [word for word in words(text[:_LONGEST_CHOICE]) if word not in _AROUND_A_CHOICE]
+        if not offers or not typed:
+            return None
+        if typed == ["yes"] and len(offers) == 1:
+            return offers[0]
+        if len(typed) == 1 and (number := _place(typed[0], len(offers))) is not None:
+            if not 1 <= number <= len(offers):
+                raise Refused(f"There is no choice {number}. Give a number from 1 to {len(offers)}, or ask again.")
+            return offers[number - 1]
+        named = [offer for offer in offers if offer.name and set(typed) <= set(words(offer.name))]
+        return named[0] if len(named) == 1 else None
+
+    def proposal_of(self, choice: Candidate) -> Proposal:
+        """The choice that was just made, as the only candidate."""
+        plan = self._up_to_date(choice.plan, strict=True)
+        return Proposal(self.answers[-1].planner or Source.LOCAL, (replace(choice, plan=plan).confirmed(),))
+
+    def narrow(self, question: str, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
+        """The candidates that agree with what the user chose before."""
+        for earlier in reversed(self.answers):
+            choice = earlier.turn.picked
+            if choice is None:
+                continue
+            same = [candidate for candidate in candidates if candidate.plan == choice.plan]
+            if same and earlier.question == question:
+                return (same[0].confirmed(),)
+            meant = [mention for mention in choice.plan.mentions.values() if mention.shown in choice.name]
+            agreeing = [candidate for candidate in candidates if candidate.name and _names_any(candidate.plan, meant)]
+            candidates = tuple(agreeing) or candidates
+        return candidates
+
+    def record(self, answer: Answer, linked: Linked) -> Answer:
+        """The answer, marked as a follow-up if it refers back, or if its Plan names what the question did not."""
+        if not self.answers:
+            return answer
+        offers = answer.turn.offers
+        plan = answer.plan or (offers[0].plan if offers else None)
+        mentions = plan.mentions.values() if plan else ()
+        borrows = any(mention.pointed or mention not in linked.mentions for mention in mentions)
+        return replace(answer, turn=replace(answer.turn, is_follow_up=linked.refers_back or borrows))
+
+    def record_choice(self, answer: Answer, choice: Candidate) -> Answer:
+        is_follow_up = self.answers[-1].turn.is_follow_up
+        return replace(answer, turn=replace(answer.turn, picked=choice, is_follow_up=is_follow_up))
+
+    def _up_to_date(self, plan: Plan, strict: bool) -> Plan:
+        """A Plan of the last turn, with its names counted again if the graph has changed since."""
+        runner, then = self.runner, self.answers[-1].turn.fingerprint
+        if then and then == runner.fingerprint:
+            return plan
+        return recount_names(plan, runner.graph, runner.graph_index.catalog, strict)
+
+    def _last_list(self) -> Answer | None:
+        """The latest answer with several rows that name things, or else the last one, if its row names a thing."""
+        for answer in reversed(self.answers):
+            if len(answer.turn.things) > 1:
+                return answer
+        return self.answers[-1] if self.answers and self.answers[-1].turn.things else None
+
+    def _still_there(self, thing: Mention) -> Mention:
+        catalog = self.runner.graph_index.catalog
+        owner = catalog.owners.get(thing.owner)
+        if owner and set(thing.properties) <= owner.properties.keys():
+            if thing.ids:
+                return thing
+            if recounted := live.recounted(self.runner.graph, catalog, [thing]):
+                return recounted[0]
+        raise Refused(f'"{thing.shown}" is no longer in the graph. Ask for the list again.')
+
+
+def _row_pointed_at(phrase: re.Match[str], listed: Answer) -> Mention:
+    things = listed.turn.things
+    total = len(listed.rows) or len(things)
+    # The last row of a list that was cut is not known.
+    number = _place(phrase["place"].lower(), 0 if listed.truncated else total)
+    if number and number <= len(things) and (thing := things[number - 1]):
+        return thing
+    size = f"over {total:,}" if listed.truncated else f"{total:,}"
+    raise Refused(f'"{phrase[0]}" is not a row that I can point to in the last list, which has {size}. Name it.')
 
 
 def _place(word: str, total: int) -> int | None:
     """The number that 2, 2nd, second or last stands for."""
     if digits := re.fullmatch(r"(\d+)(?:st|nd|rd|th)?", word):
         return int(digits[1])
-    return total if word == "last" else _ORDINALS.index(word) + 1 if word in _ORDINALS else None
+    if word == "last":
+        return total
+    return _ORDINALS.index(word) + 1 if word in _ORDINALS else None
 
 
-def brought_up_to_date(after: Sequence[Answer], runner: Runner) -> Sequence[Answer]:
-    """The conversation, with the names of its last Plan counted again if the graph has changed since."""
-    if not after or not after[-1].plan or (after[-1].state and after[-1].state == runner.state):
-        return after
-    return [*after[:-1], replace(after[-1], plan=runner.refreshed(after[-1].plan, strict=False))]
-
-
-def past_of(after: Sequence[Answer]) -> Past:
-    """A question that got no answer leaves nothing to follow up: "those" must not reach back past it."""
-    if not after:
-        return Past()
-    last = after[-1]
-    asked = tuple(answer.question for answer in after if answer.planner != "user" and not answer.picked)
-    return Past(asked, last.plan, last.cypher * (last.answered and last.planner == "model-cypher"), len(last.rows))
-
-
-def leans_on(answer: Answer, linked: Linked) -> bool:
-    """Whether the question refers back, or its Plan names something that the question itself did not."""
-    plan = answer.plan or (answer.options[0].plan if answer.options else None)
-    if plan is None:
-        return linked.refers_back
-    return linked.refers_back or any(one.pointed or one not in linked.mentions for one in plan.mentions.values())
-
-
-def with_pointed(linked: Linked, after: Sequence[Answer], graph: Graph, catalog: Catalog) -> Linked:
-    """The question, with "the second one" linked to that row of the last list."""
-    found = _POINTING.search(linked.text)
-    listed = next((answer for answer in reversed(after) if len(answer.things) > 1), after[-1] if after else None)
-    if not found or not listed or not listed.things:
-        return linked
-    total = len(listed.rows) or len(listed.things)
-    number = _place(found["place"].lower(), 0 if listed.truncated else total) or 0
-    thing: Mention | None = listed.things[number - 1] if 1 <= number <= len(listed.things) else None
-    if thing is None:
-        size = f"{'over ' * listed.truncated}{total:,}"
-        raise Refused(f'"{found[0]}" is not a row that I can point to in the last list, which has {size}. Name it.')
-    inside = [at for at, token in enumerate(linked.tokens) if found.start() <= token.start < found.end()]
-    span = inside[0], inside[-1] + 1
-    pointed = replace(thing, text=found[0], span=span)
-    others = [one for one in linked.mentions if one.span[1] <= span[0] or span[1] <= one.span[0]]
-    known = thing.owner in catalog.owners and set(thing.properties) <= catalog.owners[thing.owner].properties.keys()
-    counted = [pointed] if pointed.ids else live.recounted(graph, catalog, [pointed] * known)
-    if not known or not counted:
-        raise Refused(f'"{thing.shown}" is no longer in the graph. Ask for the list again.')
-    return replace(
-        linked,
-        mentions=[*others, *counted],
-        quantities=[one for one in linked.quantities if one.span[1] <= span[0] or span[1] <= one.span[0]],
-    )
+def _names_any(plan: Plan, mentions: list[Mention]) -> bool:
+    named = {(mention.owner, mention.tests) for mention in plan.mentions.values()}
+    return any((mention.owner, mention.tests) in named for mention in mentions)

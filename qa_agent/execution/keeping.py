@@ -13,7 +13,7 @@ def entry_for(answer: Answer) -> dict[str, Any]:
     """Nothing is expected of rows that are cut, or of a question such as "last month", which means others in time."""
     entry: dict[str, Any] = {"question": answer.question}
     entry |= {"plan": answer.plan.to_dict()} if answer.plan else {"cypher": answer.statement}
-    if answer.follows:
+    if answer.turn.is_follow_up:
         entry["follow_up"] = True
     if COUNTED_FROM_TODAY.search(answer.question):
         entry["asked"] = date.today().isoformat()

@@ -1,10 +1,10 @@
-"""Says whatever could make the rows mislead: loose names, namesakes, ties, cuts, missing values and emptiness."""
+"""Says whatever could make the rows mislead: loose names, namesakes, ties, missing values and emptiness."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from qa_agent.execution.probes import PROBE_SECONDS, cause, left_out
+from qa_agent.execution.probes import cause, left_out
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.graph import QueryTimeout
 from qa_agent.linking import Linked
@@ -15,23 +15,13 @@ from qa_agent.verbalize.sentences import plural
 
 def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
     found = [*_names(result.plan), *_ties(result), *left_out(result.plan, runner)]
-    if result.rows.truncated:
-        total = None
-        with suppress(QueryTimeout):
-            [[total]] = runner.read(result.plan, timeout=PROBE_SECONDS, around="CALL () {{ {} }} RETURN count(*)").rows
-        found.append(cut_note(len(result.rows.rows), total))
-    elif result.empty and not is_yes_no(result.plan.stages[-1]):
+    if result.empty and not is_yes_no(result.plan.stages[-1]):
         why: str | None = ""
         with suppress(QueryTimeout):
             why = cause(result, runner, linked)
         if why is not None:
             found.insert(0, f"Nothing matches{': ' * bool(why)}{why}.")
     return list(dict.fromkeys(found))
-
-
-def cut_note(shown: int, total: int | None = None) -> str:
-    whole = f"{total:,}" if total else "more"
-    return f"Cut: these are the first {shown:,} of {whole} rows. Raise --limit for the rest."
 
 
 def _names(plan: Checked) -> Iterator[str]:

@@ -15,6 +15,16 @@ RIVAL_SECONDS = 3
 MOST_CHOICES = 9
 
 
+@dataclass(frozen=True)
+class Selection:
+    """The result to give, or else the candidates to offer, or neither."""
+
+    result: Result | None = None
+    offers: tuple[Candidate, ...] = ()
+    assumptions: tuple[str, ...] = ()  # those of the candidate that gave the result
+    confidence: float | None = None
+
+
 @dataclass
 class Pool:
     """Readings that gave the same rows, the likeliest first."""
@@ -25,21 +35,20 @@ class Pool:
     others: list[Candidate] = field(default_factory=list)
 
 
-def decide(candidates: tuple[Candidate, ...], runner: Runner) -> tuple[Result | None, list[Candidate]]:
-    """The result to give, or else the readings to offer."""
+def select(candidates: tuple[Candidate, ...], runner: Runner) -> Selection:
     ranked = sorted(candidates, key=lambda one: one.cost)
     if not ranked or not any(one.sure and one.cost < ranked[0].cost + MARGIN for one in ranked):
-        return None, ranked[: MOST_CHOICES if all(one.name for one in ranked[:4]) else 3]
+        return Selection(offers=tuple(ranked[: MOST_CHOICES if all(one.name for one in ranked[:4]) else 3]))
     pools = _pools(ranked, runner)
     best = pools[0]
     rival = min([DECLINING + LENIENCE * _size(best.reading), *(pool.cost for pool in pools[1:])])
     if best.reading.sure and best.cost + MARGIN <= rival:
-        return pools[0].result, []
+        return Selection(best.result, assumptions=best.reading.assumptions)
     offered = [one for pool in pools for one in (pool.reading, *(other for other in pool.others if other.name))]
     names = [one for one in offered if one.name and one.plan.stages == offered[0].plan.stages]
     if len(names) > 1:
-        return None, names[:MOST_CHOICES]
-    return None, [*(pool.reading for pool in pools), *(one for one in ranked if one not in offered)][:3]
+        return Selection(offers=tuple(names[:MOST_CHOICES]))
+    return Selection(offers=(*(pool.reading for pool in pools), *(one for one in ranked if one not in offered))[:3])
 
 
 def _pools(ranked: list[Candidate], runner: Runner) -> list[Pool]:

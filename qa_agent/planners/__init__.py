@@ -1,5 +1,5 @@
-"""Three ways from a linked question to Plans: an approved question of the same shape, a model, or local rules."""
+"""The ways from a linked question to Plans: a kept question of the same shape, a model, or the local parser."""
 
-from qa_agent.planners.proposal import Candidate, Past, Proposal
+from qa_agent.planners.proposal import Candidate, Past, Planner, Proposal, Source
 
-__all__ = ["Past", "Proposal", "Candidate"]
+__all__ = ["Candidate", "Past", "Planner", "Proposal", "Source"]

@@ -1,14 +1,27 @@
-"""What a planner is told of the conversation, and what it hands back."""
+"""The Planner protocol: what a planner is told, and what it hands back."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any, Protocol
 
+from qa_agent.index import GraphIndex
+from qa_agent.linking import Linked
 from qa_agent.plan import Plan
+
+
+class Source(StrEnum):
+    """Who wrote a query. The values are those of `planner` in an answer's JSON."""
+
+    LOCAL = "local"
+    MODEL = "model"
+    KEPT = "approved"
+    MODEL_CYPHER = "model-cypher"  # No rule of the compiler protects it.
+    USER = "user"
 
 
 @dataclass(frozen=True)
 class Past:
-    """The earlier questions, and the Plan of the last one if it was answered by a Plan."""
+    """The earlier questions of a conversation, and what answered the last one."""
 
     questions: tuple[str, ...] = ()
     plan: Plan | None = None
@@ -18,23 +31,41 @@ class Past:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A lower cost is likelier. An empty result tells against a `guessed` one. `sure` allows answering unasked."""
+    """One way to read a question."""
 
     plan: Plan
-    cost: float = 0
-    guessed: bool = False
-    sure: bool = True
-    name: str = ""  # the stored name by which it differs from its rivals
+    cost: float = 0  # A lower cost is likelier.
+    guessed: bool = False  # An empty result lowers the score of a guessed candidate.
+    sure: bool = True  # Only a sure candidate is answered without asking.
+    name: str = ""  # the stored name by which it differs from its alternatives
+    assumptions: tuple[str, ...] = ()  # sentences that say what it takes for granted
+
+    def confirmed(self) -> "Candidate":
+        """The candidate once the user has chosen it."""
+        return replace(self, cost=0, sure=True)
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """Readings, or Cypher, or neither. `doubt` is the reason given if it ends without an answer."""
+    """Candidates, or Cypher, or neither. `reason` is what the user is told if it ends without an answer."""
 
-    planner: str
+    source: Source
     candidates: tuple[Candidate, ...] = ()
-    doubt: str = ""
+    reason: str = ""
     cypher: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     calls: int = 0
     tokens: int = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.candidates and not self.cypher
+
+
+class Planner(Protocol):
+    @property
+    def source(self) -> Source:
+        """The name under which its answers are given."""
+
+    def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
+        """Read the question. A planner runs none of its candidates, and sees no rows."""

@@ -12,7 +12,7 @@ from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.cli.render import add_format_option, add_output_option, show, show_all
 from qa_agent.errors import QaError, UsageError
-from qa_agent.execution import Answer
+from qa_agent.execution import Answer, Status
 from qa_agent.text import printable
 
 
@@ -45,7 +45,7 @@ def run(args: Namespace) -> int:
             answer = assistant.ask(question)
     except QaError as error:
         if args.format == "json":
-            show(Answer(question, "error", str(error), graph=args.graph or ""), "json")
+            show(Answer(question, Status.ERROR, str(error), graph=args.graph or ""), "json")
         raise
     if args.output:
         show_all([answer], args.output)

@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     if args.output:
         show_all([answer], args.output, args.params)
     elif answer.answered:
-        progress.tell("\n".join(line for line in remarks(answer) if not line.startswith("Cut")))
+        progress.tell("\n".join(line for line in remarks(answer) if line != answer.cut_note))
         print(printable(cypher_text(answer, args.params)))
     else:
         show(answer, "table")

@@ -18,7 +18,7 @@ from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.recipe_options import add_recipe_options, listed, recipe_from
 from qa_agent.cli.render import add_format_option, show
 from qa_agent.embed.recipe import COMBINED, PREDICT_RECIPE, PREDICTORS
-from qa_agent.execution import Answer
+from qa_agent.execution import Answer, Status
 
 if TYPE_CHECKING:
     from qa_agent.embed.prediction import Prediction
@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
     notes = _notes(found)
     answer = Answer(
         args.type,
-        "answered",
+        Status.ANSWERED,
         " ".join(notes),
         notes,
         reading=f"{found.type} links that may be missing, guessed by the {found.method} method.",

@@ -14,7 +14,7 @@ from qa_agent.cli.node_names import names_of
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.render import add_format_option, show
 from qa_agent.embed.embedder import RANKINGS
-from qa_agent.execution import Answer
+from qa_agent.execution import Answer, Status
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,6 +43,6 @@ def run(args: Namespace) -> int:
         how += ", then by their stored vectors"
     reading = f"{node.label} nodes most like {node.name}, by {how}."
     notes = ["Others tie with the last of these. A larger --top lists them."] * found[-1].ties_unlisted
-    answer = Answer(node.name, "answered", " ".join(notes), notes, reading=reading, columns=columns, rows=rows)
+    answer = Answer(node.name, Status.ANSWERED, " ".join(notes), notes, reading=reading, columns=columns, rows=rows)
     show(replace(answer, graph=assistant.graph.name), args.format)
     return 0

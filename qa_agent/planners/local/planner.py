@@ -8,7 +8,7 @@ from qa_agent.catalog import Catalog
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.plan import Checked, Plan, PlanError, check
-from qa_agent.planners.alternatives import with_rivals
+from qa_agent.planners.alternatives import with_alternatives
 from qa_agent.planners.local.asking import shape
 from qa_agent.planners.local.connections import connection_readings
 from qa_agent.planners.local.declining import NEXT_STEP, hidden_name, unknown_name, unplaced_words
@@ -30,7 +30,7 @@ from qa_agent.planners.local.tagging import tag
 from qa_agent.planners.local.tags import Values
 from qa_agent.planners.local.trees import Grower
 from qa_agent.planners.local.words import Words
-from qa_agent.planners.proposal import Candidate, Past, Proposal
+from qa_agent.planners.proposal import Candidate, Past, Proposal, Source
 
 MOST_WORDS = 60
 READINGS = 10
@@ -39,9 +39,18 @@ MOST_UNKNOWN = 2
 UNPROMPTED = 1.6  # reading a question as a follow-up when nothing in it points back
 
 
-def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
+class LocalPlanner:
+    source = Source.LOCAL
+
+    def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
+        return _propose(linked, graph_index, past)
+
+
+def _propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     if len(linked.tokens) > MOST_WORDS:
-        return Proposal("local", doubt=f"Without a model, a question may have {MOST_WORDS} words. Ask it in parts.")
+        return Proposal(
+            Source.LOCAL, reason=f"Without a model, a question may have {MOST_WORDS} words. Ask it in parts."
+        )
     grower, last = _grower(graph_index.catalog), None
     with suppress(PlanError):
         last = check(past.plan, graph_index.catalog) if past.plan else None
@@ -60,7 +69,7 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     candidates = [
         one
         for reading in connection_readings(linked, tags, last)
-        for one in with_rivals(reading, linked, graph_index.catalog)
+        for one in with_alternatives(reading, linked, graph_index.catalog)
     ]
     seen: set[str] = set()
     unplaced = _unknown(min(parses, key=lambda one: one.cost)) if parses else []
@@ -72,15 +81,15 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
                 check(reading.plan, graph_index.catalog)
                 unplaced = unplaced if seen else _unknown(parse)
                 seen.add(key)
-                candidates += with_rivals(reading, linked, graph_index.catalog)
+                candidates += with_alternatives(reading, linked, graph_index.catalog)
     return _proposal(candidates, [] if any(one.sure for one in candidates[:1]) else unplaced, linked, graph_index)
 
 
 def _proposal(candidates: list[Candidate], unplaced: list[int], linked: Linked, graph_index: GraphIndex) -> Proposal:
     if not any(one.sure for one in candidates[:1]) and (hidden := hidden_name(linked, graph_index)):
-        return Proposal("local", doubt=hidden)
+        return Proposal(Source.LOCAL, reason=hidden)
     if name := unknown_name(linked, graph_index, unplaced):
-        return Proposal("local", doubt=name)
+        return Proposal(Source.LOCAL, reason=name)
     if not candidates or len(unplaced) > MOST_UNKNOWN:
         dangling = linked.refers_back and not unplaced and not candidates
         doubt = (
@@ -88,8 +97,8 @@ def _proposal(candidates: list[Candidate], unplaced: list[int], linked: Linked, 
             if dangling
             else unplaced_words(linked, unplaced)
         )
-        return Proposal("local", doubt=f"{doubt} {NEXT_STEP}")
-    return Proposal("local", tuple(candidates), unplaced_words(linked, unplaced) * bool(unplaced))
+        return Proposal(Source.LOCAL, reason=f"{doubt} {NEXT_STEP}")
+    return Proposal(Source.LOCAL, tuple(candidates), unplaced_words(linked, unplaced) * bool(unplaced))
 
 
 @lru_cache(maxsize=4)

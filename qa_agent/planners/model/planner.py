@@ -1,20 +1,20 @@
 """The model planner: one call, and one more if the reply needs repair."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from qa_agent.cypher.text import tokens
 from qa_agent.errors import Refused
-from qa_agent.graph import QueryError
+from qa_agent.graph import Graph, QueryError
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.linker import CROWDED
 from qa_agent.models import Model, Reply, json_in
 from qa_agent.plan import Mention, Plan, PlanError, check
-from qa_agent.planners.alternatives import with_rivals
+from qa_agent.planners.alternatives import with_alternatives
+from qa_agent.planners.checks import vet_foreign_cypher
 from qa_agent.planners.model.prompt import prompt_file, request
-from qa_agent.planners.proposal import Candidate, Past, Proposal
+from qa_agent.planners.proposal import Candidate, Past, Proposal, Source
 from qa_agent.vocabulary.validation import ValidationError, shaped
 
 REPLY_TOKENS = 4000
@@ -23,12 +23,13 @@ LONGEST_REASON = 300
 
 @dataclass(frozen=True)
 class ModelPlanner:
-    """`vet` raises QueryError or Refused for Cypher that must not run. Its message goes to the model."""
+    """The graph is used only to vet Cypher that the model writes itself, which is not run here."""
 
     model: Model
-    vet: Callable[[Proposal], None]
+    graph: Graph
     values: bool = True
     bank: bool = True
+    source = Source.MODEL
 
     def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
         messages, mentions = request(linked, graph_index, past, self.values, self.bank)
@@ -39,7 +40,9 @@ class ModelPlanner:
             try:
                 return replace(self._read(reply, mentions, linked, graph_index), calls=calls, tokens=used)
             except Refused as error:
-                return Proposal("model", doubt=f"The model's Cypher was refused. {error}", calls=calls, tokens=used)
+                return Proposal(
+                    Source.MODEL, reason=f"The model's Cypher was refused. {error}", calls=calls, tokens=used
+                )
             except (PlanError, QueryError) as error:
                 fault = str(error)
             repair = prompt_file("repair.md").format(error=fault)
@@ -49,7 +52,7 @@ class ModelPlanner:
                 {"role": "user", "content": repair},
             ]
         failure = f"{self.model.name} gave no usable plan in two tries: {fault[:LONGEST_REASON]}"
-        return Proposal("model", doubt=f"{failure} Reword it, or name a larger model.", calls=2, tokens=used)
+        return Proposal(Source.MODEL, reason=f"{failure} Reword it, or name a larger model.", calls=2, tokens=used)
 
     def _read(self, reply: Reply, mentions: dict[str, Mention], linked: Linked, graph_index: GraphIndex) -> Proposal:
         given = json_in(reply.text)
@@ -57,7 +60,7 @@ class ModelPlanner:
             raise PlanError("It was cut off. Be brief." if reply.cut_off else "It was not one JSON object.")
         decline, cypher, why = (" ".join(str(given.get(name) or "").split()) for name in ("decline", "cypher", "why"))
         if decline:
-            return Proposal("model", doubt=decline[:LONGEST_REASON])
+            return Proposal(Source.MODEL, reason=decline[:LONGEST_REASON])
         if cypher and not given.get("stages"):
             cypher = str(given["cypher"]).strip()
             names = {token.value for token in tokens(cypher) if token.kind == "parameter"}
@@ -67,13 +70,12 @@ class ModelPlanner:
             for name, one in ((name, mentions[name]) for name in sorted(names)):
                 if sum(len(values) for _, values in one.tests) > 1 or linked.rivals(one) or one.score == CROWDED:
                     raise PlanError(f"${name} is not one stored value. Use a Plan, or another mention.")
-            proposal = Proposal("model-cypher", doubt=why[:LONGEST_REASON], cypher=cypher, parameters=parameters)
-            self.vet(proposal)
-            return proposal
+            vet_foreign_cypher(cypher, parameters, self.graph, graph_index)
+            return Proposal(Source.MODEL_CYPHER, reason=why[:LONGEST_REASON], cypher=cypher, parameters=parameters)
         try:
             data = shaped("plan", {"stages": [given] if "steps" in given else given.get("stages")})
         except ValidationError as unfit:
             raise PlanError(f"{'.'.join(map(str, unfit.fault.at))}: {unfit.fault.message}.") from None
         checked = check(replace(Plan.from_dict(data), mentions=mentions), graph_index.catalog)
         reading = Candidate(replace(checked.plan, mentions=checked.mentions))
-        return Proposal("model", tuple(with_rivals(reading, linked, graph_index.catalog)))
+        return Proposal(Source.MODEL, tuple(with_alternatives(reading, linked, graph_index.catalog)))
