@@ -167,7 +167,7 @@ def test_an_empty_graph_says_so_and_a_new_label_changes_the_signature(scratch):
         ((*map(str, range(30)), "00"), "text", ()),
         (("007", "12"), "text", ()),
         (("1,234", "12"), "integer", ()),
-        (("1,23", "12"), "text", ()),
+        (("1,23", "12"), "float", ()),
         (("٣", "12"), "text", ()),
         (("NULL",), "text", ("NULL",)),
     ],

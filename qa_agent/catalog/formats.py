@@ -1,6 +1,6 @@
 """The ways in which numbers and dates are stored as something else: how to tell each, and the Cypher that reads it.
 
-In a cast, @ stands for the stored value.
+A format's name is what `Property.stored` holds. In a cast, @ stands for the stored value.
 """
 
 import re
@@ -9,14 +9,16 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 MIXED = "mixed"  # stored as several types
-UNCLEAR_DATE = "unclear date"  # text that holds dates in no one known order, so it cannot be compared or ranked
+BOOLEAN_TEXT = "boolean text"
+LOCAL_DATETIME = "local"
+FORMATTED_NUMBER = "formatted number"  # such as $1,999.00, which `Property.rewrites` turns into plain digits
+DIGIT_DATE = "yyyymmdd"
+UNCLEAR_DATE = "unclear date"
+UNCLEAR_NUMBER = "unclear number"
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 4, 9)}
 _MONTH_ROW = "".join(name[:3] for name in _MONTHS)
-_WHOLE = r"-?(0|[1-9]\d{0,17})"
-_GROUPED = rf" *({_WHOLE}|-?[1-9]\d{{0,2}}(,\d{{3}}){{1,5}})"
-_UNGROUPED = "trim(replace(toString(@), ',', ''))"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+](0\d|1[0-7])(:?[0-5]\d)?)?)?", re.ASCII)
 _DATE_LIKE = re.compile(
     rf"\s*(\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{{4}}|\d{{4}}/\d\d?/\d\d?"
@@ -31,18 +33,39 @@ class Format(NamedTuple):
     cast: str
 
 
+class Epoch(NamedTuple):
+    """A moment stored as a count of ticks."""
+
+    ticks_per_second: int
+    cast: str
+    seconds_before_1970: int = 0
+
+    def unix_seconds(self, ticks: float) -> float:
+        return ticks / self.ticks_per_second - self.seconds_before_1970
+
+
+def mixed(stored: str) -> str:
+    """The name of a format whose values must be turned into text first, since only some are stored as text."""
+    return f"{stored}, {MIXED}"
+
+
+def as_text(stored: str) -> str:
+    """The name of a format for numbers, where those numbers are themselves stored as text."""
+    return f"{stored}, as text"
+
+
 def looks_like_date(text: str) -> bool:
     """Whether it is a date that would sort wrongly as text."""
     return bool(_DATE_LIKE.fullmatch(text))
 
 
-def _number(kind: str, shape: str, cast: str) -> Format:
+def _plain_number(kind: str, shape: str, cast: str) -> Format:
     pattern = re.compile(shape, re.ASCII)
 
     def read(text: str) -> int | float:
         if not pattern.fullmatch(text):
             raise ValueError(text)
-        return (float if re.search("[.eE]", text) else int)(text.replace(",", ""))
+        return int(text) if text.lstrip("-").isdigit() else float(text)
 
     return Format(kind, read, cast)
 
@@ -60,10 +83,10 @@ def _iso_day(text: str) -> date:
     return moment.date()
 
 
-def _in_parts(separator: str, order: str, month_names: bool = False) -> Format:
-    """A date of three parts, such as 24/08/2017 or Aug 24, 2017."""
+def _three_part_date(separator: str, order: str, month_names: bool = False) -> Format:
+    """A date such as 24/08/2017 or Aug 24, 2017."""
     shapes = {"y": r"(?P<y>\d{4})", "m": r"(?P<m>[A-Za-z]+)" if month_names else r"(?P<m>\d\d?)", "d": r"(?P<d>\d\d?)"}
-    between = ",?" * month_names + re.escape(separator)
+    between = f",?{re.escape(separator)}" if month_names else re.escape(separator)
     pattern = re.compile(between.join(shapes[part] for part in order), re.ASCII)
 
     def read(text: str) -> date:
@@ -82,34 +105,48 @@ def _in_parts(separator: str, order: str, month_names: bool = False) -> Format:
     return Format("date", read, cast)
 
 
-# In both tables, the first format that reads every value is taken.
+def _from_milliseconds(milliseconds: str) -> str:
+    """datetime() fails on a null field, so the value goes through a list that is empty when it is missing."""
+    return f"[ms IN [{milliseconds}] WHERE ms IS NOT NULL | datetime({{epochMillis: toInteger(ms)}})][0]"
+
+
+# In each table, the first format that reads every value is taken.
 TEXT_NUMBERS = {
-    "integer text": _number("integer", _WHOLE, "toInteger(@)"),
-    "spaced integer text": _number("integer", rf"{_GROUPED} *", f"toInteger({_UNGROUPED})"),
-    "float text": _number("float", r"-?(0|[1-9]\d{0,17})?(\.\d+)?([eE][-+]?\d\d?)?", "toFloat(@)"),
-    "spaced float text": _number("float", rf"{_GROUPED}(\.\d+)? *", f"toFloat({_UNGROUPED})"),
+    "integer text": _plain_number("integer", r"-?(0|[1-9]\d{0,17})", "toInteger(@)"),
+    "float text": _plain_number("float", r"-?(0|[1-9]\d{0,17})?(\.\d+)?([eE][-+]?\d\d?)?", "toFloat(@)"),
 }
 TEXT_DATES = {
     "iso day": Format("date", _iso_day, "date(left(@, 10))"),
     "iso moment": Format("datetime", _iso_moment, "datetime(replace(@, ' ', 'T'))"),
-    "d/m/y": _in_parts("/", "dmy"),
-    "m/d/y": _in_parts("/", "mdy"),
-    "y/m/d": _in_parts("/", "ymd"),
-    "d.m.y": _in_parts(".", "dmy"),
-    "d-m-y": _in_parts("-", "dmy"),
-    "m-d-y": _in_parts("-", "mdy"),
-    "month d y": _in_parts(" ", "mdy", month_names=True),
-    "d month y": _in_parts(" ", "dmy", month_names=True),
-    "d-month-y": _in_parts("-", "dmy", month_names=True),
+    "d/m/y": _three_part_date("/", "dmy"),
+    "m/d/y": _three_part_date("/", "mdy"),
+    "y/m/d": _three_part_date("/", "ymd"),
+    "d.m.y": _three_part_date(".", "dmy"),
+    "d-m-y": _three_part_date("-", "dmy"),
+    "m-d-y": _three_part_date("-", "mdy"),
+    "month d y": _three_part_date(" ", "mdy", month_names=True),
+    "d month y": _three_part_date(" ", "dmy", month_names=True),
+    "d-month-y": _three_part_date("-", "dmy", month_names=True),
+}
+EPOCHS = {
+    "epoch seconds": Epoch(1, "(datetime('1970-01-01T00:00Z') + duration('PT1S') * @)"),
+    "epoch milliseconds": Epoch(10**3, _from_milliseconds("@")),
+    "epoch microseconds": Epoch(10**6, _from_milliseconds("@ / 1000")),
+    "epoch nanoseconds": Epoch(10**9, _from_milliseconds("@ / 1000000")),
+    "Windows file time": Epoch(10**7, _from_milliseconds("@ / 10000 - 11644473600000"), 11_644_473_600),
 }
 CASTS = {
     "": "@",
     UNCLEAR_DATE: "@",
+    UNCLEAR_NUMBER: "@",
     MIXED: "toStringOrNull(@)",
-    "boolean text": "toBooleanOrNull(@)",
-    "local": "datetime(@)",
-    "epoch seconds": "(datetime('1970-01-01T00:00Z') + duration('PT1S') * @)",
-    "epoch milliseconds": "[ms IN [@] WHERE ms IS NOT NULL | datetime({epochMillis: toInteger(ms)})][0]",
-    **{name: one.cast for name, one in (TEXT_NUMBERS | TEXT_DATES).items()},
-    **{f"{name}, {MIXED}": one.cast.replace("@", "toString(@)") for name, one in TEXT_DATES.items()},
+    mixed(UNCLEAR_DATE): "toStringOrNull(@)",
+    mixed(UNCLEAR_NUMBER): "toStringOrNull(@)",
+    BOOLEAN_TEXT: "toBooleanOrNull(@)",
+    LOCAL_DATETIME: "datetime(@)",
+    DIGIT_DATE: "date(toString(@))",
+    **{name: epoch.cast for name, epoch in EPOCHS.items()},
+    **{as_text(name): epoch.cast.replace("@", "toFloat(@)") for name, epoch in EPOCHS.items()},
+    **{name: form.cast for name, form in (TEXT_NUMBERS | TEXT_DATES).items()},
+    **{mixed(name): form.cast.replace("@", "toString(@)") for name, form in TEXT_DATES.items()},
 }

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from qa_agent.catalog.formats import MIXED, TEXT_DATES, TEXT_NUMBERS, UNCLEAR_DATE, looks_like_date
+from qa_agent.catalog.amounts import styles_of
+from qa_agent.catalog.formats import FORMATTED_NUMBER, MIXED, TEXT_DATES, TEXT_NUMBERS, UNCLEAR_DATE, looks_like_date
 from qa_agent.catalog.model import TIMES, Property
 from qa_agent.catalog.schema_words import ends_as, listed, suggests
 from qa_agent.graph.identity import OURS
@@ -87,12 +88,14 @@ def _common_kind(kinds: set[str]) -> str:
 def from_number(one: Property) -> Property:
     """A number may be an identifier, a year, or a moment counted from 1970."""
     if one.kind == "integer":
-        named_year = suggests(one.name, "year")
+        named_year = suggests(one.name, "year") or suggests(one.name, "event")
         if ends_as(one.name, "identifier") and not named_year:
             return replace(one, role="key" if one.unique else "")
         if (1000 if named_year else 1850) <= one.low <= one.high <= 2100:
             return replace(one, kind="year")
-    if not one.stored and (suggests(one.name, "moment") or one.name.lower().endswith(("time", "date"))):
+    if not one.stored and (
+        suggests(one.name, "moment") or suggests(one.name, "event") or one.name.lower().endswith(("time", "date"))
+    ):
         for unit, factor in (("seconds", 1), ("milliseconds", 1000)):
             if 3e8 * factor <= one.low <= one.high <= 4e9 * factor:
                 low, high = (str(datetime.fromtimestamp(bound / factor, UTC).date()) for bound in (one.low, one.high))
@@ -136,6 +139,11 @@ def _as_other_kind(one: Property, counts: Counts) -> Property | None:
     for stored, form in () if ends_as(one.name, "identifier") else TEXT_NUMBERS.items():
         if read := _read_all(form.read, counts):
             return from_number(_as_kind(one, counts, read, form.kind, stored))
+    for style in () if ends_as(one.name, "identifier") else styles_of(map(str, islice(counts, SAMPLE))):
+        if read := _read_all(style.read, counts):
+            kind = "float" if float in map(type, read.values()) else "integer"
+            one = _as_kind(one, counts, read, kind, FORMATTED_NUMBER)
+            return replace(one, unit=style.unit, rewrites=style.rewrites(map(str, read)))
     fits = {stored: read for stored, form in TEXT_DATES.items() if (read := _read_all(form.read, counts))}
     if not fits:
         return None

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from qa_agent.catalog.formats import UNCLEAR_DATE, UNCLEAR_NUMBER
 from qa_agent.catalog.hops import Hop
 from qa_agent.text import name_words
 
@@ -19,7 +20,7 @@ class Property:
     kind: str
     stored: str = ""
     is_list: bool = False
-    blanks: tuple[str, ...] = ()
+    blanks: tuple[Any, ...] = ()  # placeholders for a missing value, such as 'NULL', or -1 among dates
     present: int = 0
     distinct: int = 0
     role: str = ""  # key, category or prose
@@ -29,10 +30,22 @@ class Property:
     shape: str = ""
     formula: str = ""  # a measure or a filter, in place of stored values
     has_nan: bool = False  # NaN stands for a missing value, as in data that came through pandas
+    mixed_case: bool = False  # two values differ only in case or outer spaces
+    unit: str = ""  # what a formatted number is written with, such as $ or kg
+    rewrites: tuple[tuple[str, str], ...] = ()  # the replacements that turn a formatted number into a plain one
 
     @property
     def unique(self) -> bool:
         return self.distinct >= 0.98 * self.present > 0
+
+    @property
+    def unordered(self) -> str:
+        """Why this text cannot be ranked or compared by size, or nothing if it can."""
+        if self.stored.startswith(UNCLEAR_DATE):
+            return "holds dates that could be read day first or month first, or that are written in several ways"
+        if self.stored.startswith(UNCLEAR_NUMBER):
+            return "holds numbers in several units or styles, or beside text that is no number"
+        return ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +117,9 @@ class Catalog:
     def owners(self) -> dict[str, ElementType]:
         return {owner.key: owner for owner in (*self.labels.values(), *self.types.values())}
 
-    def overlap(self, one: str, other: str) -> bool:
-        return one == other or other in self.owners[one].overlaps
+    def overlap(self, first: str, second: str) -> bool:
+        """Whether some node has both labels."""
+        return first == second or second in self.owners[first].overlaps
 
     def inherits(self, owner: ElementType, name: str) -> bool:
         """Whether the property is already listed under a wider label."""
@@ -124,12 +138,18 @@ class Catalog:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Catalog":
         def owner(fields: dict[str, Any]) -> ElementType:
-            properties = {name: Property(**_tupled(one)) for name, one in fields["properties"].items()}
+            properties = {name: Property(**_tupled(prop)) for name, prop in fields["properties"].items()}
             return ElementType(**_tupled(fields | {"properties": properties}))
 
-        labels, types = ({name: owner(one) for name, one in data[part].items()} for part in ("labels", "types"))
+        labels = {name: owner(fields) for name, fields in data["labels"].items()}
+        types = {name: owner(fields) for name, fields in data["types"].items()}
         return cls(labels, types, tuple(Edge(**_tupled(edge)) for edge in data["edges"]))
 
 
 def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+    """JSON has turned every tuple into a list."""
+
+    def restored(value: Any) -> Any:
+        return tuple(map(restored, value)) if isinstance(value, list) else value
+
+    return {name: restored(value) for name, value in fields.items()}

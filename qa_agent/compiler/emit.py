@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from qa_agent.catalog import Catalog
+from qa_agent.catalog.stored import any_name, name_of, stored_value, value_of
 from qa_agent.compiler.patterns import chain_of
 from qa_agent.compiler.scope import Scope
-from qa_agent.compiler.stored import any_name, held, name_of, value_of
 from qa_agent.cypher import similarity
 from qa_agent.cypher.text import literal, quote
 from qa_agent.graph.identity import EMBEDDING
@@ -152,9 +152,9 @@ class Emitter:
             key = term.name if len(mention.tests) == 1 else f"{term.name}_{name}"
             wanted = f"= {parameter(values[0], key)}" if len(values) == 1 else f"IN {parameter(list(values), key)}"
             if one.is_list:
-                tests.append(f"any(item IN {held(variable, one)} WHERE item {wanted})")
+                tests.append(f"any(item IN {stored_value(variable, one)} WHERE item {wanted})")
             else:
-                tests.append(f"{f'{variable}.{quote(name)}' if filtering else held(variable, one)} {wanted}")
+                tests.append(f"{f'{variable}.{quote(name)}' if filtering else stored_value(variable, one)} {wanted}")
         return _joined([(test, _TEST) for test in tests], "and")
 
     def _during(self, term: Term) -> Written:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from qa_agent.catalog import Catalog, Hop
-from qa_agent.compiler.stored import any_name
+from qa_agent.catalog.stored import any_name
 from qa_agent.cypher.text import quote
 
 

@@ -1,8 +1,8 @@
 """Compiles what follows the grouping: the conditions on aggregates, and the top with its ties."""
 
+from qa_agent.catalog.stored import name_of
 from qa_agent.compiler.emit import Emitter
 from qa_agent.compiler.rows import Rows
-from qa_agent.compiler.stored import name_of
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.grouping import named_node
 from qa_agent.plan.terms import Term, test

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from qa_agent.catalog import ElementType
+from qa_agent.catalog.stored import name_of, value_of
 from qa_agent.compiler.emit import Emitter
-from qa_agent.compiler.stored import name_of, value_of
 from qa_agent.cypher.text import quote
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.text import unused

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from qa_agent.catalog import ElementType, Property
 from qa_agent.catalog.properties import pattern
-from qa_agent.compiler.stored import value_of
+from qa_agent.catalog.stored import value_of
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.graph import QueryTimeout
 from qa_agent.linking import Linked

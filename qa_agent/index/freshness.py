@@ -6,7 +6,7 @@ from qa_agent.catalog import ElementType, Property
 from qa_agent.catalog.kinds import Seen
 from qa_agent.catalog.profile import signature
 from qa_agent.catalog.properties import pattern
-from qa_agent.compiler.stored import held, value_of
+from qa_agent.catalog.stored import stored_value, value_of
 from qa_agent.graph import Graph, QueryError
 
 SCANNED_UP_TO = 20_000  # nodes and relationships together
@@ -34,7 +34,8 @@ def still_fits(graph: Graph, owner: ElementType, one: Property) -> bool:
     complete = bool(one.values) and len(one.values) == one.distinct and not one.is_list
     unknown = "NOT value IN $values" if complete else "false"
     query = f"""
-        MATCH {pattern(owner.name, owner.is_type)} WITH {held("n", one)} AS stored, {value_of("n", one)} AS value
+        MATCH {pattern(owner.name, owner.is_type)}
+        WITH {stored_value("n", one)} AS stored, {value_of("n", one)} AS value
         WHERE stored IS NOT NULL
         RETURN valueType(stored), count(CASE WHEN value IS NULL OR {unknown} THEN 1 END)"""
     try:

@@ -1,0 +1,59 @@
+"""Cypher that reads stored values as the catalog understands them. Each variable here is already Cypher text."""
+
+from itertools import groupby
+
+from qa_agent.catalog.formats import CASTS, FORMATTED_NUMBER
+from qa_agent.catalog.model import Catalog, ElementType, Property
+from qa_agent.cypher.text import literal, quote
+
+
+def pattern(name: str, is_type: bool) -> str:
+    """Binds `n` to each node of a label, or to each relationship of a type."""
+    return f"()-[n:{quote(name)}]->()" if is_type else f"(n:{quote(name)})"
+
+
+def stored_value(variable: str, prop: Property) -> str:
+    """A property as it is stored, with placeholders such as 'NULL' read as missing."""
+    text = f"{variable}.{quote(prop.name)}"
+    if prop.has_nan:
+        text = f"CASE WHEN {text} = {text} THEN {text} END"
+    if prop.is_list:
+        if prop.stored:
+            text = f"([] + {text})"
+        return f"[part IN {text} WHERE NOT part IN {literal(prop.blanks)}]" if prop.blanks else text
+    if len(prop.blanks) > 1:
+        return f"CASE WHEN NOT {text} IN {literal(prop.blanks)} THEN {text} END"
+    return f"nullIf({text}, {literal(prop.blanks[0])})" if prop.blanks else text
+
+
+def value_of(variable: str, prop: Property) -> str:
+    """A property as its real kind."""
+    text = stored_value(variable, prop)
+    if prop.is_list:
+        return f"toStringList({text})" if prop.stored and prop.kind == "text" else text
+    if prop.stored != FORMATTED_NUMBER:
+        return CASTS[prop.stored].replace("@", text)
+    text = f"toString({text})"
+    for old, new in prop.rewrites:
+        text = f"replace({text}, {literal(old)}, {literal(new)})"
+    return f"toFloat({text})" if prop.kind == "float" else f"toInteger({text})"
+
+
+def name_of(node: str, label: ElementType) -> str:
+    """A node's name as one value. Of a list of names, that is the first."""
+    naming = [label.properties[name] for name in label.naming or label.show[:1]]
+    parts = [f"head({value_of(node, prop)})" if prop.is_list else value_of(node, prop) for prop in naming]
+    if len(parts) < 2:
+        return parts[0] if parts else literal(label.name)
+    joined = " + ' ' + ".join(f"coalesce({part}, '')" for part in parts)
+    return f"nullIf(trim({joined}), '')"
+
+
+def any_name(node: str, catalog: Catalog) -> str:
+    """A node's name, whatever its label. The rarest label says most about it."""
+    labels = sorted((label for label in catalog.labels.values() if not label.within), key=lambda label: label.count)
+    cases = " ".join(
+        f"WHEN {node}:{'|'.join(quote(label.name) for label in alike)} THEN {name}"
+        for name, alike in groupby(labels, lambda label: name_of(node, label))
+    )
+    return f"coalesce(toStringOrNull(CASE {cases} END), labels({node})[0], '?')"
