@@ -23,6 +23,12 @@ def sample_scripts() -> dict[str, Path]:
     return {script.parent.name: script for script in sorted(shipped("datasets").glob("*/graph.cypher"))}
 
 
+def word_list(path: Path) -> list[str]:
+    """The lines of a list that we ship, without comments and blank lines."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("#")]
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a user's UTF-8 file, which may be gzipped, each with its line end."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open

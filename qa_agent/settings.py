@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,7 @@ VARIABLES = {
     "model": "QA_AGENT_MODEL",
     "api_key": "OPENAI_API_KEY",
     "base_url": "OPENAI_BASE_URL",
+    "model_headers": "OPENAI_CUSTOM_HEADERS",
     "model_timeout": "QA_AGENT_MODEL_TIMEOUT",
     "no_values": "QA_AGENT_NO_VALUES",
     "home": "QA_AGENT_HOME",
@@ -35,14 +37,18 @@ VARIABLES = {
 }
 # Other tools' spellings. Ignoring them would answer from the sample, or send a question to the wrong provider.
 _ALIASES = {"uri": "NEO4J_URL", "username": "NEO4J_USER", "base_url": "OPENAI_API_BASE"}
+# These are read where they are used, and only from the environment.
+_ENVIRONMENT_ONLY = ("QA_AGENT_CACHE", "QA_AGENT_IDLE", "QA_AGENT_MAVEN_URL")
+_DEFINITIONS_NAMES = ("qa-agent.yaml", "qa-agent.yml")
+# The credentials that belong to each address.
 _GOES_WITH = {
     "uri": ("username", "password", "database"),
     "bank_uri": ("bank_username", "bank_password", "bank_database"),
-    "base_url": ("api_key",),
+    "base_url": ("api_key", "model_headers"),
 }
-_SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _ARGUMENT = "argument"
-_Layers = list[tuple[str, dict[str, Any]]]
+_Layers = list[tuple[str, dict[str, Any]]]  # each source with its settings, strongest first
 
 
 def _default_home() -> Path:
@@ -66,6 +72,7 @@ class Settings:
     model: str | None = None
     api_key: str | None = field(default=None, repr=False)
     base_url: str | None = None
+    model_headers: str | None = field(default=None, repr=False)
     model_timeout: float = 120.0
     no_values: bool = False
     home: Path = field(default_factory=_default_home)
@@ -87,7 +94,7 @@ class Settings:
         layers: _Layers = [(_ARGUMENT, {name: value for name, value in overrides.items() if value is not None})]
         if env_file:
             layers.append((str(env_file), _read_file(Path(env_file).expanduser())))
-        layers.append(("environment", _pick(os.environ)))
+        layers.append(("environment", _pick(os.environ, "the environment")))
         _choose_graph(layers)
         sources = _part_credentials_from_other_addresses(layers)
         values: dict[str, Any] = {}
@@ -97,14 +104,51 @@ class Settings:
         values = {name: _convert(name, value) for name, value in values.items()}
         if "uri" not in values:
             values.setdefault("graph", SAMPLE)
-        if "definitions" not in values and Path("qa-agent.yaml").is_file():
-            values["definitions"] = Path("qa-agent.yaml").absolute()
+        if "definitions" not in values:
+            values["definitions"] = _find_definitions(Path.cwd())
         return cls(**values, sources=sources)
 
 
-def _pick(variables: Mapping[str, str | None]) -> dict[str, Any]:
-    found = {name: variables.get(key) or variables.get(_ALIASES.get(name, key)) for name, key in VARIABLES.items()}
-    return {name: value if "password" in name else value.strip() for name, value in found.items() if value}
+def _find_definitions(start: Path) -> Path | None:
+    """The nearest qa-agent.yaml in this folder or one above it."""
+    for folder in (start, *start.parents):
+        spellings = "[qQ][aA][-_][aA][gG][eE][nN][tT].*"
+        found = sorted(
+            path for path in folder.glob(spellings) if path.name.lower().replace("_", "-") in _DEFINITIONS_NAMES
+        )
+        if len(found) > 1:
+            raise UsageError(f"Both {found[0]} and {found[1].name} exist. Join them, or name one with --definitions.")
+        if found:
+            _refuse_another_users(found[0], start)
+            return found[0]
+    return None
+
+
+def _refuse_another_users(path: Path, start: Path) -> None:
+    """Anyone can leave a file in a folder such as /tmp, and definitions change answers. Git is as wary."""
+    if os.name == "posix" and path.parent != start and path.stat().st_uid not in (0, os.getuid(), start.stat().st_uid):
+        raise UsageError(f"{path} belongs to another user. To use it, name it with --definitions.")
+
+
+def _pick(variables: Mapping[str, str | None], source: str) -> dict[str, Any]:
+    _refuse_unknown_names(variables, source)
+    picked = {}
+    for name, variable in VARIABLES.items():
+        value = variables.get(variable) or variables.get(_ALIASES.get(name, variable))
+        if value:
+            picked[name] = value if "password" in name else value.strip()
+    return picked
+
+
+def _refuse_unknown_names(variables: Mapping[str, str | None], source: str) -> None:
+    """A misspelt QA_AGENT_NO_VALUES would otherwise send the values without a word."""
+    known = [*VARIABLES.values(), *_ENVIRONMENT_ONLY]
+    for name, value in variables.items():
+        if value and name not in known and re.match("qa[-_]?agent[-_]", name, re.IGNORECASE):
+            from difflib import get_close_matches
+
+            [nearest] = get_close_matches(name.upper(), known, n=1, cutoff=0)
+            raise UsageError(f"{name}, in {source}, is no setting of qa-agent's. Nearest: {nearest}.")
 
 
 def _read_file(path: Path) -> dict[str, Any]:
@@ -119,7 +163,7 @@ def _read_file(path: Path) -> dict[str, Any]:
             raise UsageError(f"{path}, line {line}: expected NAME=value. Correct the line, or start it with #.")
         if entry.key:
             variables[entry.key.upper()] = entry.value
-    if not (found := _pick(variables)):
+    if not (found := _pick(variables, str(path))):
         raise UsageError(f"{path} holds no setting of qa-agent's. It needs lines such as NEO4J_URI=bolt://host:7687.")
     return found
 
@@ -144,14 +188,18 @@ def _part_credentials_from_other_addresses(layers: _Layers) -> dict[str, str]:
     """Drop credentials that were meant for another address than the winning one, and say why."""
     dropped = {}
     for address, credentials in _GOES_WITH.items():
-        winner, target = None, None
-        for source, layer in layers:
-            if winner is None:
-                winner, target = (source, layer[address]) if address in layer else (None, None)
-            elif layer.get(address, target if winner == _ARGUMENT else None) != target:
-                for name in credentials:
-                    if layer.pop(name, None):
-                        dropped[name] = f"{source}, but unused, because {VARIABLES[address]} comes from {winner}"
+        position = next((index for index, (_, layer) in enumerate(layers) if address in layer), None)
+        if position is None:
+            continue
+        winner, winning_layer = layers[position]
+        for source, layer in layers[position + 1 :]:
+            same_address = layer.get(address) == winning_layer[address]
+            # An address typed as a flag takes the credentials of a layer that names no address of its own.
+            if same_address or (winner == _ARGUMENT and address not in layer):
+                continue
+            for name in credentials:
+                if layer.pop(name, None):
+                    dropped[name] = f"{source}, but unused, because {VARIABLES[address]} comes from {winner}"
     return dropped
 
 
@@ -165,7 +213,7 @@ def _convert(name: str, value: Any) -> Any:
     if name in ("timeout", "model_timeout", "limit"):
         return _number(name, value)
     if name in _GOES_WITH and "@" in value:
-        secret = VARIABLES[_GOES_WITH[name][0 if name == "base_url" else 1]]
+        secret = VARIABLES["api_key" if name == "base_url" else name.replace("uri", "password")]
         raise UsageError(f"{VARIABLES[name]} holds a login. Take it out of the address, and set {secret}.")
     return value
 

@@ -50,10 +50,3 @@ def unused(wanted: str, taken: Container[str], joiner: str = "") -> str:
     """The wanted name, with a number after it if it is taken."""
     names = (f"{wanted}{joiner}{number}" if number > 1 else wanted for number in count(1))
     return next(name for name in names if name not in taken)
-
-
-def indefinite(noun: str) -> str:
-    if noun.startswith("other "):
-        return f"an{noun}"
-    vowel = noun.startswith(tuple("aeiou")) and not noun.startswith(("us", "uni", "ut"))
-    return f"an {noun}" if vowel else f"a {noun}"

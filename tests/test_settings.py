@@ -105,6 +105,9 @@ def test_secrets_are_not_printed(load):
         ({"uri": "bolt://me:secret@host"}, "set NEO4J_PASSWORD"),
         ({"uri": "bolt://a", "graph": "b"}, "not both"),
         ({"timeout": "nan"}, "seconds"),
+        ({"environment": {"QA_AGENT_NOVALUES": "1"}}, "Nearest: QA_AGENT_NO_VALUES"),
+        ({"environment": {"qa_agent_no_values": "1"}}, "Nearest: QA_AGENT_NO_VALUES"),
+        ({"file": "NEO4J_URI=bolt://a\nQA_AGENT_PASSWORD=secret"}, "in saved.txt, is no setting"),
         ({"limit": "0"}, "whole number"),
         ({"environment": {"QA_AGENT_NO_VALUES": "sure"}}, "1 or 0"),
     ],
@@ -115,10 +118,21 @@ def test_wrong_settings_are_named(load, given, told):
     assert "secret" not in str(caught.value)
 
 
-def test_definitions_are_found_in_the_working_folder(load, tmp_path):
+@pytest.mark.parametrize("name", ["qa-agent.yaml", "qa-agent.yml", "QA_Agent.YAML"])
+@pytest.mark.parametrize("working_folder", [".", "reports/2026"])
+def test_definitions_are_found_in_the_working_folder_or_above(load, tmp_path, monkeypatch, name, working_folder):
+    (tmp_path / "reports/2026").mkdir(parents=True)
+    monkeypatch.chdir(working_folder)
     assert load().definitions is None
+    (tmp_path / name).touch()
+    assert load().definitions.samefile(tmp_path / name)
+
+
+def test_two_definitions_files_in_one_folder_are_not_chosen_between(load, tmp_path):
     (tmp_path / "qa-agent.yaml").touch()
-    assert load().definitions.samefile(tmp_path / "qa-agent.yaml")
+    (tmp_path / "qa-agent.yml").touch()
+    with pytest.raises(UsageError, match="Both"):
+        load()
 
 
 def test_the_sample_is_announced_and_absent_flags_override_nothing(monkeypatch, capsys):

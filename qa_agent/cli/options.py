@@ -18,7 +18,11 @@ def add_graph_options(parser: ArgumentParser) -> None:
     add("--uri", help="your own Neo4j (NEO4J_URI); the password is read from NEO4J_PASSWORD")
     add("--username", metavar="NAME", help="its user (NEO4J_USERNAME)")
     add("--database", metavar="NAME", help="its database (NEO4J_DATABASE; default: the user's home database)")
-    add("--definitions", metavar="FILE", help="your vocabulary and hidden properties (default: ./qa-agent.yaml)")
+    add(
+        "--definitions",
+        metavar="FILE",
+        help="your vocabulary and hidden properties (default: the nearest qa-agent.yaml)",
+    )
     add("--timeout", metavar="SECONDS", help="stop a query after this long (default: 30; 0 for never)")
     add("--limit", metavar="ROWS", help="the most rows in an answer (default: 10000)")
 

@@ -14,10 +14,11 @@ from qa_agent.desk.nodes import describe
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
 from qa_agent.graph.values import plain
+from qa_agent.morphology import plural
 from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CORE, CheckedStage, Place
 from qa_agent.plan.terms import Term
-from qa_agent.verbalize.sentences import Speaker, plural
+from qa_agent.verbalize.sentences import Speaker
 
 NAMES_SHOWN = 6
 NAMES_IN_QUESTION = 3

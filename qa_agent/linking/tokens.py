@@ -4,7 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from qa_agent.linking.english import function_words, is_inflected, root
+from qa_agent.linking.english import function_words
+from qa_agent.morphology import is_irregular_form, is_plural, root
 from qa_agent.text import fold
 
 _WORD = re.compile(r"[^\W_]+")
@@ -30,14 +31,13 @@ class Token(NamedTuple):
 
     @property
     def is_plural(self) -> bool:
-        regular = self.word.endswith("s") and self.root != self.word and not self.word.endswith("ss")
-        return regular or self.word in ("people", "men", "women", "children")
+        return is_plural(self.word) and not self.is_function
 
     @property
     def is_past(self) -> bool:
-        return (self.word.endswith("ed") and self.root != self.word) or (
-            is_inflected(self.word) and not self.is_plural and not self.is_function
-        )
+        if self.word.endswith("ed") and self.root != self.word:
+            return True
+        return is_irregular_form(self.word) and not self.is_plural and not self.is_function
 
 
 def tidy(question: str) -> str:
@@ -45,22 +45,34 @@ def tidy(question: str) -> str:
 
 
 def tokenize(text: str) -> list[Token]:
-    quotes = [found.span() for found in _QUOTED.finditer(text)]
-    found = list(_WORD.finditer(text))
-    cased = any(char.islower() for char in text)
+    quotations = [match.span() for match in _QUOTED.finditer(text)]
+    has_lower_case = any(char.islower() for char in text)
     tokens: list[Token] = []
-    for one in found:
-        gap = text[tokens[-1].end if tokens else 0 : one.start()]
-        typed = word = fold(one[0])
-        if re.match(r"'t\b", text[one.end() :], re.IGNORECASE) and typed.endswith("n"):
-            word = _BEFORE_NT.get(typed, typed[:-1])
-        elif gap == "'" and typed == "t":
-            word = "not"
-        elif gap == "'" and typed in ("s", "re") and tokens and tokens[-1].word in _BEFORE_IS:
-            word = "is"
-        opens = not tokens or (bool(re.search(r"[.?!]\W*\s", gap)) and len(tokens[-1].typed) > 2)
-        capital = cased and one[0][0].isupper() and not opens and typed != "i"
-        quoted = any(start < one.start() and one.end() < end for start, end in quotes)
-        base = word[:-1] if re.fullmatch("[A-Z]{2,}s", one[0]) else word
-        tokens.append(Token(typed, word, root(base), one.start(), one.end(), gap, capital, quoted))
+    for match in _WORD.finditer(text):
+        start, end = match.span()
+        previous = tokens[-1] if tokens else None
+        gap = text[previous.end if previous else 0 : start]
+        typed = fold(match[0])
+        word = _spelt_out(typed, gap, previous, text[end:])
+        capital = has_lower_case and match[0][0].isupper() and typed != "i" and not _opens_sentence(gap, previous)
+        quoted = any(opening < start and end < closing for opening, closing in quotations)
+        is_plural_acronym = re.fullmatch("[A-Z]{2,}s", match[0])
+        base = word[:-1] if is_plural_acronym else word
+        tokens.append(Token(typed, word, root(base), start, end, gap, capital, quoted))
     return tokens
+
+
+def _spelt_out(typed: str, gap: str, previous: Token | None, following: str) -> str:
+    """The word that one half of a contraction stands for: "didn't" is did and not, and "who's" is who and is."""
+    if typed.endswith("n") and re.match(r"'t\b", following, re.IGNORECASE):
+        return _BEFORE_NT.get(typed, typed[:-1])
+    if gap == "'" and typed == "t":
+        return "not"
+    if gap == "'" and typed in ("s", "re") and previous and previous.word in _BEFORE_IS:
+        return "is"
+    return typed
+
+
+def _opens_sentence(gap: str, previous: Token | None) -> bool:
+    """A full stop after one or two letters ends an initial or a title, as in "Dr. Vane", and not a sentence."""
+    return previous is None or (bool(re.search(r"[.?!]\W*\s", gap)) and len(previous.typed) > 2)

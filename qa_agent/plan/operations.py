@@ -10,10 +10,10 @@ from datetime import datetime, time
 
 from qa_agent.catalog import NUMBERS, TIMES, Property
 from qa_agent.catalog.formats import UNCLEAR_DATE
+from qa_agent.morphology import indefinite
 from qa_agent.plan.model import PlanError
 from qa_agent.plan.periods import bounds
 from qa_agent.plan.terms import TOTALS, VARIABLES, Term, literal, test
-from qa_agent.text import indefinite
 
 SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 DATE_PARTS = ("year", "quarter", "month", "day", "weekday", "hour", "date")

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
+from qa_agent.morphology import indefinite, plural
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.terms import Term, ties
-from qa_agent.text import indefinite
-from qa_agent.verbalize.wording import numbered, plural
+from qa_agent.verbalize.wording import numbered
 
 
 class Characters:

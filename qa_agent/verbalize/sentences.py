@@ -3,15 +3,16 @@
 import re
 
 from qa_agent.catalog import Catalog, Edge
+from qa_agent.morphology import plural
 from qa_agent.plan.checked import CORE, Checked, CheckedStage, Place
 from qa_agent.plan.defaults import is_yes_no
 from qa_agent.plan.terms import Term, literal
 from qa_agent.text import name_words
 from qa_agent.verbalize.phrases import Phrases, is_temporal
 from qa_agent.verbalize.referring import Characters
-from qa_agent.verbalize.wording import edge_phrase, joined, plural
+from qa_agent.verbalize.wording import edge_phrase, joined
 
-__all__ = ["Speaker", "edge_phrase", "plural", "verbalize"]
+__all__ = ["Speaker", "edge_phrase", "verbalize"]
 
 
 def verbalize(plan: Checked) -> str:

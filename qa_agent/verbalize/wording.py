@@ -24,16 +24,6 @@ def edge_phrase(edge: Edge) -> str:
     return "has" if words == end else " ".join(["has", *words])
 
 
-def plural(noun: str) -> str:
-    if noun.endswith("person"):
-        return noun.removesuffix("person") + "people"
-    if noun.endswith("y") and noun[-2:-1] not in "aeiou":
-        return noun[:-1] + "ies"
-    if noun.endswith(("ss", "us", "x", "ch", "sh")):
-        return noun + "es"
-    return noun if noun.endswith("s") else noun + "s"
-
-
 def numbered(noun: str, number: int) -> str:
     return (_ORDINALS[number - 1] if number <= len(_ORDINALS) else f"{number}th ") + noun
 

@@ -4,29 +4,13 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-from qa_agent.text import stem, words
+from qa_agent.files import word_list
+from qa_agent.morphology import root
+from qa_agent.text import words
 
 
 def _lines(name: str) -> list[str]:
-    lines = (Path(__file__).parent / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line.strip() and not line.startswith("#")]
-
-
-@cache
-def _lemmas() -> dict[str, str]:
-    return {form: line.split()[0] for line in _lines("irregular") for form in line.split()[1:]}
-
-
-@lru_cache(maxsize=50_000)
-def root(word: str) -> str:
-    """The stem that all of a word's forms share: bought and buying both give buy. A reviewer is not a review."""
-    word = _lemmas().get(word, word)
-    base, derived = stem(word), re.search("(er|or|ion|ment|ance|ence|ity|ive)(s|ed|ing)?$", word)
-    return base + derived[1] if derived and len(base) <= derived.start() + 1 and len(word) > 4 else base
-
-
-def is_inflected(word: str) -> bool:
-    return word in _lemmas()
+    return word_list(Path(__file__).with_name(f"{name}.txt"))
 
 
 @cache
@@ -41,9 +25,12 @@ def _common() -> frozenset[str]:
 
 @lru_cache(maxsize=10_000)
 def is_common(word: str) -> bool:
-    base = re.sub("(est|ly)$", "", word)
-    forms = [word, *([base, base + "e", base[:-1], base[:-1] + "y"] if word.endswith(("est", "ly")) else [])]
-    return any(root(form) in _common() or form in _common() for form in forms if len(form) > 2 or form == word)
+    """Whether the word is an everyday one. Latest, biggest and happily count as late, big and happy."""
+    forms = [word]
+    if word.endswith(("est", "ly")):
+        base = re.sub("(est|ly)$", "", word)
+        forms += [form for form in (base, base + "e", base[:-1], base[:-1] + "y") if len(form) > 2]
+    return any(root(form) in _common() or form in _common() for form in forms)
 
 
 @cache
