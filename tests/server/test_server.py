@@ -24,7 +24,7 @@ def python(code, *arguments):
 
 
 @pytest.fixture(scope="module")
-def raced(tmp_path_factory):
+def raced(tmp_path_factory, neo4j_jars):
     """A new home, on which eight commands asked for the same sample at once."""
     home = tmp_path_factory.mktemp("raced") / "Zoë's home"
     code = (

@@ -130,7 +130,7 @@ def test_exported_cypher_gives_the_rows_uncapped(shop, capsys):
     assert len(rows) > 2 and shop.read(capsys.readouterr().out).rows == rows
 
 
-def test_a_file_of_questions_makes_a_sheet_each_and_is_not_overwritten(tmp_path):
+def test_a_file_of_questions_makes_a_sheet_each_and_is_not_overwritten(shop, tmp_path):
     questions, book = tmp_path / "questions.md", tmp_path / "book.xlsx"
     questions.write_text("How many products are there?\nWhat is the zorble of the quux?\n")
     command = ["ask", "--file", str(questions), "--graph", "shop", "--no-bank", "-o"]

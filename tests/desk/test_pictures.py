@@ -44,7 +44,7 @@ def test_boxes_never_overlap(count, data):
     assert all(abs(a[0] - b[0]) >= 200 or abs(a[1] - b[1]) >= 42 for a, b in combinations(points, 2))
 
 
-def test_the_schema_is_drawn_as_mermaid(capsys):
+def test_the_schema_is_drawn_as_mermaid(neo4j_jars, capsys):
     assert main(["draw", "--graph", "shop", "--no-bank"]) == 0
     text = capsys.readouterr().out
     number = {name: id_ for id_, name in re.findall(r'(n\d)\["(\w+)<br>', text)}

@@ -52,7 +52,7 @@ def say(assistant):
     return typed
 
 
-def test_piped_lines_are_answered_and_a_failure_does_not_end_the_chat(monkeypatch, capsys):
+def test_piped_lines_are_answered_and_a_failure_does_not_end_the_chat(shop, monkeypatch, capsys):
     typed = "\ufeffHow many products are there?\r\n\r\n/whyy\r\n/CYPHER\r\nexit\r\n/help\r\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
     assert main(SHOP) == 2
