@@ -1,5 +1,7 @@
 """The failures that a user is told about in one line, each with its exit status."""
 
+from collections.abc import Iterator
+
 
 class QaError(Exception):
     """Something failed. The message gives the cause and the next step."""
@@ -17,3 +19,12 @@ class Refused(QaError):
     """The request was understood, and will not be carried out."""
 
     exit_status = 3
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and each that led to it."""
+    while error is not None:
+        yield error
+        for member in getattr(error, "exceptions", ()):
+            yield from causes(member)
+        error = error.__cause__

@@ -14,6 +14,10 @@ class ModelError(QaError):
     """The model gave no reply, after whatever retries could help."""
 
 
+class ContextTooSmall(ModelError):
+    """The prompt does not fit the model, though a shorter one may."""
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str

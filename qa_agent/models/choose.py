@@ -27,7 +27,8 @@ def open_model(settings: Settings) -> Model | None:
             f'"{prefix}" in the model name "{settings.model}" is no known provider. For a local server, '
             "set OPENAI_BASE_URL (Ollama's is http://localhost:11434/v1)."
         )
-    from qa_agent.models.openai_chat import OpenAIModel
+    from qa_agent.models.openai_chat import ChatCompletionsModel, OpenAIModel, parse_base_url
 
     name = settings.model.removeprefix("openai:")
-    return OpenAIModel(name, settings.api_key, settings.base_url, settings.model_timeout)
+    is_openai = f".{parse_base_url(settings.base_url).hostname}".endswith(".api.openai.com")
+    return OpenAIModel(name, settings) if is_openai else ChatCompletionsModel(name, settings)

@@ -1,4 +1,4 @@
-"""What all real models share: a deadline, retries, and doing without a parameter that is refused."""
+"""What all real models share: a deadline, retries, and fitting a request to what the provider accepts."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -11,28 +11,33 @@ from tenacity import RetryCallState, Retrying, wait_exponential, wait_random
 
 from qa_agent import progress
 from qa_agent.errors import QaError
-from qa_agent.models.base import MAX_TOKENS, Messages, ModelError, Reply, Schema
-from qa_agent.models.faults import Fault
+from qa_agent.models.base import MAX_TOKENS, ContextTooSmall, Messages, ModelError, Reply, Schema
+from qa_agent.models.failures import Cause, RequestFailure
 from qa_agent.models.replies import without_wrapping
 
 T = TypeVar("T")
 ATTEMPTS = 4
 ROOM_TO_REASON = 12_000
+FEWEST_TOKENS = 500  # A lower limit leaves no room for a useful reply.
 _BACK_OFF = wait_exponential(0.25) + wait_random(0, 0.25)
+_RATE_LIMIT_FACTOR = 8  # A rate limit lasts longer than a server's hiccup.
 
 
 class HostedModel(ABC):
-    """Safe to share between threads. What it learns of the provider, it remembers for later requests."""
+    """Safe to share between threads. A change to the request is kept for later ones only if it gave a whole reply."""
 
     key_setting = "the provider's key"
     address_setting = "the provider's address"
 
     def __init__(self, name: str, seconds: float, title: str, secret: str | None = None) -> None:
         self.name = name
-        self._seconds, self._title, self._secret = seconds or None, title, secret
-        self._refused: set[str] = set()
+        self._seconds = seconds or None
+        self._title = title
+        self._secret = secret
+        self._refused: frozenset[str] = frozenset()
         self._room_to_reason = 0
-        # An SDK takes a second or more to import, which can pass while the graph is being read.
+        self._ceiling: int | None = None
+        # An SDK takes up to a second to import, which can pass while the graph is being read.
         self._client = _in_background(self._connect)
 
     @abstractmethod
@@ -40,57 +45,76 @@ class HostedModel(ABC):
         """Import the SDK and make its client. Sends nothing."""
 
     @abstractmethod
-    def _options(self, schema: Schema, max_tokens: int) -> dict[str, Any]:
+    def _options(self, schema: Schema, max_tokens: int, refused: frozenset[str]) -> dict[str, Any]:
         """The request's parameters, any of which it can do without."""
 
     @abstractmethod
     def _send(self, client: Any, messages: Messages, options: dict[str, Any]) -> Reply: ...
 
     def complete(self, messages: Messages, schema: Schema = None, max_tokens: int = MAX_TOKENS) -> Reply:
-        retrying = Retrying(retry=_worth_another, wait=_pause, before_sleep=_tell_of_wait)
-        room = self._room_to_reason
+        limit = max_tokens + self._room_to_reason
+        reply, granted = self._request(messages, schema, min(limit, self._ceiling or limit))
+        if not reply.cut_off:
+            return reply
+        self._ceiling = None  # The account may have gained credit since the ceiling was met.
+        # A token is about four characters, so a much shorter text means that thinking used up the limit.
+        spent_on_thinking = len(reply.text) < granted
+        if not spent_on_thinking or self._room_to_reason or granted < limit:
+            return reply
+        second, _ = self._request(messages, schema, max_tokens + ROOM_TO_REASON)
+        if not second.cut_off:
+            self._room_to_reason = ROOM_TO_REASON
+        return replace(
+            second,
+            input_tokens=_sum(reply.input_tokens, second.input_tokens),
+            output_tokens=_sum(reply.output_tokens, second.output_tokens),
+        )
+
+    def _request(self, messages: Messages, schema: Schema, max_tokens: int) -> tuple[Reply, int]:
+        """The reply, and the token limit that the provider granted."""
+        retrying = Retrying(retry=_is_worth_retrying, wait=_seconds_to_wait, before_sleep=_tell_of_wait)
         try:
-            reply: Reply = retrying(self._attempt, messages, schema, max_tokens + room)
-            if reply.cut_off and not reply.text and not room:
-                # A reasoning model spends the same allowance on thinking, and has not begun to answer.
-                self._room_to_reason = ROOM_TO_REASON
-                again = retrying(self._attempt, messages, schema, max_tokens + ROOM_TO_REASON)
-                return replace(
-                    again,
-                    input_tokens=_sum(reply.input_tokens, again.input_tokens),
-                    output_tokens=_sum(reply.output_tokens, again.output_tokens),
-                )
-        except Fault as fault:
+            return retrying(self._negotiate, messages, schema, max_tokens)
+        except RequestFailure as failure:
             if self._secret and len(self._secret) >= 8:
-                fault.said = fault.said.replace(self._secret, "[key]")
-            raise ModelError(fault.explain(self._title, self.key_setting, self.address_setting)) from None
-        return reply
+                failure.message = failure.message.replace(self._secret, "[key]")
+            kind = ContextTooSmall if failure.context_is_full else ModelError
+            raise kind(failure.explain(self._title, self.key_setting, self.address_setting)) from None
 
-    def _attempt(self, messages: Messages, schema: Schema, max_tokens: int) -> Reply:
+    def _negotiate(self, messages: Messages, schema: Schema, max_tokens: int) -> tuple[Reply, int]:
+        """Send the request, halving a token limit that is too high and leaving out a parameter that is refused."""
+        refused, met_ceiling = self._refused, False
         while True:
-            options = {
-                key: value for key, value in self._options(schema, max_tokens).items() if key not in self._refused
-            }
+            options = self._options(schema, max_tokens, refused)
+            options = {name: value for name, value in options.items() if name not in refused}
             try:
-                reply = self._within_deadline(messages, options)
-            except QaError:
-                raise
-            except Exception as error:
-                fault = Fault.of(error)
-                refused = next((key for key in options if fault.refuses(key)), None)
-                if refused is None:
-                    raise fault from None
-                self._refused.add(refused)
-            else:
-                return replace(reply, text=without_wrapping(reply.text))
+                reply = self._send_within_deadline(messages, options)
+                break
+            except RequestFailure as failure:
+                if (failure.limit_is_too_high or failure.context_is_full) and max_tokens >= 2 * FEWEST_TOKENS:
+                    max_tokens //= 2
+                    met_ceiling = not failure.context_is_full  # The room left in a context depends on the prompt.
+                elif name := next(filter(failure.refuses, options), None):
+                    refused |= {name}
+                else:
+                    raise
+        self._refused |= refused
+        if met_ceiling:
+            self._ceiling = max_tokens
+        return replace(reply, text=without_wrapping(reply.text)), max_tokens
 
-    def _within_deadline(self, messages: Messages, options: dict[str, Any]) -> Reply:
+    def _send_within_deadline(self, messages: Messages, options: dict[str, Any]) -> Reply:
         """An SDK's own limit is on each read, so a server that drips bytes would never reach it."""
-        client = self._client.result()
-        sending = _in_background(lambda: self._send(client, messages, options))
-        if not wait([sending], self._seconds).done:
-            raise Fault("", timed_out=True)
-        return sending.result()
+        try:
+            client = self._client.result()
+            sending = _in_background(lambda: self._send(client, messages, options))
+            if not wait([sending], self._seconds).done:
+                raise RequestFailure(cause=Cause.TIMED_OUT)
+            return sending.result()
+        except QaError:
+            raise
+        except Exception as error:
+            raise RequestFailure.from_error(error) from None
 
 
 def _in_background(work: Callable[[], T]) -> Future[T]:
@@ -107,19 +131,25 @@ def _in_background(work: Callable[[], T]) -> Future[T]:
     return future
 
 
-def _fault(state: RetryCallState) -> Fault | None:
+def _failure(state: RetryCallState) -> RequestFailure | None:
     error = state.outcome.exception() if state.outcome else None
-    return error if isinstance(error, Fault) else None
+    return error if isinstance(error, RequestFailure) else None
 
 
-def _worth_another(state: RetryCallState) -> bool:
-    fault = _fault(state)
-    return fault is not None and fault.may_pass and state.attempt_number < (2 if fault.unreachable else ATTEMPTS)
+def _is_worth_retrying(state: RetryCallState) -> bool:
+    failure = _failure(state)
+    if failure is None or not failure.is_transient:
+        return False
+    return state.attempt_number < (2 if failure.cause is Cause.UNREACHABLE else ATTEMPTS)
 
 
-def _pause(state: RetryCallState) -> float:
-    fault = _fault(state)
-    return fault.wait if fault and fault.wait is not None else _BACK_OFF(state)
+def _seconds_to_wait(state: RetryCallState) -> float:
+    failure = _failure(state)
+    if failure and failure.wait is not None:
+        return failure.wait
+    if failure and failure.status == 429:
+        return _RATE_LIMIT_FACTOR * _BACK_OFF(state)
+    return _BACK_OFF(state)
 
 
 def _tell_of_wait(state: RetryCallState) -> None:

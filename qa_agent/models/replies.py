@@ -11,7 +11,7 @@ _REASONING = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _END_TOKENS = re.compile(r"(?:(?:<\|[\w▁]{1,30}\|>|</s>|<eos>|<end_of_turn>)\s{0,4}){1,4}\Z")
-_PIECES = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}]', re.DOTALL)
+_STRINGS_AND_BRACES = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}]', re.DOTALL)
 
 
 def without_wrapping(text: str) -> str:
@@ -38,9 +38,10 @@ def json_in(text: str) -> dict[str, Any] | None:
 
 
 def _closing(text: str, start: int) -> int:
+    """Where the object that opens at `start` ends, or 0 if it never does."""
     depth = 0
-    for piece in _PIECES.finditer(text, start):
-        depth += (piece[0] == "{") - (piece[0] == "}")
+    for match in _STRINGS_AND_BRACES.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(match[0], 0)
         if depth == 0:
-            return piece.end()
+            return match.end()
     return 0
