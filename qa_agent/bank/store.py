@@ -9,7 +9,7 @@ from qa_agent.bank.pairs import Pair
 from qa_agent.errors import QaError
 from qa_agent.graph import Graph
 from qa_agent.vocabulary.model import SECTIONS, Vocabulary, entries
-from qa_agent.vocabulary.validation import ValidationError, shaped
+from qa_agent.vocabulary.validation import ValidationError, normalize
 
 VERSION = 1
 _LISTS = ("ignore", "covered")
@@ -25,7 +25,7 @@ def fetch(bank: Graph, key: str) -> tuple[Vocabulary, dict[str, Any]]:
     for section, name, text in bank.read(query, {"graph": key}).rows:
         try:
             # Others can write to a shared bank, so an entry is checked like a file's.
-            entry = shaped("ignore" if section == "covered" else section, json.loads(text))
+            entry = normalize("ignore" if section == "covered" else section, json.loads(text))
         except (ValidationError, ValueError, TypeError, KeyError):
             progress.tell(f"The bank's entry {section} {name} is damaged, and is left out.")
             continue

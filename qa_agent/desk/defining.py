@@ -10,7 +10,7 @@ from qa_agent.errors import UsageError
 from qa_agent.plan import PlanError
 from qa_agent.vocabulary.definitions import Source
 from qa_agent.vocabulary.model import applied, entries, locate
-from qa_agent.vocabulary.validation import ValidationError, formula_kind, property_keys, spelt
+from qa_agent.vocabulary.validation import ValidationError, formula_kind, property_keys, resolve_name
 
 _LINE = re.compile(r"(?P<name>.+?)\s*(?P<sign>[=:])\s*(?P<body>\S.*)", re.DOTALL)
 _WORDS_IN = {"labels": "nouns", "properties": "nouns", "measures": "nouns", "filters": "words", "links": "verbs"}
@@ -24,8 +24,8 @@ def define(assistant: Assistant, line: str) -> str:
         )
     try:
         section, key, entry = (_formula if found["sign"] == "=" else _words)(assistant, found["name"], found["body"])
-    except ValidationError as unfit:
-        raise UsageError(f"Nothing was defined: {unfit.fault.message}.") from None
+    except ValidationError as error:
+        raise UsageError(f"Nothing was defined: {error.problem.message}.") from None
     path = assistant.indexer.define(section, key, entry)
     if found["sign"] == "=":
         return f"Defined the {section[:-1]} {key} in {path.name}."
@@ -46,7 +46,7 @@ def _formula(assistant: Assistant, name: str, formula: str) -> tuple[str, str, d
         raise ValidationError(f"{phrase} cannot be a name. Use letters, digits and spaces")
     owners = [one for one in catalog.owners.values() if not one.within]
     if prefix:
-        prefix = spelt(prefix, list(dict.fromkeys([*catalog.labels, *catalog.types])), "label or type")
+        prefix = resolve_name(prefix, list(dict.fromkeys([*catalog.labels, *catalog.types])), "label or type")
         owners = [catalog.labels.get(prefix) or catalog.types[prefix]]
     else:
         used = set(re.findall(r"\w+", formula))
@@ -82,7 +82,11 @@ def _words(assistant: Assistant, name: str, listed: str) -> tuple[str, str, dict
     links = {f"{edge.start}>{edge.type}>{edge.end}": edge.type for edge in catalog.edges}
     keys = [*catalog.labels, *catalog.types, *property_keys(catalog)]
     bare = [key for key in keys if key.partition(".")[2].casefold() == name.casefold()]
-    key = name if read_path(name) else spelt(bare[0] if len(bare) == 1 else name, list(dict.fromkeys(keys)), "name")
+    key = (
+        name
+        if read_path(name)
+        else resolve_name(bare[0] if len(bare) == 1 else name, list(dict.fromkeys(keys)), "name")
+    )
     if key in catalog.labels:
         section = "labels"
     elif locate(key, catalog):

@@ -127,7 +127,7 @@ def _bank(settings: Settings) -> Iterator[Finding]:
 
 def _model(settings: Settings) -> Iterator[Finding]:
     from qa_agent.models import open_model
-    from qa_agent.models.openai_chat import OPENAI, OpenAIModel
+    from qa_agent.models.openai_chat import OPENAI_URL, OpenAIModel
 
     model = open_model(settings)
     if model is None:
@@ -143,7 +143,7 @@ def _model(settings: Settings) -> Iterator[Finding]:
             "model host", "note", f"LangChain's provider {provider} and its own variables choose it. It sees {sent}."
         )
         return
-    parts = urlsplit(settings.base_url or OPENAI)
+    parts = urlsplit(settings.base_url or OPENAI_URL)
     exposed = parts.scheme == "http" and not _is_local(parts.hostname)
     text = (
         f"{parts.netloc}, {_origin(settings, 'base_url')}. It sees {sent}."

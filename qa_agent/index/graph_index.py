@@ -12,7 +12,7 @@ from qa_agent.linking import Linker
 from qa_agent.secrecy import looks_secret
 from qa_agent.vocabulary.lexicon import Lexicon
 from qa_agent.vocabulary.model import Vocabulary, applied, overruled, value_aliases, without
-from qa_agent.vocabulary.pruning import fitting, misfit
+from qa_agent.vocabulary.pruning import prune_stale, why_stale
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ def assembled(
     if definitions:
         known = _defined(snapshot, learnt, definitions, graph)
     else:
-        known = GraphIndex(snapshot, snapshot.catalog, fitting(learnt, snapshot.catalog), {})
+        known = GraphIndex(snapshot, snapshot.catalog, prune_stale(learnt, snapshot.catalog), {})
     others = {name: entry for name, entry in shared.items() if name not in known.approved | known.unfit}
     if not others:
         return known
-    usable = {name: entry for name, entry in others.items() if not misfit(entry, known.catalog)}
+    usable = {name: entry for name, entry in others.items() if not why_stale(entry, known.catalog)}
     return replace(known, approved=known.approved | usable)
 
 
@@ -69,9 +69,11 @@ def _defined(snapshot: Snapshot, learnt: Vocabulary, path: Path, graph: str) -> 
         progress.tell(f"{path} is for the graph {source.data['graph']}, so only what it hides is used.")
         names = {name for owner in catalog.owners.values() for name in owner.properties}
         visible = without(catalog, sorted(filter(source.hides, names)))
-        return GraphIndex(snapshot, visible, fitting(learnt, visible), {})
+        return GraphIndex(snapshot, visible, prune_stale(learnt, visible), {})
     own = read_definitions(source, catalog, learnt)
     for reason in own.unfit.values():
         progress.tell(f"{reason} That question is not used until it is mended or kept again.")
     visible = without(catalog, own.hidden)
-    return GraphIndex(snapshot, visible, fitting(overruled(learnt, own.vocabulary), visible), own.approved, own.unfit)
+    return GraphIndex(
+        snapshot, visible, prune_stale(overruled(learnt, own.vocabulary), visible), own.approved, own.unfit
+    )

@@ -199,9 +199,9 @@ class Indexer:
         sample = shipped("datasets") / self.graph.key / "vocabulary.yaml"
         if sample.exists():
             from qa_agent.vocabulary.definitions import Source
-            from qa_agent.vocabulary.validation import sound
+            from qa_agent.vocabulary.validation import validate
 
-            layers.append(sound(Source(sample).data, snapshot.catalog)[0])
+            layers.append(validate(Source(sample).data, snapshot.catalog)[0])
         if not self.settings.no_bank and (self.settings.bank_uri or self._banked.exists()):
             from qa_agent.bank import store
 
@@ -212,22 +212,20 @@ class Indexer:
         return merged(*layers, learnt), approved if self.settings.bank_uri else {}
 
     def _taught(self, model: "Model", learnt: Vocabulary, approved: dict[str, Any], report: Indexed) -> Vocabulary:
-        from qa_agent.models import ModelError
-        from qa_agent.vocabulary.generate import learn, pieces
+        from qa_agent.vocabulary.generate import chunks, generate
 
         visible = self._read_back().visible
-        wanted = pieces(visible, learnt, not self.settings.no_values)
+        wanted = chunks(visible, learnt, not self.settings.no_values)
         with progress.bar(f"Asking {model.name} for vocabulary", len(wanted)) as advance:
-            for piece in wanted:
-                report.calls += 1
-                try:
-                    taught, faults = learn(piece, model, visible)
-                except ModelError as error:
-                    report.failures.append(str(error))
-                else:
-                    learnt = merged(taught, learnt)
-                    self.shelf.keep(learnt, approved)
-                    report.dropped += map(str, faults)
+            for chunk in wanted:
+                for generated in generate(chunk, model, visible):
+                    report.calls += 1
+                    report.dropped += map(str, generated.dropped)
+                    if generated.failure:
+                        report.failures.append(generated.failure)
+                    if generated.vocabulary:
+                        learnt = merged(generated.vocabulary, learnt)
+                        self.shelf.keep(learnt, approved)
                 advance(1)
         return learnt
 

@@ -11,8 +11,8 @@ from qa_agent.catalog import Catalog
 from qa_agent.errors import UsageError
 from qa_agent.files import read_text
 from qa_agent.vocabulary.model import SECTIONS, VERSION, Vocabulary, applied, overruled, without
-from qa_agent.vocabulary.pruning import fitting, misfit
-from qa_agent.vocabulary.validation import Fault, ValidationError, property_keys, shaped, sound, spelt
+from qa_agent.vocabulary.pruning import prune_stale, why_stale
+from qa_agent.vocabulary.validation import Problem, ValidationError, normalize, property_keys, resolve_name, validate
 
 MAX_CHARACTERS = 5_000_000
 KEYS = ("version", "graph", *SECTIONS, "ignore", "hidden", "approved")
@@ -62,12 +62,13 @@ class Source:
             problem = getattr(error, "problem", None) or getattr(error, "reason", error)
             raise self._at(mark.line if mark else 0, f"not valid YAML ({problem})") from None
         if not isinstance(data or {}, dict):
-            raise self.error(Fault((), "expected sections such as `labels:` and `measures:`"))
+            raise self.error(Problem((), "expected sections such as `labels:` and `measures:`"))
         self.data = {str(key).lower(): value for key, value in (data or {}).items()}
-        for key in (key for key in self.data if key not in KEYS):
-            raise self.error(Fault((key,), f"no such section. The sections are: {', '.join(KEYS)}"))
+        for key in self.data:
+            if key not in KEYS:
+                raise self.error(Problem((key,), f"no such section. The sections are: {', '.join(KEYS)}"))
         if str(self.data.get("version", VERSION)) != str(VERSION):
-            raise self.error(Fault(("version",), f"this qa-agent reads version {VERSION}. Upgrade it"))
+            raise self.error(Problem(("version",), f"this qa-agent reads version {VERSION}. Upgrade it"))
 
     def is_for(self, graph: str) -> bool:
         return str(self.data.get("graph") or graph).casefold() == graph.casefold()
@@ -79,15 +80,15 @@ class Source:
     @cached_property
     def hidden(self) -> list[str]:
         try:
-            return list(shaped("hidden", self.data["hidden"])) if self.data.get("hidden") else []
-        except ValidationError as unfit:
+            return list(normalize("hidden", self.data["hidden"])) if self.data.get("hidden") else []
+        except ValidationError as error:
             raise self.error(
-                Fault(("hidden", *unfit.fault.at), "expected a list of names, such as Person.salary")
+                Problem(("hidden", *error.problem.at), "expected a list of names, such as Person.salary")
             ) from None
 
-    def error(self, fault: Fault) -> UsageError:
+    def error(self, problem: Problem) -> UsageError:
         node, line = self.root, 0
-        for part in fault.at:
+        for part in problem.at:
             if isinstance(node, yaml.MappingNode):
                 for key, value in node.value:
                     if str(key.value).lower() == str(part).lower():
@@ -95,7 +96,7 @@ class Source:
             elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
                 node = node.value[part]
                 line = node.start_mark.line
-        return self._at(line, str(fault))
+        return self._at(line, str(problem))
 
     def _at(self, line: int, message: str) -> UsageError:
         """The line may fail for something that came with pasting it, and is hard to see."""
@@ -107,7 +108,10 @@ class Source:
         """Either can make a small file take all the memory or stack there is."""
         depth = 0
         for event in yaml.parse(self.text, _Loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if depth > 20 or isinstance(event, yaml.AliasEvent):
                 cause = "nested over 20 deep" if depth > 20 else "aliases (*name) are not read. Write the value out"
                 raise self._at(event.start_mark.line if event.start_mark else 0, cause)
@@ -135,28 +139,28 @@ def read_definitions(source: Source, catalog: Catalog, learnt: Vocabulary) -> De
     try:
         for index, key in enumerate(source.hidden):
             at = ("hidden", index)
-            hidden.append(spelt(key, keys, "property"))
+            hidden.append(resolve_name(key, keys, "property"))
         visible = without(catalog, hidden)
-        vocabulary, faults = sound(source.data, visible, learnt)
-        if faults:
-            raise source.error(faults[0])
-        approved, unfit_plans, at = {}, {}, ("approved",)
+        vocabulary, problems = validate(source.data, visible, learnt)
+        if problems:
+            raise source.error(problems[0])
+        approved, stale_plans, at = {}, {}, ("approved",)
         listed = source.data.get("approved") or {}
         if not isinstance(listed, dict):
             raise ValidationError("expected a mapping of names to questions")
-        whole = applied(visible, fitting(overruled(learnt, vocabulary), visible)) if listed else visible
+        whole = applied(visible, prune_stale(overruled(learnt, vocabulary), visible)) if listed else visible
         for name, entry in listed.items():
             at = ("approved", name)
-            entry = shaped("approved", entry)
+            entry = normalize("approved", entry)
             if ("plan" in entry) == ("cypher" in entry):
                 raise ValidationError("give either a plan or cypher")
-            if reason := misfit(entry, whole):
-                unfit_plans[str(name)] = str(source.error(Fault((*at, "plan"), reason)))
+            if reason := why_stale(entry, whole):
+                stale_plans[str(name)] = str(source.error(Problem((*at, "plan"), reason)))
             else:
                 approved[str(name)] = entry
-    except ValidationError as unfit:
-        raise source.error(Fault((*at, *unfit.fault.at), unfit.fault.message)) from None
-    return Definitions(vocabulary, tuple(hidden), approved, unfit_plans)
+    except ValidationError as error:
+        raise source.error(error.problem.under(*at)) from None
+    return Definitions(vocabulary, tuple(hidden), approved, stale_plans)
 
 
 def as_yaml(data: Any) -> str:

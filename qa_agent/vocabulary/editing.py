@@ -5,6 +5,8 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.error import CommentMark
+from ruamel.yaml.tokens import CommentToken
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from qa_agent.errors import UsageError
@@ -29,8 +31,16 @@ def with_entry(source: Source, section: str, key: str, entry: Any) -> str:
     body = document[section_key]
     # The entry goes through text, so that it is quoted as our reader needs.
     [(new_key, value)] = editor.load(as_yaml({key: entry})).items()
-    # The other sections' names are the graph's, which are read in any letter case.
-    body[new_key if section == "approved" else _key_in_any_case(body, new_key)] = value
+    if section != "approved":  # The other sections' names are the graph's, which are read in any letter case.
+        new_key = _key_in_any_case(body, new_key)
+    # ruamel files the comments that follow an entry under its last value, so they are moved below the new entry.
+    preceding_key = new_key if new_key in body else next(reversed(body), None)
+    comments_below = _take_comments_below(body, preceding_key) if body else ""
+    body[new_key] = value
+    if comments_below:
+        holder, last_key = _last_value(body, new_key)
+        token = CommentToken(f"\n{comments_below}", CommentMark(0))
+        holder.ca.items[last_key] = [None, None, token, None] if isinstance(holder, dict) else [token, None, None, None]
     output = io.StringIO()
     editor.dump(document, output)
     return output.getvalue()
@@ -49,3 +59,23 @@ def _editor_for(text: str) -> YAML:
 
 def _key_in_any_case(mapping: Any, wanted: str) -> Any:
     return next((key for key in mapping if str(key).casefold() == wanted.casefold()), wanted)
+
+
+def _last_value(holder: Any, key: Any) -> tuple[Any, Any]:
+    """The mapping or list, and the key in it, of what stands on an entry's last line."""
+    value = holder[key]
+    if not isinstance(value, dict | list) or not value or value.fa.flow_style():  # type: ignore[union-attr]
+        return holder, key
+    return _last_value(value, next(reversed(value)) if isinstance(value, dict) else len(value) - 1)
+
+
+def _take_comments_below(body: Any, key: Any) -> str:
+    """Remove and return the comments and blank lines under an entry. One at the end of its own line stays."""
+    holder, last_key = _last_value(body, key)
+    slots = holder.ca.items.get(last_key)
+    token = slots and slots[2 if isinstance(holder, dict) else 0]
+    if not token:
+        return ""
+    own_line, _, below = token.value.partition("\n")
+    token.value = f"{own_line}\n"
+    return str(below)

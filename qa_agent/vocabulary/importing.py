@@ -9,7 +9,7 @@ from qa_agent.files import read_text
 from qa_agent.models import json_in
 from qa_agent.vocabulary.definitions import Source
 from qa_agent.vocabulary.model import SECTIONS, Vocabulary, entries, merged
-from qa_agent.vocabulary.validation import Fault, sound
+from qa_agent.vocabulary.validation import Problem, validate
 
 _FENCED = re.compile(r"^```\w*[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -24,9 +24,9 @@ def imported(path: Path, catalog: Catalog, learnt: Vocabulary) -> tuple[Vocabula
             text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
         source = Source(path, text)
         data = source.data
-    brought, faults = sound(data, catalog, learnt)
-    faults += [Fault((name,), "this belongs in qa-agent.yaml") for name in ("hidden", "approved") if data.get(name)]
-    told = [str(source.error(fault)) if source else f"{path}: {fault}." for fault in faults]
+    brought, problems = validate(data, catalog, learnt)
+    problems += [Problem((name,), "this belongs in qa-agent.yaml") for name in ("hidden", "approved") if data.get(name)]
+    told = [str(source.error(problem)) if source else f"{path}: {problem}." for problem in problems]
     if not any(brought.values()):
         raise UsageError(told[0] if told else f"{path} holds no vocabulary. See docs/definitions.md.")
     rest = {

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from qa_agent.catalog import Catalog, ElementType, Property
+from qa_agent.catalog import Catalog, Edge, ElementType, Property
 from qa_agent.catalog.hops import read_path
 from qa_agent.catalog.naming import with_naming
-from qa_agent.linking.english import root
+from qa_agent.morphology import root
 from qa_agent.text import words
 
 VERSION = 1
 SECTIONS = ("labels", "properties", "links", "measures", "filters", "values")
+FORMULA_SECTIONS = ("measures", "filters")
 PHRASES = ("nouns", "verbs", "more", "less", "reverse", "start", "end", "start_rank", "end_rank", "words")
 Vocabulary = dict[str, Any]
 
@@ -40,39 +41,52 @@ def merged(*layers: Vocabulary) -> Vocabulary:
     for layer in layers:
         for section in SECTIONS:
             for key, entry in entries(layer, section):
-                old = result.setdefault(section, {}).get(key, {})
-                lists = (name for name in entry if name in PHRASES or section == "values")
-                result[section][key] = old | entry | {n: list(dict.fromkeys(old.get(n, []) + entry[n])) for n in lists}
+                combined = result.setdefault(section, {}).setdefault(key, {})
+                for field, value in entry.items():
+                    combined[field] = (
+                        _union(combined.get(field, []), value) if _holds_phrases(section, field) else value
+                    )
         for name in ("ignore", "covered"):
             if layer.get(name):
-                result[name] = list(dict.fromkeys(result.get(name, []) + layer[name]))
+                result[name] = _union(result.get(name, []), layer[name])
     return result
 
 
 def overruled(learnt: Vocabulary, own: Vocabulary) -> Vocabulary:
     """The user's words win: a phrase that they define loses every meaning that was only learnt."""
-    claimed = {roots(phrase) for _, entry in entries(own, *SECTIONS) for n in PHRASES for phrase in entry.get(n, ())}
-    claimed |= {
-        roots(phrase) for _, entry in entries(own, "values") for phrases in entry.values() for phrase in phrases
-    }
-    defined = {roots(key.rpartition(".")[2]) for key, _ in entries(own, "measures", "filters")}
-    claimed |= defined
+    formula_names = {_formula_name(key) for key, _ in entries(own, *FORMULA_SECTIONS)}
+    claimed = set(formula_names)
+    for section in SECTIONS:
+        for _, entry in entries(own, section):
+            for field, value in entry.items():
+                if _holds_phrases(section, field):
+                    claimed.update(map(roots, value))
 
-    def kept(phrases: list[str]) -> list[str]:
+    def unclaimed(phrases: list[str]) -> list[str]:
         return [phrase for phrase in phrases if roots(phrase) not in claimed]
 
-    rest: Vocabulary = {"ignore": kept(learnt.get("ignore", []))}
+    rest: Vocabulary = {"ignore": unclaimed(learnt.get("ignore", []))}
     for section in SECTIONS:
-        rest[section] = {
-            key: {
-                name: kept(value) if name in PHRASES or section == "values" else value for name, value in entry.items()
+        rest[section] = {}
+        for key, entry in entries(learnt, section):
+            if section in FORMULA_SECTIONS and key not in own.get(section, {}) and _formula_name(key) in formula_names:
+                continue  # The user's formula of this name, under another label, replaces it.
+            rest[section][key] = {
+                field: unclaimed(value) if _holds_phrases(section, field) else value for field, value in entry.items()
             }
-            for key, entry in entries(learnt, section)
-            if section not in ("measures", "filters")
-            or key in own.get(section, {})
-            or roots(key.rpartition(".")[2]) not in defined
-        }
     return merged(rest, own)
+
+
+def _holds_phrases(section: str, field: str) -> bool:
+    return field in PHRASES or section == "values"
+
+
+def _union(first: list[str], second: list[str]) -> list[str]:
+    return list(dict.fromkeys(first + second))
+
+
+def _formula_name(key: str) -> tuple[str, ...]:
+    return roots(key.rpartition(".")[2])
 
 
 def without(catalog: Catalog, hidden: Iterable[str]) -> Catalog:
@@ -81,11 +95,11 @@ def without(catalog: Catalog, hidden: Iterable[str]) -> Catalog:
     for key in hidden:
         found = locate(key, catalog)
         name = found[1] if found else key
-        for one in owners.values():
-            if name in one.properties and (not found or catalog.overlap(found[0].key, one.key)):
-                rest = {other: kept for other, kept in one.properties.items() if other != name}
-                owners[one.key] = with_naming(
-                    replace(one, properties=rest, hidden=(*one.hidden, name), naming=(), show=())
+        for owner in owners.values():
+            if name in owner.properties and (not found or catalog.overlap(found[0].key, owner.key)):
+                rest = {other: kept for other, kept in owner.properties.items() if other != name}
+                owners[owner.key] = with_naming(
+                    replace(owner, properties=rest, hidden=(*owner.hidden, name), naming=(), show=())
                 )
     return _rebuilt(catalog, owners)
 
@@ -94,35 +108,37 @@ def applied(catalog: Catalog, vocabulary: Vocabulary) -> Catalog:
     """The catalog with the vocabulary's measures, filters, and ways of showing and reading."""
     owners = dict(catalog.owners)
     for name, entry in entries(vocabulary, "labels"):
-        for label in (one for one in catalog.labels.values() if name == one.name or name in one.within):
-            show = tuple(
-                one
-                for one in entry.get("show", ())
-                if one in label.properties and label.properties[one].kind != "vector"
-            )
-            label = owners[label.key]
-            date = entry["date"] if entry.get("date") in label.properties else label.date
-            owners[label.key] = replace(
-                label, show=show or label.show, date=date, person=entry.get("person", label.person)
-            )
+        for label in catalog.labels.values():
+            if name == label.name or name in label.within:
+                owners[label.key] = _with_label_entry(owners[label.key], entry)
     for section, field, kind in (("measures", "formula", "float"), ("filters", "when", "boolean")):
         for key, entry in entries(vocabulary, section):
             if found := locate(key, catalog, existing=False):
-                made = {found[1]: Property(found[1], kind, formula=entry[field], present=found[0].count)}
-                for one in list(owners.values()):
-                    if one.key == found[0].key or found[0].key in one.within:
-                        owners[one.key] = replace(one, properties=made | one.properties)
-    links = {
-        path[0]._replace(way=">"): entry
-        for key, entry in entries(vocabulary, "links")
-        if len(path := read_path(key)) == 1 and path[0].way != "<"
-    }
-    edges = []
+                definer, name = found
+                computed = {name: Property(name, kind, formula=entry[field], present=definer.count)}
+                for owner in list(owners.values()):
+                    if owner.key == definer.key or definer.key in owner.within:
+                        owners[owner.key] = replace(owner, properties=computed | owner.properties)
+    return replace(_rebuilt(catalog, owners), edges=tuple(_edges_with_links(catalog, vocabulary)))
+
+
+def _with_label_entry(label: ElementType, entry: dict[str, Any]) -> ElementType:
+    showable = {name for name, stored in label.properties.items() if stored.kind != "vector"}
+    show = tuple(name for name in entry.get("show", ()) if name in showable)
+    date = entry["date"] if entry.get("date") in label.properties else label.date
+    return replace(label, show=show or label.show, date=date, person=entry.get("person", label.person))
+
+
+def _edges_with_links(catalog: Catalog, vocabulary: Vocabulary) -> Iterator[Edge]:
+    single_edges = {}
+    for key, entry in entries(vocabulary, "links"):
+        path = read_path(key)
+        if len(path) == 1 and path[0].way != "<":
+            single_edges[path[0]._replace(way=">")] = entry
     for edge in catalog.edges:
-        entry = links.get(edge.hop._replace(way=">"), {})
+        entry = single_edges.get(edge.hop._replace(way=">"), {})
         mutual = entry.get("mutual", edge.mutual) and catalog.overlap(edge.start, edge.end)
-        edges.append(replace(edge, mutual=mutual, reads=entry.get("reads", "")))
-    return replace(_rebuilt(catalog, owners), edges=tuple(edges))
+        yield replace(edge, mutual=mutual, reads=entry.get("reads", ""))
 
 
 def value_aliases(catalog: Catalog, vocabulary: Vocabulary) -> dict[tuple[str, ...], list[tuple[str, str, str]]]:
@@ -136,5 +152,6 @@ def value_aliases(catalog: Catalog, vocabulary: Vocabulary) -> dict[tuple[str, .
 
 
 def _rebuilt(catalog: Catalog, owners: dict[str, ElementType]) -> Catalog:
-    labels, types = ({one.name: one for one in owners.values() if one.is_type == kind} for kind in (False, True))
+    labels = {owner.name: owner for owner in owners.values() if not owner.is_type}
+    types = {owner.name: owner for owner in owners.values() if owner.is_type}
     return Catalog(labels, types, catalog.edges)

@@ -9,7 +9,7 @@ from qa_agent.vocabulary.model import SECTIONS, Vocabulary, applied, entries, lo
 from qa_agent.vocabulary.validation import drop_bad_formulas
 
 
-def fitting(vocabulary: Vocabulary, catalog: Catalog) -> Vocabulary:
+def prune_stale(vocabulary: Vocabulary, catalog: Catalog) -> Vocabulary:
     """The entries that still fit. The others stay on disk, and return when the graph fits them again."""
     kept = merged(vocabulary)
     for section in SECTIONS:
@@ -19,7 +19,7 @@ def fitting(vocabulary: Vocabulary, catalog: Catalog) -> Vocabulary:
     return kept
 
 
-def misfit(entry: dict[str, Any], catalog: Catalog) -> str:
+def why_stale(entry: dict[str, Any], catalog: Catalog) -> str:
     """Why an approved question's Plan cannot run, or nothing if it can."""
     try:
         if "plan" in entry:

@@ -16,7 +16,7 @@ def _split(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
 
 
-class Form(BaseModel):
+class Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -28,14 +28,14 @@ class Form(BaseModel):
         return {str(name).strip().lower(): value for name, value in given.items() if value is not None}
 
 
-class Label(Form):
+class Label(Entry):
     nouns: Words = []
     show: Words = []
     date: Text = ""
     person: bool | None = None
 
 
-class Quantity(Form):
+class Quantity(Entry):
     nouns: Words = []
     verbs: Words = []
     more: Words = []
@@ -53,12 +53,12 @@ class Measure(Quantity):
     formula: Text
 
 
-class Filter(Form):
+class Filter(Entry):
     when: Text
     words: Words = []
 
 
-class Link(Form):
+class Link(Entry):
     verbs: Words = []
     reverse: Words = []
     start: Words = []
@@ -71,7 +71,7 @@ class Link(Form):
     asks: Phrases = []
 
 
-class Step(Form):
+class Step(Entry):
     id: Text
     origin: Text = Field("", alias="from")
     via: Text
@@ -79,7 +79,7 @@ class Step(Form):
     flags: Phrases = []
 
 
-class Stage(Form):
+class Stage(Entry):
     steps: list[Step] = []
     where: Phrases = []
     show: Phrases
@@ -88,24 +88,24 @@ class Stage(Form):
     per: Phrases = []
 
 
-class Mention(Form):
+class Mention(Entry):
     text: Text = ""
     of: Text
     values: Annotated[dict[Text, Annotated[list[int | float | str], Field(min_length=1)]], Field(min_length=1)]
     count: int = 1
 
 
-class Plan(Form):
+class Plan(Entry):
     stages: list[Stage]
     mentions: dict[Text, Mention] = {}
 
 
-class Expected(Form):
+class Expected(Entry):
     rows: int
     digest: Text = ""
 
 
-class Approved(Form):
+class Approved(Entry):
     question: Text
     plan: Plan | None = None
     cypher: str = ""
@@ -129,7 +129,7 @@ ENTRIES: dict[str, Any] = {
 _adapters: dict[str, TypeAdapter[Any]] = {}
 
 
-def shaped(section: str, given: Any) -> Any:
+def normalize(section: str, given: Any) -> Any:
     """The entry as plain values without its defaults. Raises pydantic's ValidationError."""
     if section not in _adapters:
         _adapters[section] = TypeAdapter(ENTRIES[section])

@@ -12,11 +12,14 @@ LONGEST_PATH = 4
 MOST_SHOWN = 4
 
 
-class Fault(NamedTuple):
+class Problem(NamedTuple):
     """`at` leads through the file's keys to the mistake."""
 
     at: tuple[Any, ...]
     message: str
+
+    def under(self, *keys: Any) -> "Problem":
+        return Problem((*keys, *self.at), self.message)
 
     def __str__(self) -> str:
         where = " > ".join(str(part) for part in self.at if part != "")
@@ -25,54 +28,60 @@ class Fault(NamedTuple):
 
 class ValidationError(Exception):
     def __init__(self, message: str, *at: Any) -> None:
-        self.fault = Fault(at, message)
+        self.problem = Problem(at, message)
 
 
-def sound(given: dict[str, Any], catalog: Catalog, known: Vocabulary | None = None) -> tuple[Vocabulary, list[Fault]]:
+def validate(
+    given: dict[str, Any], catalog: Catalog, known: Vocabulary | None = None
+) -> tuple[Vocabulary, list[Problem]]:
     """The entries that fit, with names spelt as the graph has them, and what is wrong with each of the others."""
     kept: Vocabulary = {}
-    faults = []
-    for section in (*SECTIONS, "ignore"):
+    problems = []
+    for section in SECTIONS:
         body = given.get(section) or {}
-        if section != "ignore" and not isinstance(body, dict):
-            faults.append(Fault((section,), "expected a mapping of names to entries"))
+        if not isinstance(body, dict):
+            problems.append(Problem((section,), "expected a mapping of names to entries"))
             continue
-        for key, entry in [("", body or [])] if section == "ignore" else body.items():
+        for key, entry in body.items():
             try:
-                entry = shaped(section, {} if entry is None else entry)
-                if section == "ignore":
-                    kept[section] = entry
-                elif (name := _key(section, str(key), entry, catalog)) in kept.get(section, {}):
+                entry = normalize(section, {} if entry is None else entry)
+                name = _key(section, str(key), entry, catalog)
+                if name in kept.get(section, {}):
                     raise ValidationError(f"{name} stands twice. Join the two")
-                else:
-                    kept.setdefault(section, {})[name] = entry
-            except ValidationError as unfit:
-                faults.append(Fault((section, key, *unfit.fault.at), unfit.fault.message))
-    return kept, [*faults, *drop_bad_formulas(kept, applied(catalog, merged(known or {}, kept)))]
+                kept.setdefault(section, {})[name] = entry
+            except ValidationError as error:
+                problems.append(error.problem.under(section, key))
+    try:
+        kept["ignore"] = normalize("ignore", given.get("ignore") or [])
+    except ValidationError as error:
+        problems.append(error.problem.under("ignore"))
+    problems += drop_bad_formulas(kept, applied(catalog, merged(known or {}, kept)))
+    return kept, problems
 
 
-def shaped(section: str, entry: Any) -> Any:
+def normalize(section: str, entry: Any) -> Any:
+    """The entry as plain values, if it has its section's shape."""
     import pydantic
 
-    from qa_agent.vocabulary import schemas as forms
+    from qa_agent.vocabulary import schemas
 
     try:
-        return forms.shaped(section, entry)
+        return schemas.normalize(section, entry)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         message = first["msg"][0].lower() + first["msg"][1:]
         if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
-            message = f"no such field. The fields are: {', '.join(forms.ENTRIES[section].model_fields)}"
+            message = f"no such field. The fields are: {', '.join(schemas.ENTRIES[section].model_fields)}"
         elif first["type"] in ("model_type", "dict_type"):
             message = "expected fields, each written as `name: value`"
         raise ValidationError(message, *first["loc"]) from None
 
 
-def spelt(name: str, known: list[str], what: str) -> str:
+def resolve_name(name: str, known: list[str], what: str) -> str:
     """The known name that differs at most in letter case."""
     from difflib import get_close_matches
 
-    same = [name] if name in known else [one for one in known if one.casefold() == name.strip().casefold()]
+    same = [name] if name in known else [other for other in known if other.casefold() == name.strip().casefold()]
     if len(same) != 1:
         nearest = same or get_close_matches(name, known, 3, 0.4) or known[:8]
         raise ValidationError(f"the graph has no {what} {name}. Nearest: {', '.join(nearest) or 'none'}")
@@ -84,14 +93,15 @@ def property_keys(catalog: Catalog) -> list[str]:
 
 
 def _key(section: str, key: str, entry: dict[str, Any], catalog: Catalog) -> str:
+    """The entry's key as the graph spells it. Names inside the entry are corrected in place."""
     if section == "labels":
-        label = catalog.labels[spelt(key, list(catalog.labels), "label")]
+        label = catalog.labels[resolve_name(key, list(catalog.labels), "label")]
         if "show" in entry:
-            shown = [spelt(name, list(label.properties), f"{label.name} property") for name in entry["show"]]
+            shown = [resolve_name(name, list(label.properties), f"{label.name} property") for name in entry["show"]]
             entry["show"] = shown[:MOST_SHOWN]
         if "date" in entry:
-            dates = [one.name for one in label.properties.values() if one.kind in (*TIMES, "year")]
-            entry["date"] = spelt(entry["date"], dates, f"{label.name} date")
+            dates = [name for name, stored in label.properties.items() if stored.kind in (*TIMES, "year")]
+            entry["date"] = resolve_name(entry["date"], dates, f"{label.name} date")
         return label.name
     if section == "links":
         return _link(key, catalog)
@@ -99,27 +109,28 @@ def _key(section: str, key: str, entry: dict[str, Any], catalog: Catalog) -> str
         owner, _, name = key.rpartition(".")
         if not owner or not name.isidentifier():
             raise ValidationError("write the name as Label.name or TYPE.name, with one word after the dot")
-        key = f"{spelt(owner, list(dict.fromkeys([*catalog.labels, *catalog.types])), 'label or type')}.{name}"
+        key = f"{resolve_name(owner, list(dict.fromkeys([*catalog.labels, *catalog.types])), 'label or type')}.{name}"
         if locate(key, catalog):
             raise ValidationError(f"{key} is already a stored property. Choose another name")
         return key
-    key = key if locate(key, catalog) else spelt(key, property_keys(catalog), "property")
+    key = key if locate(key, catalog) else resolve_name(key, property_keys(catalog), "property")
     found = locate(key, catalog)
     assert found is not None
-    one = found[0].properties[found[1]]
-    if section == "values" and one.values and len(one.values) == one.distinct:
+    owner_of_key, name = found
+    stored = owner_of_key.properties[name]
+    if section == "values" and stored.values and len(stored.values) == stored.distinct:
         for value in list(entry):
-            entry[spelt(value, list(one.values), f"{key} value")] = entry.pop(value)
+            entry[resolve_name(value, list(stored.values), f"{key} value")] = entry.pop(value)
     return key
 
 
 def _link(key: str, catalog: Catalog) -> str:
     hops = []
     for hop in read_path(key):
-        labels = (spelt(name, list(catalog.labels), "label") for name in (hop.source, hop.target))
-        hop = Hop(
-            next(labels), hop.way, tuple(spelt(name, list(catalog.types), "type") for name in hop.types), next(labels)
-        )
+        source = resolve_name(hop.source, list(catalog.labels), "label")
+        types = tuple(resolve_name(name, list(catalog.types), "type") for name in hop.types)
+        target = resolve_name(hop.target, list(catalog.labels), "label")
+        hop = Hop(source, hop.way, types, target)
         if hop.way == "*" or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
             known = choices(key, map(str, catalog.hops_from(hop.source)))
             raise ValidationError(f"the graph has no edge {hop}. From {hop.source}: {known}")
@@ -130,8 +141,8 @@ def _link(key: str, catalog: Catalog) -> str:
     return str(hops[0]) + "".join(str(hop._replace(source="")) for hop in hops[1:])
 
 
-def drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> list[Fault]:
-    faults = []
+def drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> list[Problem]:
+    problems = []
     for section, field, kinds in (("measures", "formula", NUMBERS), ("filters", "when", ("boolean",))):
         for key in list(kept.get(section, {})):
             found = locate(key, catalog)
@@ -141,17 +152,15 @@ def drop_bad_formulas(kept: Vocabulary, catalog: Catalog) -> list[Fault]:
                     raise PlanError("A measure must give a number, and a filter true or false.")
             except PlanError as error:
                 del kept[section][key]
-                faults.append(Fault((section, key, field), str(error).rstrip(".")))
-    return faults
+                problems.append(Problem((section, key, field), str(error).rstrip(".")))
+    return problems
 
 
 def formula_kind(owner: ElementType, name: str, catalog: Catalog) -> str:
     """Raises PlanError if the formula does not fit the catalog."""
     edge = next((edge for edge in catalog.edges if owner.is_type and edge.type == owner.name), None)
-    steps = (
-        (Step("a", "", spell(edge.start)), Step("b", "a", str(edge.hop._replace(way=">"))))
-        if edge
-        else (Step("b", "", spell(owner.name)),)
-    )
+    steps: tuple[Step, ...] = (Step("b", "", spell(owner.name)),)
+    if edge:
+        steps = (Step("a", "", spell(edge.start)), Step("b", "a", str(edge.hop._replace(way=">"))))
     column = attribute("b_" if edge else "b", name)
     return check(Plan((Stage(steps, show=("b", f"value = {column}")),)), catalog).stages[0].columns["value"].kind

@@ -104,7 +104,7 @@ def test_the_bank_is_never_written_into_the_graph_itself(assistant_with, login, 
 
 
 def test_a_failed_piece_is_asked_for_again_alone(assistant_with, monkeypatch):
-    monkeypatch.setattr(teaching, "PIECE_SIZE", 8)
+    monkeypatch.setattr(teaching, "CHUNK_SIZE", 8)
     first = assistant_with(TOMES, ModelError("Down."), {"labels": {"Reader": {"nouns": ["patron"]}, "Film": {}}})
     report = first.index()
     assert (report.calls, report.failures, len(report.dropped)) == (3, ["Down."], 1)

@@ -8,7 +8,8 @@ from qa_agent.vocabulary.editing import with_entry
 FILES = [
     "",
     "# only a comment\n",
-    "# top\nversion: 1\nmeasures:   # ours\n  Book.half: {formula: 'price / 2'}   # why\n\n# secrets\nhidden:\n  - salary\n",
+    "# top\nversion: 1\nmeasures:   # ours\n  Book.half: {formula: 'price / 2'}   # why\n"
+    "\n# secrets\nhidden:\n  - salary\n",
     '---\nMeasures:\n    Book.half:\n        formula: "price / 2"\nignore: [no, on]\n',
     "measures:\nhidden:\n- salary\n",
 ]
@@ -36,5 +37,10 @@ def test_an_entry_of_the_same_name_is_replaced():
     assert data(result)["measures"] == {"Book.half": ENTRY} and "# secrets" in result
 
 
-def test_a_comment_after_a_replaced_block_stays():
-    assert "# secrets" in edited("measures:\n  Book.value:\n    formula: price\n\n# secrets\nhidden: [salary]\n")
+@pytest.mark.parametrize("key", ["Book.half", "Book.value"], ids=["replaced", "added"])
+@pytest.mark.parametrize("old", [" {formula: price}  # why", "\n    formula: price", "\n    nouns:\n    - cost"])
+def test_the_next_sections_comment_stays_above_it(old, key):
+    ending = "\n\n# secrets\nhidden: [salary]\n"
+    result = edited(f"measures:\n  Book.half:{old}{ending}", key)
+    assert result.endswith(ending) and result.count("# secrets") == 1
+    assert data(result)["measures"][key] == ENTRY

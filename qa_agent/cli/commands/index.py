@@ -14,7 +14,7 @@ from qa_agent.cli.commands.ask import print_messages
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.errors import QaError
 from qa_agent.text import printable
-from qa_agent.vocabulary.generate import pieces
+from qa_agent.vocabulary.generate import chunks
 
 SHOWN_FAULTS = 5
 
@@ -32,9 +32,9 @@ def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
         if args.show_prompt:
             known = assistant.graph_index
-            wanted = pieces(known.visible, assistant.indexer.learnt(), not assistant.settings.no_values)
-            for piece in wanted:
-                print_messages(piece.messages)
+            wanted = chunks(known.visible, assistant.indexer.learnt(), not assistant.settings.no_values)
+            for chunk in wanted:
+                print_messages(chunk.messages)
             progress.tell(
                 f"{len(wanted)} request(s). Each needs its own reply." if wanted else "No vocabulary is missing."
             )

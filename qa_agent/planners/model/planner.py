@@ -15,7 +15,7 @@ from qa_agent.planners.alternatives import with_alternatives
 from qa_agent.planners.checks import vet_foreign_cypher
 from qa_agent.planners.model.prompt import prompt_file, request
 from qa_agent.planners.proposal import Candidate, Past, Proposal, Source
-from qa_agent.vocabulary.validation import ValidationError, shaped
+from qa_agent.vocabulary.validation import ValidationError, normalize
 
 REPLY_TOKENS = 4000
 LONGEST_REASON = 300
@@ -73,9 +73,9 @@ class ModelPlanner:
             vet_foreign_cypher(cypher, parameters, self.graph, graph_index)
             return Proposal(Source.MODEL_CYPHER, reason=why[:LONGEST_REASON], cypher=cypher, parameters=parameters)
         try:
-            data = shaped("plan", {"stages": [given] if "steps" in given else given.get("stages")})
-        except ValidationError as unfit:
-            raise PlanError(f"{'.'.join(map(str, unfit.fault.at))}: {unfit.fault.message}.") from None
+            data = normalize("plan", {"stages": [given] if "steps" in given else given.get("stages")})
+        except ValidationError as error:
+            raise PlanError(f"{'.'.join(map(str, error.problem.at))}: {error.problem.message}.") from None
         checked = check(replace(Plan.from_dict(data), mentions=mentions), graph_index.catalog)
         reading = Candidate(replace(checked.plan, mentions=checked.mentions))
         return Proposal(Source.MODEL, tuple(with_alternatives(reading, linked, graph_index.catalog)))
