@@ -127,7 +127,7 @@ def _bank(settings: Settings) -> Iterator[Finding]:
 
 def _model(settings: Settings) -> Iterator[Finding]:
     from qa_agent.models import open_model
-    from qa_agent.models.openai_chat import OPENAI_URL, OpenAIModel
+    from qa_agent.models.openai_chat import OPENAI_URL, ChatCompletionsModel
 
     model = open_model(settings)
     if model is None:
@@ -137,7 +137,7 @@ def _model(settings: Settings) -> Iterator[Finding]:
     sent = "questions and schema names" + ", with the stored values that they match and categories" * (
         not settings.no_values
     )
-    if not isinstance(model, OpenAIModel):
+    if not isinstance(model, ChatCompletionsModel):
         provider = model.name.partition(":")[0]
         yield Finding(
             "model host", "note", f"LangChain's provider {provider} and its own variables choose it. It sees {sent}."

@@ -31,12 +31,13 @@ def with_entry(source: Source, section: str, key: str, entry: Any) -> str:
     body = document[section_key]
     # The entry goes through text, so that it is quoted as our reader needs.
     [(new_key, value)] = editor.load(as_yaml({key: entry})).items()
-    if section != "approved":  # The other sections' names are the graph's, which are read in any letter case.
-        new_key = _key_in_any_case(body, new_key)
+    # A kept question's name is the user's own. The other names are the graph's, which are read in any letter case.
+    old_key = key if section == "approved" else _key_in_any_case(body, key)
+    position = list(body).index(old_key) if old_key in body else len(body)
     # ruamel files the comments that follow an entry under its last value, so they are moved below the new entry.
-    preceding_key = new_key if new_key in body else next(reversed(body), None)
-    comments_below = _take_comments_below(body, preceding_key) if body else ""
-    body[new_key] = value
+    comments_below = _take_comments_below(body, old_key if old_key in body else list(body)[-1]) if body else ""
+    body.pop(old_key, None)
+    body.insert(position, new_key, value)
     if comments_below:
         holder, last_key = _last_value(body, new_key)
         token = CommentToken(f"\n{comments_below}", CommentMark(0))

@@ -34,7 +34,7 @@ def test_every_line_stays_and_the_entry_reads_back(text):
 
 def test_an_entry_of_the_same_name_is_replaced():
     result = edited(FILES[2], "book.HALF")
-    assert data(result)["measures"] == {"Book.half": ENTRY} and "# secrets" in result
+    assert data(result)["measures"] == {"book.HALF": ENTRY} and "# secrets" in result
 
 
 @pytest.mark.parametrize("key", ["Book.half", "Book.value"], ids=["replaced", "added"])
