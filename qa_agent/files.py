@@ -29,6 +29,14 @@ def word_list(path: Path) -> list[str]:
     return [line for line in lines if line.strip() and not line.startswith("#")]
 
 
+def cache_folder() -> Path:
+    """Where downloads are kept, for all homes."""
+    from platformdirs import user_cache_path
+
+    root = os.environ.get("QA_AGENT_CACHE") or user_cache_path("qa-agent", appauthor=False)
+    return Path(root).expanduser().absolute()
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a user's UTF-8 file, which may be gzipped, each with its line end."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open

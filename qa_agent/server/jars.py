@@ -1,13 +1,10 @@
 """Neo4j's jars: a pinned list, fetched once for all homes and checked against our own hashes."""
 
 import hashlib
-import os
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
-from qa_agent.files import private_folder
+from qa_agent.files import cache_folder, private_folder
 from qa_agent.server.locks import held
 
 VERSION = "2026.08.1"
@@ -27,8 +24,7 @@ class Jar(NamedTuple):
 
 
 def cache() -> Path:
-    root = os.environ.get("QA_AGENT_CACHE") or user_cache_path("qa-agent", appauthor=False)
-    return Path(root).expanduser().absolute() / f"neo4j-{VERSION}"
+    return cache_folder() / f"neo4j-{VERSION}"
 
 
 def pinned() -> list[Jar]:
