@@ -26,7 +26,8 @@ from qa_agent.desk.export import cypher_text
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import QaError, Refused
-from qa_agent.evaluation.batch import answer_all, read_questions
+from qa_agent.evaluation.batch import answer_all
+from qa_agent.evaluation.questions import read_questions
 from qa_agent.graph.values import plain
 from qa_agent.server import Managed
 
@@ -79,7 +80,7 @@ def export(path: Path) -> Counter[str]:
     with Assistant(graph=name, no_bank=True) as assistant:
         login = Managed.named(assistant.settings.home, name).start()[1]
         with neo4j.GraphDatabase.driver(login.uri, auth=("neo4j", login.password)) as driver:
-            for answer in answer_all(read_questions(path), assistant.ask, name):
+            for answer in answer_all(read_questions(path), assistant):
                 counts["questions"] += 1
                 if not answer.answered:
                     continue

@@ -66,8 +66,8 @@ class Assistant:
                 return self._finish(self._answer_choice(choice, history), started)
 
             linked = history.link(question)
-            proposal = self._plan(linked, history.past(), runner)
-            selection = select(history.narrow(question, proposal.candidates), runner)
+            proposal = self._plan(linked, history.past(linked), runner)
+            selection = select(history.narrow(linked, proposal.candidates), runner)
             answer = history.record(build_answer(question, proposal, selection, runner, linked), linked)
         except Refused as refusal:
             answer = Answer(question, Status.DECLINED, str(refusal), planner=self.planner.source)
@@ -139,7 +139,8 @@ class Assistant:
 
         runner = self.runner()
         history = History(after, runner)
-        return request(history.link(question), runner.graph_index, history.past(), not self.settings.no_values)[0]
+        linked = history.link(question)
+        return request(linked, runner.graph_index, history.past(linked), not self.settings.no_values)[0]
 
     def index(self, vocabulary: Path | None = None) -> Indexed:
         """Build the catalog, names and bank, with vocabulary from the model and from a file, where there is one."""

@@ -20,7 +20,7 @@ LINES = "MATCH (c:Customer)-[:PURCHASED]->(o)-[l:ORDERS]->(p)-[:PART_OF]->(k)"
 
 
 @pytest.fixture(scope="module")
-def on(home):
+def on(home, neo4j_jars):
     """on("shop") is an Assistant for that sample."""
     with ExitStack() as stack:
         yield cache(lambda graph: stack.enter_context(Assistant(home=home, graph=graph, no_bank=True)))
@@ -149,7 +149,7 @@ def test_schema_names_alone_serve_where_there_is_no_vocabulary(on):
     runner = on("films").runner()
     bare = dataclasses.replace(runner.graph_index, vocabulary={})
     linked = bare.linker.link("Which genres did Hugo Weaving act in?")
-    best = LocalPlanner().propose(linked, bare, History([], runner).past()).candidates[0]
+    best = LocalPlanner().propose(linked, bare, History([], runner).past(linked)).candidates[0]
     gold = runner.graph.read(f"{WEAVING}-[:IN_GENRE]->(g) RETURN g.name")
     assert best.sure and rounded(runner.run(best.plan).rows.rows, 1) == rounded(gold.rows, 1)
 
@@ -164,7 +164,8 @@ WORDS = """which who what how many when films actors director genre users rated 
 def test_any_words_give_checked_plans_or_a_reason(on, words, follows):
     assistant = on("films")
     runner, question = assistant.runner(), " ".join(["list", *words])
-    past = History([assistant.ask("Which films did Hugo Weaving act in?")] if follows else [], runner).past()
+    linked = runner.link(question)
+    past = History([assistant.ask("Which films did Hugo Weaving act in?")] if follows else [], runner).past(linked)
     proposal = LocalPlanner().propose(runner.graph_index.linker.link(question), runner.graph_index, past)
     assert proposal.candidates or proposal.reason
     assert all(check(reading.plan, runner.graph_index.catalog).stages for reading in proposal.candidates)

@@ -7,7 +7,8 @@ from benchmarks.speed_parts.common import Bench, figure
 from benchmarks.speed_parts.doors import chat_times
 from qa_agent.assistant import Assistant
 from qa_agent.compiler import compile_plan
-from qa_agent.evaluation.batch import Line, answer_all, read_questions
+from qa_agent.evaluation.batch import answer_all
+from qa_agent.evaluation.questions import Line, read_questions
 from qa_agent.plan import check
 
 ALLOWANCE = 0.020
@@ -53,7 +54,7 @@ def _beside_gold(assistant: Assistant, lines: list[Line]) -> dict[str, tuple[flo
         return time.perf_counter() - started
 
     pairs = {}
-    for line, answer in zip(lines, answer_all(lines, assistant.ask, assistant.graph.name), strict=True):
+    for line, answer in zip(lines, answer_all(lines, assistant), strict=True):
         if answer.answered and answer.plan and line.fields.get("cypher"):
             query = compile_plan(check(answer.plan, assistant.catalog), seek=True)
             runs = [(seconds(query.cypher, query.parameters), seconds(line.fields["cypher"], {})) for _ in range(4)]

@@ -31,7 +31,12 @@ COMMANDS = {
     "server": "show or stop the managed Neo4j servers",
     "mcp": "serve the graph to an MCP client",
 }
-EXTRAS = {"numba": "search", "numpy": "search", "scipy": "search", "sklearn": "embed", "matplotlib": "embed"} | {
+EXTRAS = {
+    "numba": "search",
+    "numpy": "search",
+    "scipy": "search",
+    "sklearn": "embed",
+    "matplotlib": "embed",
     "jax": "transformer",
     "optax": "transformer",
     "mcp": "mcp",
@@ -40,11 +45,9 @@ EXTRAS = {"numba": "search", "numpy": "search", "scipy": "search", "sklearn": "e
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
-        argv = sys.argv[1:]
-    progress.shown = True
     try:
-        status = _dispatch(list(argv))
+        with progress.reported_by(progress.Reporter()):
+            status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
         return status
     except QaError as error:

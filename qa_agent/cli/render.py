@@ -65,7 +65,8 @@ def show_all(answers: Sequence[Answer], output: Path, params: bool = False) -> N
 
 def remarks(answer: Answer) -> list[str]:
     defined = [f"{name} = {formula}" for name, formula in answer.definitions.items() if formula not in answer.reading]
-    return [*answer.notes, f"Reading: {answer.reading}", *(f"Definition: {line}" for line in defined)]
+    assumed = [f"Assumed: {assumption}" for assumption in answer.assumptions]
+    return [*answer.notes, *assumed, f"Reading: {answer.reading}", *(f"Definition: {line}" for line in defined)]
 
 
 def numbered(choices: Sequence[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 import gc
 import importlib
+import io
+import logging
 import sys
 
 from qa_agent.cli.main import main
@@ -20,6 +22,12 @@ def ask() -> int:
 def _run(argv: list[str]) -> int:
     # Imports make many objects and no garbage, and by default every 700 objects start a collection.
     gc.set_threshold(200_000)
+    # The driver logs each failure that it also raises, and Python prints logs that have no handler.
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())
+    # A pipe on Windows would otherwise get the system's code page, which cannot hold every stored name.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _import_driver_alone()
         return main(argv)

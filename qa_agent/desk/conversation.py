@@ -14,15 +14,15 @@ from qa_agent.desk.saving import format_of, save
 from qa_agent.errors import QaError, Refused
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.answer import Turn
+from qa_agent.morphology import counted
 from qa_agent.plan import Plan, Stage, Step
 from qa_agent.planners import Source
 
 if TYPE_CHECKING:
     from qa_agent.search.results import Found
 
-SIMILAR = 10
+MOST_SIMILAR = 10
 RECORD_VERSION = 1
-DROPPED = "Dropped: this answer was left out of later exports and pictures."
 
 
 class Conversation:
@@ -32,24 +32,23 @@ class Conversation:
         self.assistant = assistant
         self.answers: list[Answer] = []
         self.log: list[Answer] = []
-        self._start = 0
-        self._dropped: list[Answer] = []
+        self._left_out: set[int] = set()  # the places in the log of answers that were dropped or came before a restart
 
     def ask(self, question: str) -> Answer:
         """A number picks one of the choices just offered."""
-        offered = bool(self.answers and self.answers[-1].turn.offers)
-        answer = self._turn(question, lambda: self.assistant.ask(question, self.answers))
-        if offered and answer.status == Status.DECLINED and question.strip().isdecimal():
+        were_offered = bool(self.answers and self.answers[-1].turn.offers)
+        answer = self._take_turn(question, lambda: self.assistant.ask(question, self.answers))
+        if were_offered and answer.status == Status.DECLINED and question.strip().isdecimal():
             self.answers.pop()  # A slip of the finger leaves the choices open.
         return answer
 
     def cypher(self, query: str) -> Answer:
-        return self._turn(query, lambda: self.assistant.cypher(query))
+        return self._take_turn(query, lambda: self.assistant.cypher(query))
 
     def search(self, words: str, top: int = 10) -> "Found":
-        """Keyword search. A follow-up can point at a result: "who investigated the second one?"."""
+        """Keyword search. A follow-up can point at the results: "who investigated those?", or "the second one"."""
         found = self.assistant.searcher.search(words, top)
-        self._turn(words, lambda: search_answer(self.assistant, found))
+        self._take_turn(words, lambda: search_answer(self.assistant, found))
         return found
 
     def similar(self, name: str) -> Answer:
@@ -60,8 +59,8 @@ class Conversation:
         if mention is None:
             raise Refused(f"No stored value tells {node.name} from its namesakes. Use `qa-agent similar`.")
         steps = (Step("a", "", spell(node.label)), Step("b", "", spell(node.label)))
-        stage = Stage(steps, ("a == M1",), ("b", "shared = similar(a, b)"), ("-shared",), SIMILAR)
-        return self._turn(question, lambda: assistant.run(question, Plan((stage,), {"M1": mention})))
+        stage = Stage(steps, ("a == M1",), ("b", "shared = similar(a, b)"), ("-shared",), MOST_SIMILAR)
+        return self._take_turn(question, lambda: assistant.run(question, Plan((stage,), {"M1": mention})))
 
     def back(self, drop: bool = False) -> None:
         """Return to the last turn that came to something. With `drop`, the answer just left is also disowned."""
@@ -69,22 +68,21 @@ class Conversation:
             raise Refused("There is nothing to go back from.")
         if drop:
             last = self.answers[-1]
-            self._amend(replace(last, notes=[*last.notes, DROPPED]))
-            self._dropped.append(self.answers[-1])
+            note = "Dropped: this answer was left out of later exports and pictures."
+            self._left_out.add(self._amend_last(replace(last, notes=[*last.notes, note])))
         self.answers.pop()
         while self.answers and self.answers[-1].status in (Status.DECLINED, Status.ERROR):
             self.answers.pop()
 
     def restart(self) -> None:
         """Forget the follow-ups and choices, and leave the answers so far out of `answered`."""
-        self.answers, self._start = [], len(self.log)
+        self.answers = []
+        self._left_out = set(range(len(self.log)))
 
     def keep(self, name: str) -> Path:
-        """Approve the last answer. The name also becomes that of its sheet in a workbook."""
-        if not self.last.cypher:
-            raise Refused("Search results cannot be kept. /export FILE writes them.")
+        """Keep the last answer's question. The name also becomes that of its sheet in a workbook."""
         path = self.assistant.keep(self.last, name)
-        self._amend(replace(self.last, id=name))
+        self._amend_last(replace(self.last, id=name))
         return path
 
     @property
@@ -99,10 +97,12 @@ class Conversation:
     @property
     def answered(self) -> list[Answer]:
         """Every answer since the start that was not dropped. A query that was run twice counts once."""
-        dropped = set(map(id, self._dropped))
-        found = [one for one in self.log[self._start :] if one.answered and id(one) not in dropped]
-        latest = {one.statement or one.question: one for one in sorted(found, key=lambda one: bool(one.id))}
-        return [one for one in found if one is latest[one.statement or one.question]] or [self.last]
+        answers = [answer for at, answer in enumerate(self.log) if answer.answered and at not in self._left_out]
+        # Of the runs of one query, a kept one stands for the rest, and else the latest does.
+        kept_last = sorted(answers, key=lambda answer: bool(answer.id))
+        by_query = {answer.statement or answer.question: answer for answer in kept_last}
+        chosen = [answer for answer in answers if answer is by_query[answer.statement or answer.question]]
+        return chosen or [self.last]
 
     def save(self, path: Path) -> str:
         """Write everything that was asked, declines included, and give the line to tell."""
@@ -110,13 +110,15 @@ class Conversation:
         if not self.log:
             raise Refused("There is nothing to save yet. Ask a question first.")
         save(path, write(self.log))
-        return f"Saved {len(self.log)} turn{'s' * (len(self.log) > 1)} in {path}."
+        return f"Saved {counted(len(self.log), 'turn')} in {path}."
 
-    def _amend(self, last: Answer) -> None:
-        self.log = [last if one is self.answers[-1] else one for one in self.log]
-        self.answers[-1] = last
+    def _amend_last(self, amended: Answer) -> int:
+        """Gives the answer's place in the log."""
+        place = next(at for at, answer in enumerate(self.log) if answer is self.answers[-1])
+        self.log[place] = self.answers[-1] = amended
+        return place
 
-    def _turn(self, question: str, work: Callable[[], Answer]) -> Answer:
+    def _take_turn(self, question: str, work: Callable[[], Answer]) -> Answer:
         """A failure is a turn too, or "those" would reach back past it to another list."""
         answer = Answer(question, Status.ERROR, "Stopped before it finished.")
         try:
@@ -136,23 +138,26 @@ def search_answer(assistant: Assistant, found: "Found") -> Answer:
     question, results = f"Search for {found.query}", found.results
     if not results:
         return Answer(question, Status.DECLINED, found.message, planner=Source.USER, graph=assistant.graph.name)
-    notes = [found.message] * bool(found.message)
-    notes += ["An inferred result rests on a guess, not on stored facts alone."] * any(one.inferred for one in results)
+    notes = [found.message] if found.message else []
+    if any(result.inferred for result in results):
+        notes.append("An inferred result rests on a guess, not on stored facts alone.")
+    things = mentions_of(assistant.graph, assistant.catalog, [result.element_id for result in results])
     return Answer(
         question,
         Status.ANSWERED,
         " ".join(notes),
         notes,
+        summary=f"Of {counted(len(results), 'result')}, the nearest is {results[0].name}.",
         reading=f'The {len(results)} nodes nearest to all of the words "{found.query}".',
         columns=["name", "labels", "score", "inferred"],
         kinds=["text", "list", "float", "boolean"],
-        rows=[[one.name, list(one.labels), one.score, one.inferred] for one in results],
+        rows=[[result.name, list(result.labels), result.score, result.inferred] for result in results],
         planner=Source.USER,
         graph=assistant.graph.name,
-        turn=Turn(things=tuple(mentions_of(assistant.graph, assistant.catalog, [one.element_id for one in results]))),
+        turn=Turn(things=tuple(things), is_search=True),
     )
 
 
 def _as_json(answers: list[Answer]) -> str:
-    turns = [one.to_dict() | {"chosen": one.turn.picked and (one.turn.picked.name or one.reading)} for one in answers]
+    turns = [answer.to_dict() | {"chosen": answer.chosen} for answer in answers]
     return json.dumps({"version": RECORD_VERSION, "turns": turns}) + "\n"

@@ -19,8 +19,8 @@ def record(answers: Sequence[Answer]) -> str:
 
 
 def _blocks(answer: Answer) -> Iterator[str]:
-    if answer.turn.picked:
-        yield f"Chosen: {_text(answer.turn.picked.name or answer.reading)}"
+    if answer.chosen:
+        yield f"Chosen: {_text(answer.chosen)}"
     if not answer.answered:
         yield f"Not answered ({answer.status}): {_text(answer.message)}"
     if answer.choices:

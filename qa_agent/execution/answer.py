@@ -29,6 +29,7 @@ class Turn:
     is_follow_up: bool = False  # whether the question makes sense only after the one before
     fingerprint: str = ""  # the graph's, if it was just as it had been indexed
     things: tuple[Mention | None, ...] = ()  # what each of the first rows names
+    is_search: bool = False  # whether those are the results of a keyword search
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,16 @@ class Answer:
         if self.answered:
             return 0
         return QaError.exit_status if self.status == Status.ERROR else Refused.exit_status
+
+    @property
+    def chosen(self) -> str | None:
+        """The choice that the user made to get this answer, as it was offered."""
+        return (self.turn.picked.name or self.reading) if self.turn.picked else None
+
+    @property
+    def size(self) -> str:
+        """How many rows there are, such as "1,200", or "over 1,200" if they were cut."""
+        return f"over {len(self.rows):,}" if self.truncated else f"{len(self.rows):,}"
 
     @property
     def statement(self) -> str:

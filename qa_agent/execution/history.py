@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from qa_agent.errors import Refused, UsageError
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.runner import Runner
+from qa_agent.execution.search_results import Found, plural_pronoun, results_meant
 from qa_agent.linking import Linked, live
+from qa_agent.linking.tokens import tidy
 from qa_agent.plan import Mention, Plan
 from qa_agent.planners import Candidate, Past, Proposal, Source
 from qa_agent.planners.checks import recount_names
@@ -44,7 +46,7 @@ class History:
         quantities = [number for number in linked.quantities if number.span[1] <= start or end <= number.span[0]]
         return replace(linked, mentions=[*mentions, row], quantities=quantities)
 
-    def past(self) -> Past:
+    def past(self, linked: Linked) -> Past:
         """What a planner is told. Only the last turn can be built on, so "those" never reaches back past a decline."""
         if not self.answers:
             return Past()
@@ -52,8 +54,14 @@ class History:
         questions = [
             answer.question for answer in self.answers if answer.planner != Source.USER and not answer.turn.picked
         ]
+        if found := self._search_results(linked):
+            return Past(
+                (*questions, last.question), self._up_to_date(found.plan, strict=False), "", len(found.mentions)
+            )
         plan = self._up_to_date(last.plan, strict=False) if last.plan else None
         cypher = last.cypher if last.answered and last.planner == Source.MODEL_CYPHER else ""
+        if not plan and not cypher and plural_pronoun(linked) is not None and not last.turn.offers:
+            raise Refused("That points at the last answer, which no question can build on. Ask it in full.")
         return Past(tuple(questions), plan, cypher, len(last.rows))
 
     def choice_in(self, text: str) -> Candidate | None:
@@ -76,14 +84,17 @@ class History:
         plan = self._up_to_date(choice.plan, strict=True)
         return Proposal(self.answers[-1].planner or Source.LOCAL, (replace(choice, plan=plan).confirmed(),))
 
-    def narrow(self, question: str, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
-        """The candidates that agree with what the user chose before."""
+    def narrow(self, linked: Linked, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
+        """The candidates that agree with what the user points at, and chose before."""
+        if (found := self._search_results(linked)) and plural_pronoun(linked) is not None:
+            agreeing = [candidate for candidate in candidates if _names_any(candidate.plan, found.mentions)]
+            candidates = tuple(agreeing) or candidates
         for earlier in reversed(self.answers):
             choice = earlier.turn.picked
             if choice is None:
                 continue
             same = [candidate for candidate in candidates if candidate.plan == choice.plan]
-            if same and earlier.question == question:
+            if same and tidy(earlier.question) == linked.text:
                 return (same[0].confirmed(),)
             meant = [mention for mention in choice.plan.mentions.values() if mention.shown in choice.name]
             agreeing = [candidate for candidate in candidates if candidate.name and _names_any(candidate.plan, meant)]
@@ -97,12 +108,19 @@ class History:
         offers = answer.turn.offers
         plan = answer.plan or (offers[0].plan if offers else None)
         mentions = plan.mentions.values() if plan else ()
+        if found := self._search_results(linked):
+            answer = _about_results(answer, found, linked)
         borrows = any(mention.pointed or mention not in linked.mentions for mention in mentions)
         return replace(answer, turn=replace(answer.turn, is_follow_up=linked.refers_back or borrows))
 
     def record_choice(self, answer: Answer, choice: Candidate) -> Answer:
         is_follow_up = self.answers[-1].turn.is_follow_up
         return replace(answer, turn=replace(answer.turn, picked=choice, is_follow_up=is_follow_up))
+
+    def _search_results(self, linked: Linked) -> Found | None:
+        if self.answers and self.answers[-1].turn.is_search:
+            return results_meant(self.answers[-1], linked, self.runner.graph_index)
+        return None
 
     def _up_to_date(self, plan: Plan, strict: bool) -> Plan:
         """A Plan of the last turn, with its names counted again if the graph has changed since."""
@@ -129,15 +147,24 @@ class History:
         raise Refused(f'"{thing.shown}" is no longer in the graph. Ask for the list again.')
 
 
+def _about_results(answer: Answer, found: Found, linked: Linked) -> Answer:
+    """Refuses an answer that passed over the pronoun, and says which of the results it took."""
+    if answer.plan and _names_any(answer.plan, found.mentions):
+        uses_one_row = any(mention.pointed for mention in linked.mentions)
+        if found.assumption and not uses_one_row:
+            return replace(answer, assumptions=[*answer.assumptions, found.assumption])
+    elif answer.answered and plural_pronoun(linked) is not None:
+        raise Refused("I could not apply that to the search results. Reword it, or ask about one by its place.")
+    return answer
+
+
 def _row_pointed_at(phrase: re.Match[str], listed: Answer) -> Mention:
     things = listed.turn.things
-    total = len(listed.rows) or len(things)
     # The last row of a list that was cut is not known.
-    number = _place(phrase["place"].lower(), 0 if listed.truncated else total)
+    number = _place(phrase["place"].lower(), 0 if listed.truncated else len(listed.rows))
     if number and number <= len(things) and (thing := things[number - 1]):
         return thing
-    size = f"over {total:,}" if listed.truncated else f"{total:,}"
-    raise Refused(f'"{phrase[0]}" is not a row that I can point to in the last list, which has {size}. Name it.')
+    raise Refused(f'"{phrase[0]}" is not a row that I can point to in the last list, which has {listed.size}. Name it.')
 
 
 def _place(word: str, total: int) -> int | None:

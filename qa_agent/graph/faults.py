@@ -1,6 +1,5 @@
 """The driver's errors, as one line that gives the cause and the next step."""
 
-import logging
 import re
 import socket
 import ssl
@@ -12,9 +11,6 @@ from neo4j import exceptions as driver
 from neo4j._exceptions import BoltError
 
 from qa_agent.errors import QaError, Refused
-
-# The driver logs each failure that it also raises, and Python prints logs that have no handler.
-logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 DRIVER_ERRORS = (driver.DriverError, driver.Neo4jError, BoltError)
 LOST = (driver.ServiceUnavailable, driver.SessionExpired, driver.DatabaseUnavailable)

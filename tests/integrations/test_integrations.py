@@ -67,6 +67,27 @@ def test_mcp_search_results_can_be_followed_up(assistant):
     assert answer["rows"] == assistant.ask("Which products are in Dairy?").rows
 
 
+def test_an_mcp_cancellation_stops_the_query(settings_for, shop, eventually):
+    endless = (
+        "MATCH (a), (b), (c), (d), (e) WHERE a.freight + b.freight + c.freight = d.freight + e.freight RETURN count(*)"
+    )
+
+    def running():
+        query = "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery STARTS WITH 'MATCH (a), (b)' RETURN count(*)"
+        return shop.read(query).rows[0][0]
+
+    async def talk(assistant):
+        async with Client(build_server(lambda: assistant)) as client:
+            call = asyncio.create_task(client.call_tool("cypher", {"query": endless}))
+            assert await asyncio.to_thread(eventually, running)
+            call.cancel()
+            assert await asyncio.to_thread(eventually, lambda: not running())
+            return (await client.call_tool("cypher", {"query": "RETURN 1"})).structured_content
+
+    with Assistant(settings_for("shop", no_bank=True, timeout=150)) as assistant:
+        assert asyncio.run(talk(assistant))["rows"] == [[1]]
+
+
 def test_the_chain_takes_query_and_gives_result(assistant):
     chain = qa_chain(assistant, top_k=5, return_intermediate_steps=True)
     count, listed, declined = chain.batch([{"query": "How many products are there?"}, "List the products", "Zorble?"])

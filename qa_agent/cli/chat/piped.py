@@ -22,7 +22,8 @@ def run_piped(settings: Settings, lines: TextIO | None) -> int:
         try:
             for line in filter(None, map(str.strip, lines or ())):
                 print(f"> {one_line(line)}", flush=True)
-                status = max(session.handle(line) * (not status), status)
+                outcome = session.handle(line)
+                status = status or outcome
                 if session.finished:
                     break
         except UnicodeDecodeError:

@@ -35,13 +35,13 @@ class Session:
             with self._busy():
                 result = dispatch(self, line)
         except Exception as error:  # Whatever went wrong, the record must outlive it.
-            self.view.warn(_explained(error))
+            self.view.warn(_message_for(error))
             return error.exit_status if isinstance(error, QaError) else 1
         self.view.show(result)
         return 0
 
 
-def _explained(error: Exception) -> str:
+def _message_for(error: Exception) -> str:
     if isinstance(error, QaError):
         return str(error)
     if message := explained(error):

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from prompt_toolkit import PromptSession
@@ -14,8 +14,8 @@ from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.styles import Style
 
+from qa_agent import progress
 from qa_agent.cli.chat.completer import ChatCompleter
-from qa_agent.cli.chat.status import Status
 from qa_agent.doctor.disk import history_file
 from qa_agent.errors import QaError
 from qa_agent.files import private_folder
@@ -28,10 +28,30 @@ if TYPE_CHECKING:
 _STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse ansibrightblack"})
 
 
+class Status(progress.Reporter):
+    """Keeps word of slow work for the toolbar and the spinner, where printing it would break into the prompt."""
+
+    def __init__(self) -> None:
+        self.now = ""
+        self._waiting: list[str] = []
+
+    def tell(self, message: str) -> None:
+        self._waiting.append(printable(message))
+
+    @contextmanager
+    def bar(self, title: str, total: int | None) -> Iterator[progress.Advance]:
+        self.now = f"{printable(title)}..."
+        yield lambda amount: None
+
+    def take(self) -> list[str]:
+        """The messages that wait to be printed."""
+        messages, self._waiting, self.now = self._waiting, [], ""
+        return messages
+
+
 class Terminal:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._status, self._completer = settings, Status(), ChatCompleter()
-        self._stderr = sys.stderr
         self._session: Future[Session] = Future()
         self._examples: list[str] = []
         self._opener = threading.Thread(target=self._open, daemon=True)
@@ -50,24 +70,22 @@ class Terminal:
 
     def run(self) -> int:
         print("Ask in plain English. /help lists the commands, and Ctrl-D leaves.")
-        with redirect_stderr(self._status):
-            try:
-                while self._turn():
-                    pass
-            except EOFError:
+        with progress.reported_by(self._status), suppress(EOFError):
+            while self._take_turn():
                 pass
         if self._session.done() and not self._session.exception():
             self._session.result().assistant.close()
         return 0
 
-    def _turn(self) -> bool:
+    def _take_turn(self) -> bool:
         """Whether the chat goes on. A pasted block is taken line by line, unless it is one Cypher query."""
         try:
             text = self._prompt.prompt(pre_run=self._behind_prompt).strip()
         except KeyboardInterrupt:
             return True
+        lines = [text] if text.startswith("/cypher ") else text.splitlines()
         try:
-            for line in filter(None, map(str.strip, [text] if text.startswith("/cypher ") else text.splitlines())):
+            for line in filter(None, map(str.strip, lines)):
                 if not self._session.done() and line.lower().lstrip("/") in ("quit", "exit"):
                     return False
                 session, self._greeted = self._ready(), True
@@ -80,7 +98,7 @@ class Terminal:
                     with suppress(QaError):
                         self._completer.graph_index = session.assistant.graph_index
         except KeyboardInterrupt:
-            print("\rStopped.\n", file=self._stderr)
+            print("\rStopped.\n", file=sys.stderr)
         return True
 
     def _behind_prompt(self) -> None:
@@ -96,8 +114,10 @@ class Terminal:
             self._prompt.app.exit(exception=error)
             return
         self._greeted = True
-        lines = [*self._status.take(), *["Try:"] * bool(self._examples), *(f"  {one}" for one in self._examples), ""]
-        await run_in_terminal(lambda: print(printable("\n".join(lines))))
+        lines = self._status.take()
+        if self._examples:
+            lines += ["Try:", *(f"  {example}" for example in self._examples)]
+        await run_in_terminal(lambda: print(printable("\n".join([*lines, ""]))))
 
     def _start(self) -> None:
         if self._opener.ident is None:
@@ -145,7 +165,7 @@ class Terminal:
                 yield
         finally:
             for line in self._status.take():
-                print(line, file=self._stderr)
+                print(line, file=sys.stderr)
 
     def _toolbar(self) -> str:
         settings = self._settings

@@ -18,7 +18,7 @@ from qa_agent.text import printable
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("question", nargs="*", help="the question, in plain English")
-    parser.add_argument("--file", type=Path, help="questions as plain lines, or JSON lines with id, question and after")
+    parser.add_argument("--file", type=Path, help="questions as lines, a numbered list, a CSV table or JSON lines")
     parser.add_argument("--show-prompt", action="store_true", help="print what a model would be sent, and send nothing")
     add_format_option(parser)
     add_output_option(parser)
@@ -59,13 +59,13 @@ def print_messages(messages: list[dict[str, str]]) -> None:
 
 
 def _from_file(args: Namespace) -> int:
-    from qa_agent.evaluation.batch import answer_all, read_questions
+    from qa_agent.evaluation.batch import answer_all
+    from qa_agent.evaluation.questions import read_questions
 
     lines = read_questions(args.file)
     _check_output(args, len(lines))
     with Assistant(settings_from(args)) as assistant:
-        assistant.runner()  # A graph that cannot be reached is one failure, not one for each line.
-        answers = answer_all(lines, assistant.ask, assistant.graph.name)
+        answers = answer_all(lines, assistant)
         if args.output:
             show_all(list(answers), args.output)
             return 0
