@@ -15,10 +15,11 @@ from qa_agent.execution.history import History
 from qa_agent.execution.keeping import entry_for
 from qa_agent.execution.runner import Runner, as_plain
 from qa_agent.execution.selection import Selection, select
-from qa_agent.graph import Graph, open_graph
+from qa_agent.graph import Graph
 from qa_agent.index import GraphIndex, Indexed, Indexer
 from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
+from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.models import Model, open_model
 from qa_agent.plan import Plan
 from qa_agent.planners import Candidate, Past, Planner, Proposal, Source
@@ -53,7 +54,10 @@ class Assistant:
         database = overrides.pop("database", None) if driver else None
         self.settings = replace(settings, **overrides) if settings else Settings.load(**overrides)
         self.model = open_model(self.settings) if model is None or isinstance(model, str) else model
-        self.graph = Graph(driver, database, timeout=self.settings.timeout) if driver else open_graph(self.settings)
+        if driver:
+            self.graph = Graph(driver, database, timeout=self.settings.timeout)
+        else:
+            self.graph = open_graph_or_sample(self.settings)
         self.indexer = Indexer(self.graph, self.settings)
 
     def ask(self, question: str, after: Sequence[Answer] = ()) -> Answer:

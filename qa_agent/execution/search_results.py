@@ -72,7 +72,7 @@ def _label_meant(labels: list[str], linked: Linked, pronoun: int | None, graph_i
     lexicon, roots = graph_index.lexicon, [token.root for token in linked.tokens]
 
     def named(words: list[str]) -> set[str]:
-        return {sense.label for sense in lexicon.touched(words) if sense.kind == "label"}.intersection(labels)
+        return {sense.labels[0] for sense in lexicon.touched(words) if sense.kind == "label"}.intersection(labels)
 
     if pronoun is not None:
         start = pronoun + 1
@@ -81,8 +81,10 @@ def _label_meant(labels: list[str], linked: Linked, pronoun: int | None, graph_i
         for end in (start + 1, start + 2):
             if len(after := named(roots[start:end])) == 1:
                 return after.pop()
-    touched = {label for sense in lexicon.touched(roots) for label in sense.labels}
-    touched |= {mention.owner for mention in linked.mentions}
     # In "which officers investigated those?", the officers are what is asked for.
-    possible = touched.intersection(labels) - named(roots)
+    others = set(labels) - named(roots)
+    senses = list(lexicon.touched(roots))
+    by_property = {label for sense in senses if sense.kind == "property" for label in sense.labels}
+    by_property |= {mention.owner for mention in linked.mentions}
+    possible = others & by_property or others & {label for sense in senses for label in sense.labels}
     return possible.pop() if len(possible) == 1 else None
