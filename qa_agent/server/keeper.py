@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from qa_agent.errors import QaError
-from qa_agent.server import java
+from qa_agent.server import aot_cache, java
 from qa_agent.server.locks import attempt
 from qa_agent.server.managed import Managed
 from qa_agent.server.store import Store, end, identity
@@ -32,7 +32,8 @@ def keep(store: Store, idle: float) -> None:
 
 
 def _watch(store: Store, server: psutil.Process, idle: float) -> None:
-    managed, trained = Managed(store.folder.parent), java.startup_cache().exists()
+    managed = Managed(store.folder.parent)
+    cache_wanted = not java.startup_cache().exists()
     pause = min(2.0, idle / 4)
     while server.status() != psutil.STATUS_ZOMBIE:
         if server.cpu_percent(pause) > 100 * _BUSY:
@@ -41,12 +42,12 @@ def _watch(store: Store, server: psutil.Process, idle: float) -> None:
             if managed.store() != store:
                 store.touch()
                 managed.sweep_if_abandoned()
-        if not trained and store.has_started():
-            java.detach("qa_agent.server.training")
-            trained = True
+        if cache_wanted and store.has_started():
+            aot_cache.start_building()
+            cache_wanted = False
         if store.idle_seconds() > idle:
-            with attempt(store.folder / "start.lock") as got:
-                if got:
+            with attempt(store.folder / "start.lock") as locked:
+                if locked:
                     store.note(ready=False)
                     end(server, 60)
                     return

@@ -43,9 +43,10 @@ class Store:
         self.touch()
         state = self._state()
         if not (state.get("ready") and _alive(state.get("server")) and _alive(state.get("keeper"))):
-            from qa_agent.server import jars
+            from qa_agent.server import jars, java
 
             jars.fetch(jars.pinned(), jars.cache())
+            java.fetch()
             with progress.bar(f"Starting {title}"), attempt(self.folder / "start.lock", -1):
                 self._bring_up()
         return self.login()
@@ -127,10 +128,10 @@ class Store:
         self._wait(self.has_started, self.process)
         self.note(ready=True)
 
-    def _wait(self, done: Callable[[], bool], hopeful: Callable[[], object]) -> None:
+    def _wait(self, done: Callable[[], bool], may_yet_start: Callable[[], object]) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not done():
-            if not hopeful() or time.monotonic() > deadline:
+            if not may_yet_start() or time.monotonic() > deadline:
                 self._bring_down(0)
                 self.check_room()
                 raise _NotStarted(f"Neo4j did not start: {self._complaint()}. Check the free memory, and try again.")
@@ -139,12 +140,10 @@ class Store:
     def _bring_down(self, patience: float) -> None:
         from qa_agent.server import java
 
-        # Found by their command lines, since a kill may have come before an id was noted.
         # Keepers go first, so that none launches a server behind our back.
         for program, seconds in (("qa_agent.server.keeper", 1), (java.MAIN, patience)):
-            for found in psutil.process_iter(["cmdline"]):
-                if {program, java.mark(self.folder)} <= set(found.info["cmdline"] or ()) and found.pid != os.getpid():
-                    end(found, seconds)
+            for process in processes_with(program, java.mark(self.folder)):
+                end(process, seconds)
         (self.folder / "running.json").unlink(missing_ok=True)
 
     def _set_password(self) -> None:
@@ -172,6 +171,15 @@ class Store:
     def _complaint(self) -> str:
         causes = re.findall(r"(?:Caused by:|ERROR|Error:?) (.+)", self._log("console.log"))
         return str(causes[-1][:200].rstrip(". ")) if causes else "its process ended"
+
+
+def processes_with(*arguments: str) -> list[psutil.Process]:
+    """Other processes, found by their command lines, since a kill may have come before an id was noted."""
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if set(arguments) <= set(process.info["cmdline"] or ()) and process.pid != os.getpid()
+    ]
 
 
 def identity(pid: int) -> list[float]:

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from qa_agent.cli.options import add_home_options
 from qa_agent.errors import UsageError
-from qa_agent.server import Managed, all_managed
+from qa_agent.server import Managed, all_managed, aot_cache
 from qa_agent.settings import Settings
 
 
@@ -30,4 +30,6 @@ def run(args: Namespace) -> int:
         if args.action == "stop":
             managed.stop()
         print(f"{managed.name}: {managed.status()}")
+    if args.action == "stop":
+        aot_cache.stop_building()
     return 0

@@ -10,17 +10,41 @@ import psutil
 from qa_agent.files import private_folder
 from qa_agent.server import jars, java
 from qa_agent.server.locks import attempt
-from qa_agent.server.store import Store, end
+from qa_agent.server.store import Store, end, processes_with
 
+_MODULE = "qa_agent.server.aot_cache"
 _PATIENCE = 1800
 _HEAD_START = 10  # Seconds, for the command that started the first server.
-_ROOM = 1_000_000_000
+_DISK_BYTES_NEEDED = 1_000_000_000
 
 
-def train() -> None:
-    cached, store = java.startup_cache(), Store(jars.cache() / "training")
-    with attempt(jars.cache() / "training.lock") as got:
-        if not got or cached.exists() or psutil.disk_usage(str(cached.parent)).free < _ROOM:
+def start_building() -> None:
+    java.detach(_MODULE, java.mark(_store().folder))
+
+
+def stop_building() -> None:
+    """End the job and its server, and remove what they wrote. The next server to start begins it again."""
+    store = _store()
+    for program in (_MODULE, java.MAIN):
+        for process in processes_with(program, java.mark(store.folder)):
+            with suppress(psutil.NoSuchProcess):
+                # Java writes the cache from a child of its own, which it starts when it is asked to stop.
+                process.suspend()
+                for member in (*process.children(recursive=True), process):
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
+                        end(member, 0)
+    shutil.rmtree(store.folder, ignore_errors=True)
+
+
+def _store() -> Store:
+    return Store(jars.cache() / "training")
+
+
+def build() -> None:
+    cached, store = java.startup_cache(), _store()
+    with attempt(jars.cache() / "training.lock") as locked:
+        if not locked or cached.exists() or psutil.disk_usage(str(cached.parent)).free < _DISK_BYTES_NEEDED:
             return
         time.sleep(_HEAD_START)
         store.stop(patience=0)
@@ -48,7 +72,7 @@ def _rehearse(store: Store) -> None:
 
     login = store.login()
     with neo4j.GraphDatabase.driver(login.uri, auth=("neo4j", login.password)) as driver:
-        for statement in Path(__file__).with_name("training.cypher").read_text().split(";\n")[:-1]:
+        for statement in Path(__file__).with_name("rehearsal.cypher").read_text().split(";\n")[:-1]:
             driver.execute_query(statement, {"names": ["a"], "count": 3}, database_="neo4j")
 
 
@@ -57,4 +81,4 @@ if __name__ == "__main__":
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     with suppress(OSError):  # Linux shares the cores between sessions first, and this process has its own.
         Path("/proc/self/autogroup").write_text("19")
-    train()
+    build()
