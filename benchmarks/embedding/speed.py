@@ -10,8 +10,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from benchmarks.embedding.common import command, dataset, load_graph, peer, timed
 from qa_agent.embed import methods, rules
-from qa_agent.embed.chance import dice
 from qa_agent.embed.recipe import Recipe
+from qa_agent.embed.rng import seeded_state
 from qa_agent.embed.walks import starts_of, walk
 from qa_agent.graph import open_graph
 from qa_agent.settings import Settings
@@ -22,7 +22,9 @@ DEEPWALK = Recipe("deepwalk", walks=10, length=80, window=10)
 def all_walks(rule):
     random, starts = np.random.default_rng(0), starts_of(rule)
     rounds = [random.permutation(starts) for _ in range(DEEPWALK.walks)]
-    return np.concatenate([walk(rule, each, DEEPWALK.length, dice(number)) for number, each in enumerate(rounds)])
+    return np.concatenate(
+        [walk(rule, each, DEEPWALK.length, seeded_state(number)) for number, each in enumerate(rounds)]
+    )
 
 
 def gensim(args, graph, numbered=False):

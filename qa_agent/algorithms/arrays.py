@@ -92,7 +92,7 @@ class GraphArrays:
             if not same:
                 raise UsageError(f'No node has the label "{typed}". Choose from: {", ".join(known) or "none"}.')
             wanted.update(same)
-        return np.array([not wanted.isdisjoint(held) for held in self.label_sets], bool)[self.label_set]
+        return np.array([not wanted.isdisjoint(label_set) for label_set in self.label_sets], bool)[self.label_set]
 
     def commonest_labels(self, nodes: np.ndarray) -> list[str]:
         """The labels of these nodes, the commonest first."""
@@ -104,6 +104,12 @@ class GraphArrays:
     @cached_property
     def _by_id(self) -> np.ndarray:
         return np.argsort(self.ids)
+
+
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """Sorted. np.unique hashes first, which is ten times slower on millions of different numbers."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=-1) != 0]
 
 
 def graph_size(graph: Graph) -> tuple[int, int]:
@@ -137,7 +143,7 @@ def _read(graph: Graph, fingerprint: str) -> GraphArrays:
                 for labels, numbers, ids, traits in transaction.run(_NODES, parameters).rows:
                     kept = tuple(sorted(label for label in labels if not is_tool_label(label)))
                     if kept or not labels:
-                        digests = np.array([digest(labels, each) for each in traits], np.int64)
+                        digests = np.array([digest(labels, node_traits) for node_traits in traits], np.int64)
                         nodes.append((np.array(numbers, np.int64), np.array(ids, "S"), digests, kept))
                 for name, sources, targets in transaction.run(_EDGES, parameters).rows:
                     edges.append((np.array(sources, np.int64), np.array(targets, np.int64), name))

@@ -63,6 +63,11 @@ class Writer:
     def record(self, name: str) -> Record | None:
         return self._ledger.get(name)
 
+    def is_unfinished(self, name: str) -> bool:
+        """Whether the last write was cut short, so that only some nodes have their values."""
+        record = self.record(name)
+        return record is not None and not record.finished
+
     def stored(self) -> list[Stored]:
         counts = ", ".join(f"count(n.{name})" for name in OURS)
         nodes = self.graph.read(f"MATCH (n) RETURN {counts}", timeout=0).rows[0]
@@ -75,7 +80,7 @@ class Writer:
 
     def check(self, arrays: "GraphArrays", names: Iterable[str], vector_index: bool = False) -> None:
         """Try the write and take it back, so that an account that may not write is found out before long work."""
-        names = _ours(names)
+        names = check_ours(names)
         with self.graph.transaction() as transaction:
             settings = ", ".join(f"n.{name} = 0" for name in names)
             transaction.run(f"{EACH} SET {settings}", {"ids": arrays.ids_of(slice(1))})
@@ -99,7 +104,7 @@ class Writer:
         """
         import numpy as np
 
-        names = _ours(columns)
+        names = check_ours(columns)
         if not all(np.isfinite(column.sum(dtype=float)) for column in columns.values()):
             raise QaError(f"Some values of {' and '.join(names)} are not finite, so none were stored.")
         size = NODE_SIZE + sum(column[:1].size for column in columns.values())
@@ -132,7 +137,7 @@ class Writer:
 
     def undo(self, names: Iterable[str] = OURS) -> int:
         """Remove the properties and their index. Returns how many nodes had one."""
-        names = _ours(names)
+        names = check_ours(names)
         with self._alone():
             old = self._holders(names)
             for name in indexed(self.graph).intersection(names):
@@ -153,7 +158,7 @@ class Writer:
 
         if (record := self.record(name)) and not record.finished:
             raise Refused(f"The last write of {name} ({record.origin}) did not finish. Run it again.")
-        holders, ids = self._holders(_ours([name])), []
+        holders, ids = self._holders(check_ours([name])), []
         parts: list[np.ndarray] = []
         for start in range(0, len(holders), REMOVALS):
             cypher = f"{EACH} AND n.{name} IS NOT NULL RETURN collect($ids[i]), collect(n.{name})"
@@ -166,8 +171,8 @@ class Writer:
         return ids, np.concatenate(parts) if parts else np.empty((0, 0), np.float32)
 
     def _holders(self, names: Sequence[str]) -> list[str]:
-        held = " OR ".join(f"n.{name} IS NOT NULL" for name in names)
-        cypher = f"MATCH (n) WHERE {held} RETURN id(n) / 20000 AS batch, collect(elementId(n))"
+        has_any = " OR ".join(f"n.{name} IS NOT NULL" for name in names)
+        cypher = f"MATCH (n) WHERE {has_any} RETURN id(n) / 20000 AS batch, collect(elementId(n))"
         return [element_id for _, ids in self.graph.read(cypher, timeout=0).rows for element_id in ids]
 
     def _clear(self, names: Sequence[str], ids: list[str]) -> None:
@@ -200,7 +205,7 @@ class Writer:
             raise QaError(f"Another qa-agent is writing to {self.graph.name}. Try again when it has ended.") from None
 
 
-def _ours(names: Iterable[str]) -> tuple[str, ...]:
+def check_ours(names: Iterable[str]) -> tuple[str, ...]:
     names = tuple(names)
     for name in names:
         if name not in OURS:
@@ -228,8 +233,8 @@ def _store(
     same = sorted(
         place
         for labels, places, traits in now
-        for place, each in zip(places, traits, strict=True)
-        if digest(labels, each) == digests[place]
+        for place, node_traits in zip(places, traits, strict=True)
+        if digest(labels, node_traits) == digests[place]
     )
     parameters: dict[str, Any] = {"ids": [ids[place] for place in same]}
     clauses = []

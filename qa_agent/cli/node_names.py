@@ -15,9 +15,9 @@ def names_of(assistant: Assistant, element_ids: Iterable[str]) -> dict[str, str]
     graph, labels = assistant.graph, assistant.catalog.labels
     match = "MATCH (n) WHERE elementId(n) IN $ids"
     names = dict.fromkeys(element_ids, "(unnamed)")
-    for held, ids in graph.read(f"{match} RETURN labels(n), collect(elementId(n))", {"ids": list(names)}).rows:
-        known = [labels[label] for label in held if label in labels]
-        if not (owner := min(known, key=lambda one: (not one.naming, one.count), default=None)):
+    for node_labels, ids in graph.read(f"{match} RETURN labels(n), collect(elementId(n))", {"ids": list(names)}).rows:
+        known = [labels[label] for label in node_labels if label in labels]
+        if not (owner := min(known, key=lambda label: (not label.naming, label.count), default=None)):
             continue
         name, date = name_of("n", owner), "null"
         if owner.date and owner.has_names:

@@ -27,7 +27,7 @@ def add_recipe_options(parser: ArgumentParser, usual: Recipe) -> None:
 
 
 def recipe_from(args: Namespace, method: str) -> Recipe:
-    values = {each.name: getattr(args, each.name) for each in fields(Recipe)}
+    values = {option.name: getattr(args, option.name) for option in fields(Recipe)}
     values.update(method=method, types=listed(args.types), metapath=listed(args.metapath))
     return Recipe(**values)
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 
+from qa_agent.morphology import counted
 from qa_agent.search.results import Found, Match, Node
 from qa_agent.text import printable
 
@@ -44,4 +45,4 @@ def _named(node: Node) -> str:
 
 
 def _hops(count: int) -> str:
-    return f"{count} hop{'s' * (count > 1)} away"
+    return f"{counted(count, 'hop')} away"

@@ -57,7 +57,9 @@ def vet(graph: Graph, cypher: str, parameters: Parameters = None, *, strict_name
         if _OPERATORS.match(step["operatorType"]):
             raise _refusal(f"its plan holds {step['operatorType'].partition('@')[0]}")
     if strict_names:
-        unknown = [each.status_description for each in summary.gql_status_objects if each.gql_status in _UNKNOWN_NAME]
+        unknown = [
+            status.status_description for status in summary.gql_status_objects if status.gql_status in _UNKNOWN_NAME
+        ]
         if unknown:
             raise QueryError(" ".join(dict.fromkeys(text.removeprefix("warn: ") for text in unknown)))
 
@@ -71,39 +73,40 @@ def check_text(cypher: str, parameters: Parameters = None) -> None:
     """The checks that need no server."""
     if len(cypher) > MAX_LENGTH:
         raise Refused(f"The query is over {MAX_LENGTH:,} characters long. Shorten it.")
-    found = list(tokens(cypher))
-    _check_spelling(cypher, found)
-    if found and found[-1].text == ";":
-        found.pop()
-    if len(found) > 1 and found[0].text.upper() == "CYPHER" and found[1].kind == "number":
-        found = found[2:]
-    if any(token.text == ";" for token in found):
+    statement = list(tokens(cypher))
+    _check_spelling(cypher, statement)
+    if statement and statement[-1].text == ";":
+        statement.pop()
+    if len(statement) > 1 and statement[0].text.upper() == "CYPHER" and statement[1].kind == "number":
+        statement = statement[2:]
+    if any(token.text == ";" for token in statement):
         raise _refusal("it holds more than one statement")
-    opening = found[0].text.upper() if found else ""
+    opening = statement[0].text.upper() if statement else ""
     if _OTHER_OPENINGS.fullmatch(opening):
         raise _refusal(f"it starts with {opening}")
     if opening not in _OPENINGS:
         raise QueryError("That is not a Cypher query. One starts with MATCH, WITH, UNWIND, CALL or RETURN.")
-    _check_clauses(found + [Token("end", "", len(cypher))] * 2, parameters or {})
+    # Two end marks let the checks look two tokens ahead.
+    _check_clauses(statement + [Token("end", "", len(cypher))] * 2, parameters or {})
 
 
-def _check_spelling(cypher: str, found: list[Token]) -> None:
+def _check_spelling(cypher: str, statement: list[Token]) -> None:
     """Refuse whatever Neo4j might cut into other tokens than we do."""
     # Neo4j expands \u escapes before it reads anything, so one can end a string or a comment, or spell a keyword.
     harmless = sum(
         not 0x20 <= int(code, 16) < 0x7F
-        for token in found
+        for token in statement
         if token.kind == "string"
         for code in re.findall(r"\\(?:u([0-9a-fA-F]{4})|.)", token.text, re.DOTALL)
         if code
     )
     if re.findall(r"\\.", cypher, re.DOTALL).count("\\u") > harmless:
         raise Refused("The query was refused: a \\u escape can hide a clause. Write the character itself.")
-    for before, token in zip(found, found[1:], strict=False):
+    for before, token in zip(statement, statement[1:], strict=False):
         # Cypher 25 runs what stands in braces inside s"...", which we would take for plain text.
         if token.kind == "string" and before.text.lower() == "s":
             raise Refused("The query was refused: an interpolated string can hide a clause. Join the parts with +.")
-    for token in found:
+    for token in statement:
         if token.kind == "unclosed":
             raise QueryError(f"A quote or comment is never closed: {token.text[:30]}")
         odd_word = token.kind == "word" and not token.text.isidentifier()
@@ -111,46 +114,47 @@ def _check_spelling(cypher: str, found: list[Token]) -> None:
             raise QueryError(f"{token.text[:30]!a} is not Cypher. Use plain quotes, and backticks round odd names.")
 
 
-def _check_clauses(found: list[Token], parameters: Mapping[str, Any]) -> None:
+def _check_clauses(statement: list[Token], parameters: Mapping[str, Any]) -> None:
     depth = name_end = 0
-    for at, token in enumerate(found[:-2]):
-        depth += (token.text == "{") - (token.text == "}")
-        word, after = token.text.upper(), found[at + 1]
+    for index, token in enumerate(statement[:-2]):
+        depth += {"{": 1, "}": -1}.get(token.text, 0)
+        word, after = token.text.upper(), statement[index + 1]
         continues = after.kind == "quoted" or (
-            after.kind == "word" and (found[at + 2].text == "." or not _AFTER_A_NAME.fullmatch(after.text.upper()))
+            after.kind == "word"
+            and (statement[index + 2].text == "." or not _AFTER_A_NAME.fullmatch(after.text.upper()))
         )
         if word == "LOAD" and after.text.upper() == "CSV":
             raise _refusal("LOAD CSV reads files and addresses")
         if word in ("SHOW", "TERMINATE", "USE") and (continues or after.text == "("):
             raise _refusal(f"{word} reaches beyond the graph")
         if word == "CALL" and continues:
-            name, name_end = _dotted(found, at + 1)
+            name, name_end = _dotted(statement, index + 1)
             if not _PROCEDURES.fullmatch(name):
                 raise _refusal(f"the procedure {name[:80]} is not known to be harmless")
             if depth:
                 raise _refusal("a procedure is called inside a subquery")
-        elif token.kind in ("word", "quoted") and at >= name_end:
-            name, name_end = _dotted(found, at)
-            if found[name_end].text == "(" and "." in name and not _FUNCTIONS.fullmatch(name):
+        elif token.kind in ("word", "quoted") and index >= name_end:
+            name, name_end = _dotted(statement, index)
+            if statement[name_end].text == "(" and "." in name and not _FUNCTIONS.fullmatch(name):
                 raise _refusal(f"the function {name[:80]} is not known to be harmless")
-            if found[name_end].text == "(" and name.lower() == "range":
-                _check_range(found, name_end, parameters)
+            if statement[name_end].text == "(" and name.lower() == "range":
+                _check_range(statement, name_end, parameters)
 
 
-def _dotted(found: list[Token], at: int) -> tuple[str, int]:
+def _dotted(statement: list[Token], index: int) -> tuple[str, int]:
     """The name that starts here, and the position after it."""
-    parts = [found[at].value]
-    while found[at + 1].text == "." and found[at + 2].kind in ("word", "quoted"):
-        at += 2
-        parts.append(found[at].value)
-    return ".".join(parts), at + 1
+    parts = [statement[index].value]
+    while statement[index + 1].text == "." and statement[index + 2].kind in ("word", "quoted"):
+        index += 2
+        parts.append(statement[index].value)
+    return ".".join(parts), index + 1
 
 
-def _check_range(found: list[Token], opening: int, parameters: Mapping[str, Any]) -> None:
+def _check_range(statement: list[Token], opening: int, parameters: Mapping[str, Any]) -> None:
     """The time limit cannot interrupt one expression, and a huge list can freeze a server. Catch the honest mistake."""
     depth = 0
-    for token in found[opening : opening + 50]:
-        depth += (token.text == "(") - (token.text == ")")
+    for token in statement[opening : opening + 50]:
+        depth += {"(": 1, ")": -1}.get(token.text, 0)
         if depth == 0:
             return
         value = parameters.get(token.value) if token.kind == "parameter" else _number(token)
@@ -162,7 +166,8 @@ def _number(token: Token) -> float | None:
     if token.kind != "number":
         return None
     digits = token.text.replace("_", "")
-    return int(digits + "0", 0) // 8 if digits[:2].lower() in ("0x", "0o") else float(digits)
+    base = {"0x": 16, "0o": 8}.get(digits[:2].lower())
+    return int(digits[2:] or "0", base) if base else float(digits)
 
 
 def _steps(plan: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:

@@ -45,9 +45,9 @@ class Token(NamedTuple):
 
 def tokens(cypher: str) -> Iterator[Token]:
     """All but spaces and comments."""
-    for found in _TOKEN.finditer(cypher):
-        if found.lastgroup not in ("space", "comment"):
-            yield Token(found.lastgroup or "", found[0], found.start())
+    for match in _TOKEN.finditer(cypher):
+        if match.lastgroup not in ("space", "comment"):
+            yield Token(match.lastgroup or "", match[0], match.start())
 
 
 def quote(name: str) -> str:
@@ -118,5 +118,5 @@ def _visible(char: str) -> str:
     return char if char.isprintable() or printable(char) == char else f"\\u{ord(char):04X}"
 
 
-def _unescape(found: re.Match[str]) -> str:
-    return chr(int(found[1][1:], 16)) if len(found[1]) == 5 else _ESCAPES.get(found[1], found[1])
+def _unescape(match: re.Match[str]) -> str:
+    return chr(int(match[1][1:], 16)) if len(match[1]) == 5 else _ESCAPES.get(match[1], match[1])

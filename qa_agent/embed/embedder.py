@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = ["Alike", "Embedder", "Recipe"]
 
 RANKINGS = ("shared", "vectors")
+_NAMED_NODE = "MATCH (a) WHERE elementId(a) = $id"
 MOST_RESULTS = 10_000
 _PREDICT_TABLES = 12  # two for each of up to five graphs, and two to train in
 
@@ -83,39 +84,41 @@ class Embedder:
         _check_top(top)
         if by not in RANKINGS:
             raise UsageError(f'Cannot rank by "{by}". Choose from: {", ".join(RANKINGS)}.')
-        start = "MATCH (a) WHERE elementId(a) = $id"
-
-        anywhere = f"MATCH (b:{quote(label)}) WHERE b <> a"
-        near = f"MATCH (a)--(x)--(b:{quote(label)}) WHERE a <> x <> b <> a WITH a, b, count(DISTINCT x) AS n"
-
-        def best(reach: str, score: str) -> list[Alike]:
-            cypher = f"""{start} {reach}
-                WITH a, b, {score} AS score WHERE score IS NOT NULL
-                WITH a, b, score ORDER BY score DESC, elementId(b) LIMIT $top
-                RETURN elementId(b), {similarity.shared_count("a", "b")}, 2 * {similarity.closeness("a", "b")} - 1,
-                    [node IN {similarity.shared("a", "b")} | elementId(node)], score"""
-            rows = self.graph.read(cypher, {"id": element_id, "top": top + 1}).rows
-            cut = rows[top][-1] if len(rows) > top else None
-            return [Alike._make([*row[:-1], row[-1] == cut]) for row in rows[:top]]
-
-        has_vector = self.graph.read(f"{start} RETURN a.{EMBEDDING} IS NOT NULL", {"id": element_id}).rows == [[True]]
-        record = self._writer.record(EMBEDDING)
-        whole = not record or record.finished
+        unfinished = self.vectors_are_unfinished()
+        stored = self.graph.read(f"{_NAMED_NODE} RETURN a.{EMBEDDING} IS NOT NULL", {"id": element_id}).rows
+        use_vectors = stored == [[True]] and not unfinished
+        whole_label = f"MATCH (b:{quote(label)}) WHERE b <> a"
+        two_hops = f"MATCH (a)--(x)--(b:{quote(label)}) WHERE a <> x <> b <> a WITH a, b, count(DISTINCT x) AS n"
         if by == "vectors":
-            if not (has_vector and whole):
-                cause = "That node has no stored vector" if whole else "The last write of vectors did not finish"
+            if not use_vectors:
+                cause = "The last write of vectors did not finish" if unfinished else "That node has no stored vector"
                 raise Refused(f"{cause}. Run `qa-agent embed`, or leave out --by vectors.")
-            found = best(anywhere, similarity.closeness("a", "b"))
+            found = self._best(element_id, whole_label, similarity.closeness("a", "b"), top, use_vectors)
         else:
             # Any shared neighbour outranks any vector, so the whole label is read only to fill a short list.
-            found = best(near, similarity.score("a", "b", has_vector, counted="n"))
-            if len(found) < top and has_vector and whole:
-                found = best(anywhere, similarity.score("a", "b"))
+            score = similarity.score("a", "b", use_vectors, counted="n")
+            found = self._best(element_id, two_hops, score, top, use_vectors)
+            if len(found) < top and use_vectors:
+                found = self._best(element_id, whole_label, similarity.score("a", "b"), top, use_vectors)
         if not found:
-            raise Refused(
-                f"No other {label} can be compared with it. {'' if has_vector else similarity.NOTHING_SHARED}"
-            )
+            advice = "" if use_vectors else similarity.NOTHING_SHARED
+            raise Refused(f"No other {label} can be compared with it. {advice}")
         return found
+
+    def vectors_are_unfinished(self) -> bool:
+        return self._writer.is_unfinished(EMBEDDING)
+
+    def _best(self, element_id: str, candidates: str, score: str, top: int, use_vectors: bool) -> list[Alike]:
+        """`candidates` is Cypher that binds `b`, and `score` an expression over `a` and `b`."""
+        cosine = f"2 * {similarity.closeness('a', 'b')} - 1" if use_vectors else "null"
+        cypher = f"""{_NAMED_NODE} {candidates}
+            WITH a, b, {score} AS score WHERE score IS NOT NULL
+            WITH a, b, score ORDER BY score DESC, elementId(b) LIMIT $top
+            RETURN elementId(b), {similarity.shared_count("a", "b")}, {cosine},
+                [node IN {similarity.shared("a", "b")} | elementId(node)], score"""
+        rows = self.graph.read(cypher, {"id": element_id, "top": top + 1}).rows
+        first_unlisted_score = rows[top][-1] if len(rows) > top else None
+        return [Alike._make([*row[:-1], row[-1] == first_unlisted_score]) for row in rows[:top]]
 
     def predict(
         self,

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from qa_agent.embed import methods, paths, rules
-from qa_agent.embed.chance import dice
 from qa_agent.embed.holdout import Relation, pair_keys
 from qa_agent.embed.recipe import Recipe
+from qa_agent.embed.rng import seeded_state
 from qa_agent.embed.walks import walk
 
 CHUNK = 10_000
@@ -34,36 +34,36 @@ class Evidence:
         """For each end: its links of the type, out and in, and all its edges."""
         return np.column_stack([degree[pairs] for degree in (self._out, self._in, np.diff(self.steps.start))])
 
-    def candidates(self, heads: np.ndarray, tails: np.ndarray, each: int) -> np.ndarray:
-        """Unlinked pairs worth scoring: for each head, about `each` tails that are near by walks or by vectors."""
-        if len(tails) <= each:
+    def candidates(self, heads: np.ndarray, tails: np.ndarray, per_head: int) -> np.ndarray:
+        """Unlinked pairs worth scoring: for each head, about `per_head` tails that are near by walks or by vectors."""
+        if len(tails) <= per_head:
             pairs = np.column_stack([heads.repeat(len(tails)), np.tile(tails, len(heads))])
         else:
-            found = [self._met(heads, tails, each)]
+            found = [self._met(heads, tails, per_head)]
             if len(heads) * len(tails) <= MOST_COSINES:
-                found.append(self._nearest(heads, tails, each // 2))
+                found.append(self._nearest(heads, tails, per_head // 2))
             pairs = np.concatenate(found)
         pairs = pairs[self.relation.unlinked(pairs)]
         return pairs[np.unique(pair_keys(pairs), return_index=True)[1]].astype(np.int32)
 
-    def _met(self, heads: np.ndarray, tails: np.ndarray, each: int) -> np.ndarray:
-        walks = walk(rules.subgraph(self.graph), heads.repeat(4 * each), 4, dice(self.recipe.seed))
+    def _met(self, heads: np.ndarray, tails: np.ndarray, per_head: int) -> np.ndarray:
+        walks = walk(rules.subgraph(self.graph), heads.repeat(4 * per_head), 4, seeded_state(self.recipe.seed))
         pairs = np.column_stack([walks[:, 0].repeat(3), walks[:, 1:].ravel()])
         pairs = pairs[np.isin(pairs[:, 1], tails)]
         pairs = pairs[self.relation.unlinked(pairs)]
         met = csr_array((np.ones(len(pairs)), pairs.T), (self.graph.count,) * 2)
         head = np.arange(self.graph.count).repeat(np.diff(met.indptr))
         oftenest = met.indices[np.lexsort((-met.data, head))]
-        return np.column_stack([head, oftenest])[np.arange(len(head)) - met.indptr[head] < each - each // 2]
+        return np.column_stack([head, oftenest])[np.arange(len(head)) - met.indptr[head] < per_head - per_head // 2]
 
-    def _nearest(self, heads: np.ndarray, tails: np.ndarray, each: int) -> np.ndarray:
+    def _nearest(self, heads: np.ndarray, tails: np.ndarray, per_head: int) -> np.ndarray:
         targets, step, found = self._units[tails].T, 1 + 4_000_000 // len(tails), []
         for at in range(0, len(heads), step):
             part = heads[at : at + step]
             cosines = self._units[part] @ targets
             cosines[self._either_way[part][:, tails].nonzero()] = -2
-            found.append(np.argpartition(cosines, -each, axis=1)[:, -each:])
-        return np.column_stack([heads.repeat(each), tails[np.concatenate(found).ravel()]])
+            found.append(np.argpartition(cosines, -per_head, axis=1)[:, -per_head:])
+        return np.column_stack([heads.repeat(per_head), tails[np.concatenate(found).ravel()]])
 
     def _features(self, pairs: np.ndarray, shapes: np.ndarray) -> np.ndarray:
         head, tail = pairs.T

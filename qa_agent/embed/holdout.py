@@ -8,11 +8,13 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from qa_agent.algorithms.arrays import GraphArrays
+from qa_agent.algorithms.arrays import GraphArrays, distinct
 from qa_agent.embed.rules import keep_edges
-from qa_agent.embed.walks import distinct
 
 ATTEMPTS = 20
+# A type is taken to allow a node one link if this share of at least so many linked nodes have no more.
+FUNCTIONAL_SHARE = 0.98
+FUNCTIONAL_NODES = 10
 
 
 def pair_keys(pairs: np.ndarray) -> np.ndarray:
@@ -45,6 +47,35 @@ class Relation:
         connected = np.bincount(np.r_[graph.source, graph.target], minlength=graph.count) > 0
         heads, tails = (np.isin(graph.label_set, distinct(graph.label_set[end])) for end in self.stored.T)
         return np.flatnonzero(heads & connected), np.flatnonzero(tails & connected)
+
+    @cached_property
+    def link_counts(self) -> np.ndarray:
+        """Two rows: for each node, how many different nodes it starts such a link to, and ends one from."""
+        pairs = np.unique(self.stored, axis=0)
+        return np.stack([np.bincount(end, minlength=self.graph.count) for end in pairs.T])
+
+    @cached_property
+    def functional(self) -> np.ndarray:
+        """Two masks: the nodes whose labels allow them to start only one such link, and to end only one."""
+        label_set, kinds = self.graph.label_set, len(self.graph.label_sets)
+        masks = []
+        for counts in self.link_counts:
+            linked, single = np.bincount(label_set, counts > 0, kinds), np.bincount(label_set, counts == 1, kinds)
+            masks.append(((linked >= FUNCTIONAL_NODES) & (single >= FUNCTIONAL_SHARE * linked))[label_set])
+        return np.stack(masks)
+
+    @cached_property
+    def pairs_off(self) -> bool:
+        """Whether no node has two partners, as in a marriage, which may be stored in either direction."""
+        return len(self.links) >= FUNCTIONAL_NODES and len(distinct(self.links.ravel())) == self.links.size
+
+    def open_ends(self, whole: "Relation") -> tuple[np.ndarray, np.ndarray]:
+        """The `ends` that have room for another link, by the limits that the whole graph shows."""
+        full = whole.functional & (self.link_counts > 0)
+        if whole.pairs_off:
+            full[:] = self.link_counts.any(axis=0)
+        heads, tails = self.ends
+        return heads[~full[0, heads]], tails[~full[1, tails]]
 
     def unlinked(self, pairs: np.ndarray) -> np.ndarray:
         """A mask of the pairs of two different nodes with no such link, either way."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import rules, skipgram, training
-from qa_agent.embed.chance import dice, urn
 from qa_agent.embed.recipe import Recipe
+from qa_agent.embed.rng import alias_table, seeded_state
 from qa_agent.embed.training import NOISE_POWER, Batch, Corpus
 from qa_agent.embed.walks import Rule, starts_of, walk
 
@@ -58,7 +58,7 @@ def learn(graph: GraphArrays, recipe: Recipe, rule: Rule | None = None) -> Vecto
         return _line(rule, recipe)
     starts = starts_of(rule)
     visits = _visits(rule, starts, recipe)
-    noise = urn(visits**NOISE_POWER, noise_groups(graph, recipe, visits > 0))
+    noise = alias_table(visits**NOISE_POWER, noise_groups(graph, recipe, visits > 0))
     size, seen = len(starts) * recipe.walks, np.zeros(graph.count + 1, bool)  # the last is for -1
 
     def make(batch: np.ndarray, state: np.ndarray) -> Batch:
@@ -111,7 +111,7 @@ def _visits(rule: Rule, starts: np.ndarray, recipe: Recipe) -> np.ndarray:
     """How often walks meet each node, from a few rounds of them."""
     visits = np.zeros(len(rule.adjacency.runs))
     rounds = min(recipe.walks, 1 + PILOT_NODES // (len(starts) * recipe.length))
-    state = dice(recipe.seed, 0, 1)
+    state = seeded_state(recipe.seed, 0, 1)
     for batch in _rounds(starts, rounds, training.BATCH_NODES // recipe.length, recipe.seed):
         np.add.at(visits, walk(rule, batch, recipe.length, state).ravel(), 1.0)
     return visits[:-1]
@@ -121,7 +121,7 @@ def _line(rule: Rule, recipe: Recipe) -> Vectors:
     """Half the dimensions for first-order nearness and half for second-order, each of unit length."""
     degrees, ends = rule.adjacency.degrees, rule.adjacency.neighbour
     nodes = np.flatnonzero(degrees)
-    noise = urn(degrees**NOISE_POWER, np.zeros(len(degrees), np.int32))
+    noise = alias_table(degrees**NOISE_POWER, np.zeros(len(degrees), np.int32))
     size = len(nodes) * recipe.walks * recipe.length
 
     def make(count: int, state: np.ndarray) -> Batch:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from qa_agent.embed.chance import inlined
 from qa_agent.embed.holdout import Relation
+from qa_agent.embed.rng import inlined
 from qa_agent.embed.walks import adjacency
 
 TYPES = 11  # the rest count as one

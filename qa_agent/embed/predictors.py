@@ -1,12 +1,10 @@
 """Ways to score a pair of nodes. Each sees only the graph that it is given, never the links hidden from it."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -17,12 +15,13 @@ from qa_agent.embed.holdout import Relation
 from qa_agent.errors import Refused
 
 Scorer = Callable[[np.ndarray], np.ndarray]
+_ITERATIONS = 3000  # Far more than a fit takes, so that scikit-learn has nothing to warn of.
 MOST_LINKS = 4000
 FEWEST_NEGATIVES = 500
 TOO_FEW = "That type has too few linked or unlinked pairs to learn from. Choose another type."
 
 
-class Lesson(NamedTuple):
+class TrainingSplit(NamedTuple):
     """Links hidden from a graph. A model must learn from such links: vectors and paths give a visible one away."""
 
     evidence: Evidence
@@ -43,35 +42,35 @@ def by_vectors(vectors: np.ndarray, relation: Relation, matched: bool, random: n
 
     links = random.permutation(relation.links)[: 2 * MOST_LINKS]
     examples = [(products(links), products(negatives(relation, links, matched, random)))]
-    model = _fit(LogisticRegression(max_iter=300), examples)
+    model = _fit(LogisticRegression(max_iter=_ITERATIONS), examples)
     return lambda pairs: model.predict_proba(products(pairs))[:, 1]
 
 
 def by_counts(
-    what: str, lessons: Sequence[Lesson], evidence: Evidence, matched: bool, random: np.random.Generator
+    what: str, splits: Sequence[TrainingSplit], evidence: Evidence, matched: bool, random: np.random.Generator
 ) -> Scorer:
     """Logistic regression on the counts of typed "paths" between the two nodes, or on the "degree" of each."""
-    shapes = _shapes(lessons)
+    shapes = _shapes(splits)
 
     def counts(seen: Evidence, pairs: np.ndarray) -> np.ndarray:
         return np.log1p(paths.count_paths(seen.steps, pairs, shapes)[0] if what == "paths" else seen.degrees(pairs))
 
     examples = []
-    for seen, hidden, whole in lessons:
+    for seen, hidden, whole in splits:
         links = hidden[:MOST_LINKS]
         examples.append((counts(seen, links), counts(seen, negatives(whole, links, matched, random))))
-    model = _fit(LogisticRegression(max_iter=300), examples)
+    model = _fit(LogisticRegression(max_iter=_ITERATIONS), examples)
     return lambda pairs: model.predict_proba(counts(evidence, pairs))[:, 1]
 
 
-def by_everything(lessons: Sequence[Lesson], evidence: Evidence, random: np.random.Generator) -> Scorer:
+def by_everything(splits: Sequence[TrainingSplit], evidence: Evidence, random: np.random.Generator) -> Scorer:
     """Vectors, paths, degrees and labels together.
 
     The score is mostly how well two nodes suit each other, learnt against degree-matched pairs. Among the many that
     suit, a second model favours those likely to lack a link at all, learnt against random and nearby pairs.
     """
-    shapes, suiting, lacking = _shapes(lessons), [], []
-    for seen, hidden, whole in lessons:
+    shapes, suiting, lacking = _shapes(splits), [], []
+    for seen, hidden, whole in splits:
         links = hidden[:MOST_LINKS]
         matched, anywhere = (negatives(whole, links, kind, random) for kind in (True, False))
         heads, tails = seen.relation.ends
@@ -92,16 +91,15 @@ def by_everything(lessons: Sequence[Lesson], evidence: Evidence, random: np.rand
 
 
 def _linear(freedom: float) -> Any:
-    return make_pipeline(StandardScaler(), LogisticRegression(C=freedom, max_iter=300))
+    return make_pipeline(StandardScaler(), LogisticRegression(C=freedom, max_iter=_ITERATIONS))
 
 
-def _shapes(lessons: Sequence[Lesson]) -> np.ndarray:
-    return paths.common_shapes(lessons[0].evidence.steps, lessons[0].hidden)
+def _shapes(splits: Sequence[TrainingSplit]) -> np.ndarray:
+    return paths.common_shapes(splits[0].evidence.steps, splits[0].hidden)
 
 
 def _fit(model: Any, examples: Sequence[tuple[np.ndarray, np.ndarray]]) -> Any:
     linked, unlinked = (np.concatenate(part) for part in zip(*examples, strict=True))
     if not (len(linked) and len(unlinked)):
         raise Refused(TOO_FEW)
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        return model.fit(np.r_[linked, unlinked], np.arange(len(linked) + len(unlinked)) < len(linked))
+    return model.fit(np.r_[linked, unlinked], np.arange(len(linked) + len(unlinked)) < len(linked))

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from qa_agent.algorithms.arrays import GraphArrays
+from qa_agent.algorithms.arrays import GraphArrays, distinct
 from qa_agent.embed import memory, skipgram, training
-from qa_agent.embed.chance import urn
 from qa_agent.embed.methods import Vectors, pairs
 from qa_agent.embed.recipe import Recipe
+from qa_agent.embed.rng import alias_table
 from qa_agent.embed.rules import kinds
 from qa_agent.embed.training import NOISE_POWER, Batch
-from qa_agent.embed.walks import distinct
 from qa_agent.errors import UsageError
 from qa_agent.text import words
 
@@ -49,7 +48,7 @@ def learn(graph: GraphArrays, text: Text, recipe: Recipe) -> Vectors:
     counts, (kind, labels), nodes = np.bincount(text.word), kinds(graph), text.nodes
     first_node, first_label = len(counts), len(counts) + graph.count
     memory.check(first_label + len(labels), len(text.word), recipe, tables=3)
-    noise = urn(counts**NOISE_POWER, np.zeros(len(counts), np.int32))
+    noise = alias_table(counts**NOISE_POWER, np.zeros(len(counts), np.int32))
 
     def places(count: int, state: np.ndarray) -> np.ndarray:
         return np.random.default_rng(state).integers(len(text.word), size=count)

@@ -71,7 +71,9 @@ class Recipe:
     def chosen(self) -> dict[str, object]:
         """The settings that differ from their defaults."""
         return {
-            each.name: getattr(self, each.name) for each in fields(self) if getattr(self, each.name) != each.default
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if getattr(self, field.name) != field.default
         }
 
     def flags(self) -> str:

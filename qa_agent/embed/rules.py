@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from qa_agent.algorithms.arrays import GraphArrays
+from qa_agent.algorithms.arrays import GraphArrays, distinct
 from qa_agent.embed import names, patterns
-from qa_agent.embed.walks import Adjacency, Rule, adjacency, distinct, free_moves
+from qa_agent.embed.walks import Adjacency, Rule, adjacency, free_moves
 from qa_agent.errors import UsageError
 
 MAX_METAPATH = 20
@@ -63,7 +63,7 @@ def metapath(graph: GraphArrays, typed: Sequence[str]) -> Rule:
         onward = target[fits[reached[source[fits]]]]
         if not len(onward):
             sets = distinct(graph.label_set[target[reached[source]]])
-            choices = names.listed(sorted({label for each in sets for label in graph.label_sets[each]}))
+            choices = names.listed(sorted({label for number in sets for label in graph.label_sets[number]}))
             path = ",".join(labels[:place])
             raise UsageError(f"No path in the graph goes from {path} on to {there}. What can come next: {choices}.")
         reached = _mask(graph.count, onward)
@@ -96,7 +96,7 @@ def _check_match(graph: GraphArrays, parsed: patterns.Pattern, text: str) -> Non
             furthest = reached
         waiting |= {after for after in parsed.follows[step] if (reached & ~ready[after]).any()}
         ready[list(parsed.follows[step])] |= reached
-    choices = names.listed([graph.types[each] for each in distinct(type[furthest[source]])])
+    choices = names.listed([graph.types[number] for number in distinct(type[furthest[source]])])
     raise UsageError(f'No path in the graph matches "{text}". Where it stops, the types that can come next: {choices}.')
 
 
@@ -140,12 +140,12 @@ def usual_metapath(graph: GraphArrays, through: int | None = None) -> tuple[str,
         if len(third := set(pair) - set(path)) == 1 and pair[0] != pair[1]:
             path = [*path, *third] if path[-1] in pair else [*third, *path]
             break
-    return tuple(labels[each] for each in path)
+    return tuple(labels[number] for number in path)
 
 
 def usual_pattern(graph: GraphArrays, target: int, helper: int) -> str:
     """The dissertation's `H [^T]+ H T`, or any types where no path matches that."""
-    t, h = (f"`{graph.types[each]}`" for each in (target, helper))
+    t, h = (f"`{graph.types[number]}`" for number in (target, helper))
     try:
         _check_match(graph, patterns.parse(text := f"{h} [^{t}]+ {h} {t}", graph.types), text)
     except UsageError:

@@ -5,12 +5,13 @@ Memory"), so a step is three small matrix products between the window's vectors 
 and five negatives'. The six stay in registers, which is why they are written out one by one.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qa_agent.embed.chance import Urn, below, compiled, draw, inlined
-from qa_agent.embed.lanes import WIDTH, load, pair_sums, prefetch, spread, store
+from qa_agent.embed.rng import AliasTable, compiled, draw, inlined, integer_below
+from qa_agent.embed.simd import WIDTH, broadcast, load, pair_sums, prefetch, store
 
 TARGETS = 6
 BLOCK = 20  # the most inputs in one step; a wider window takes several
@@ -37,7 +38,7 @@ def new_model(size: int, dimensions: int, seed: int, tied: bool = False) -> Mode
 
 
 def padded(dimensions: int) -> int:
-    return -(-dimensions // LINE) * LINE
+    return math.ceil(dimensions / LINE) * LINE
 
 
 def _aligned_zeros(count: int) -> np.ndarray:
@@ -47,7 +48,13 @@ def _aligned_zeros(count: int) -> np.ndarray:
 
 
 def train(
-    model: Model, walks: np.ndarray, window: int, noise: Urn, rate: float, state: np.ndarray, one_way: bool = False
+    model: Model,
+    walks: np.ndarray,
+    window: int,
+    noise: AliasTable,
+    rate: float,
+    state: np.ndarray,
+    one_way: bool = False,
 ) -> None:
     """One pass over walks, whose rows end early at -1. With `one_way`, a node predicts only those after it."""
     steps = np.empty((walks.size, 3 + TARGETS), np.int32)
@@ -59,7 +66,9 @@ def train(
 
 
 @compiled
-def _plan(walks: np.ndarray, window: int, both_ways: bool, noise: Urn, state: np.ndarray, steps: np.ndarray) -> int:
+def _plan(
+    walks: np.ndarray, window: int, both_ways: bool, noise: AliasTable, state: np.ndarray, steps: np.ndarray
+) -> int:
     """A step is where its window starts, is centred and ends in the flattened walks, and then its six targets."""
     count = 0
     for row, walk in enumerate(walks):
@@ -67,7 +76,7 @@ def _plan(walks: np.ndarray, window: int, both_ways: bool, noise: Urn, state: np
         while length < len(walk) and walk[length] >= 0:
             length += 1
         for centre in range(0 if both_ways and length > 1 else 1, length):
-            step, reach = steps[count], 1 + below(state, window)
+            step, reach = steps[count], 1 + integer_below(state, window)
             step[0] = start + max(0, centre - reach)
             step[1] = start + centre
             step[2] = start + min(length, centre + 1 + reach * both_ways)
@@ -141,7 +150,7 @@ def _step(
 @inlined
 def _score(model: Model, sources: np.ndarray, count: int, six: Any, scores: np.ndarray) -> None:
     """Leave the dot product of source i and target k in scores[6i + k]."""
-    zero = spread(0)
+    zero = broadcast(0)
     for source in range(0, count, 2):
         first, second = sources[source], sources[min(source + 1, count - 1)]
         a = b = (zero, zero, zero, zero, zero, zero)
@@ -186,22 +195,22 @@ def _error(score: Any, label: Any) -> Any:
 
     It fades to nothing between scores of 6 and 7. Otherwise, on a small graph, each overshoot would feed a larger one.
     """
-    zero, one, y = spread(0), spread(1), score * spread(-1 / 16)
-    power = one + y * (one + y * (spread(1 / 2) + y * (spread(1 / 6) + y * spread(1 / 24))))
+    zero, one, y = broadcast(0), broadcast(1), score * broadcast(-1 / 16)
+    power = one + y * (one + y * (broadcast(1 / 2) + y * (broadcast(1 / 6) + y * broadcast(1 / 24))))
     for _ in range(4):
         power = power * power
-    return (label - one / (one + power)) * max(zero, min(one, spread(7) - max(score, zero - score)))
+    return (label - one / (one + power)) * max(zero, min(one, broadcast(7) - max(score, zero - score)))
 
 
 @inlined
 def _update(model: Model, sources: np.ndarray, count: int, six: Any, errors: np.ndarray) -> None:
-    zero = spread(0)
+    zero = broadcast(0)
     for at in range(0, model.stride, WIDTH):
         t = _load_six(model.outputs, six, at)
         moves = (zero, zero, zero, zero, zero, zero)
         for source in range(count):
             row, i = sources[source] + at, np.uint64(source * TARGETS)
-            e = _spread_six(errors, i)
+            e = _broadcast_six(errors, i)
             x = load(model.inputs, row)
             moves = _add_scaled(moves, e, x)
             store(
@@ -213,6 +222,6 @@ def _update(model: Model, sources: np.ndarray, count: int, six: Any, errors: np.
 
 
 @inlined
-def _spread_six(n: np.ndarray, at: Any) -> Any:
+def _broadcast_six(n: np.ndarray, at: Any) -> Any:
     n = n[at:]
-    return spread(n[0]), spread(n[1]), spread(n[2]), spread(n[3]), spread(n[4]), spread(n[5])
+    return broadcast(n[0]), broadcast(n[1]), broadcast(n[2]), broadcast(n[3]), broadcast(n[4]), broadcast(n[5])

@@ -11,8 +11,8 @@ import numpy as np
 
 from qa_agent import progress
 from qa_agent.embed import skipgram
-from qa_agent.embed.chance import Urn, dice
 from qa_agent.embed.recipe import Recipe
+from qa_agent.embed.rng import AliasTable, seeded_state
 
 RATE = 0.025
 NOISE_POWER = 0.75
@@ -22,7 +22,7 @@ FEWEST_BATCHES = 200  # the rate falls from batch to batch, so a small graph nee
 
 class Batch(NamedTuple):
     walks: np.ndarray
-    noise: Urn
+    noise: AliasTable
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def fit(model: skipgram.Model, corpus: Corpus, recipe: Recipe, title: str) -> No
                 before, done = done, done + count
             if make is None:
                 return
-            state = dice(recipe.seed, before)
+            state = seeded_state(recipe.seed, before)
             walks, noise = make(state)
             rate = RATE * max(1 - before / corpus.size, 0.004)
             skipgram.train(model, walks, corpus.window, noise, rate, state, corpus.one_way)

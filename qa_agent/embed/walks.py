@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qa_agent.embed.chance import below, compiled, fraction, inlined
+from qa_agent.algorithms.arrays import distinct
+from qa_agent.embed.rng import compiled, inlined, integer_below, uniform
 
 REJECTIONS = 32
 
@@ -48,12 +49,6 @@ def adjacency(count: int, source: np.ndarray, target: np.ndarray, symbol: np.nda
         (keys % symbols).astype(np.int32),
         (entries % max(count, 1)).astype(np.int32),
     )
-
-
-def distinct(numbers: np.ndarray) -> np.ndarray:
-    """Sorted. np.unique hashes first, which is ten times slower on millions of different numbers."""
-    numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) != 0]
 
 
 def free_moves(edges: Adjacency) -> np.ndarray:
@@ -105,7 +100,7 @@ def _choose_run(rule: Rule, node: int, automaton: int, state: np.ndarray) -> int
             else:
                 weight = rule.weights[end] - rule.weights[start] if len(rule.weights) else end - start
             total += weight
-            if chosen < 0 or fraction(state) * total < weight:
+            if chosen < 0 or uniform(state) * total < weight:
                 chosen = run
     return chosen
 
@@ -114,8 +109,8 @@ def _choose_run(rule: Rule, node: int, automaton: int, state: np.ndarray) -> int
 def _neighbour(rule: Rule, run: int, state: np.ndarray) -> int:
     start, end = rule.adjacency.edges[run], rule.adjacency.edges[run + 1]
     if not len(rule.weights):
-        return rule.adjacency.neighbour[start + below(state, end - start)]
-    point = rule.weights[start] + fraction(state) * (rule.weights[end] - rule.weights[start])
+        return rule.adjacency.neighbour[start + integer_below(state, end - start)]
+    point = rule.weights[start] + uniform(state) * (rule.weights[end] - rule.weights[start])
     return rule.adjacency.neighbour[_last_up_to(rule.weights, start, end, point)]
 
 
@@ -147,15 +142,15 @@ def _biased_neighbour(rule: Rule, run: int, previous: int, state: np.ndarray) ->
     # A small p would raise the ceiling for every neighbour, so the way back gets its excess apart.
     excess = max(0.0, rule.back - ceiling)
     for _ in range(REJECTIONS):
-        if excess > 0 and fraction(state) * (excess + ceiling * (end - start)) < excess:
+        if excess > 0 and uniform(state) * (excess + ceiling * (end - start)) < excess:
             return previous
-        node, height = rule.adjacency.neighbour[start + below(state, end - start)], fraction(state) * ceiling
+        node, height = rule.adjacency.neighbour[start + integer_below(state, end - start)], uniform(state) * ceiling
         if (node != previous and height < floor) or height < _bias(rule, previous, node):
             return node
     chosen, total = previous, 0.0
     for edge in range(start, end):
         weight = _bias(rule, previous, rule.adjacency.neighbour[edge])
         total += weight
-        if fraction(state) * total < weight:
+        if uniform(state) * total < weight:
             chosen = rule.adjacency.neighbour[edge]
     return chosen

@@ -17,17 +17,19 @@ ROUNDS = 100
 def fit_gap(index: Index, field: int, visible: np.ndarray, bare: np.ndarray) -> Gap:
     links, inside = index.links, index.fields == field
     nodes, words = index.holders[inside], index.word_of_each[inside]
-    held = sparse.csr_array((np.ones(len(nodes), np.float32), (nodes, words)), shape=(links.count, len(index.stems)))
+    node_words = sparse.csr_array(
+        (np.ones(len(nodes), np.float32), (nodes, words)), shape=(links.count, len(index.stems))
+    )
     holders = np.bincount(words, minlength=len(index.stems))
     # Rare words count for more: they are the ones that people search for.
     rarity = np.maximum(holders, 1) ** -0.5
-    wordiness = held @ rarity
+    wordiness = node_words @ rarity
     usual = wordiness[visible].mean()
     band = np.log2(links.degrees + 1).astype(int)
     by_degree = ((np.bincount(band, wordiness) + 5 * usual) / (np.bincount(band, visible) + 5))[band]
 
     evidence = _Evidence(links, visible)
-    mix, scatter = _mix(evidence, held, holders, rarity, wordiness)
+    mix, scatter = _mix(evidence, node_words, holders, rarity, wordiness)
     members, scale = np.flatnonzero(visible | bare), np.zeros(links.count)
     parts = []
     for start in range(0, len(members), CHUNK):
@@ -35,8 +37,8 @@ def fit_gap(index: Index, field: int, visible: np.ndarray, bare: np.ndarray) -> 
         place, witness, signs = evidence.about(chunk)
         tie = signs @ mix.astype(np.float32)
         trust, heard, relative = (
-            np.bincount(place, tie * each, len(chunk))
-            for each in (1, wordiness[witness], wordiness[witness] / by_degree[witness])
+            np.bincount(place, tie * amount, len(chunk))
+            for amount in (1, wordiness[witness], wordiness[witness] / by_degree[witness])
         )
         # How much text the node had, over how much its witnesses and the background offer.
         scale[chunk] = by_degree[chunk] * (relative + 0.2) / (trust + 0.2) / (heard + usual)
@@ -83,20 +85,20 @@ class _Evidence:
 
 
 def _mix(
-    evidence: _Evidence, held: sparse.csr_array, holders: np.ndarray, rarity: np.ndarray, wordiness: np.ndarray
+    evidence: _Evidence, node_words: sparse.csr_array, holders: np.ndarray, rarity: np.ndarray, wordiness: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """The weight of each sign under which a sample's own words are likeliest, and the background's share of them."""
     visible = np.flatnonzero(evidence.visible)
     sample = np.random.default_rng(0).permutation(visible)[:SAMPLE]
     place, witness, signs = evidence.about(sample)
-    rows, words = held[sample].tocoo().coords
+    rows, words = node_words[sample].tocoo().coords
     # A word that only this node holds could not be searched for once it was lost.
     chosen = np.flatnonzero(holders[words] > 1)[: 40 * SAMPLE]
     rows, words = rows[chosen], words[chosen]
     if not len(rows):
         return np.zeros(signs.shape[1]), 1.0
-    ties = [sparse.csr_array((sign, (place, witness)), shape=(len(sample), held.shape[0])) for sign in signs.T]
-    support = np.stack([sparse.csc_array(tie @ held)[rows, words] for tie in ties], axis=1).astype(float)
+    ties = [sparse.csr_array((sign, (place, witness)), shape=(len(sample), node_words.shape[0])) for sign in signs.T]
+    support = np.stack([sparse.csc_array(tie @ node_words)[rows, words] for tie in ties], axis=1).astype(float)
     offered = np.stack([tie @ wordiness for tie in ties], axis=1)
     background, usual = (holders[words] - 1) / len(visible), wordiness[visible].mean()
     weight = rarity[words]

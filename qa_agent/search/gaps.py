@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qa_agent.algorithms.arrays import distinct
 from qa_agent.search.index import Index
-from qa_agent.search.links import distinct, spans
+from qa_agent.search.links import spans
 
 LEAST_SHARE = 0.2
 """A property that fewer of a label's nodes have is an optional extra. The others have not lost it."""

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qa_agent.algorithms.arrays import distinct
 from qa_agent.search.exact import Ranking
-from qa_agent.search.links import HUB, Links, distinct, spans
+from qa_agent.search.links import HUB, Links, spans
 
 GUESS_HOPS = 2
 LEAST_CHANCE = 0.2

@@ -12,16 +12,16 @@ SPREAD = np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little").view(n
 
 
 @njit(cache=True, nogil=True)
-def _keep_best(best: np.ndarray, held: int, node: int, value: np.ndarray) -> int:
+def _keep_best(best: np.ndarray, filled: int, node: int, value: np.ndarray) -> int:
     """Insert the node into a short list sorted by falling value, and return the list's new length."""
-    if held == len(best) and value[node] <= value[best[held - 1]]:
-        return held
-    place = min(held, len(best) - 1)
+    if filled == len(best) and value[node] <= value[best[filled - 1]]:
+        return filled
+    place = min(filled, len(best) - 1)
     while place and value[best[place - 1]] < value[node]:
         best[place] = best[place - 1]
         place -= 1
     best[place] = node
-    return min(held + 1, len(best))
+    return min(filled + 1, len(best))
 
 
 @njit(cache=True, nogil=True)

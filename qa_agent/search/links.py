@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qa_agent.algorithms.arrays import distinct
+
 UNREACHED = np.iinfo(np.int32).max
 # A step through a busier node says next to nothing, and such steps would make the work quadratic.
 HUB = 500
@@ -15,12 +17,6 @@ def spans(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     first = starts[rows]
     sizes = starts[rows + 1] - first
     return np.repeat(first - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum()), sizes
-
-
-def distinct(values: np.ndarray) -> np.ndarray:
-    """Sorted. `np.unique` hashes integers, which takes many times as long."""
-    values = np.sort(values)
-    return values[np.diff(values, prepend=-1) != 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +56,7 @@ class Links:
         hops = np.full((len(groups), self.count), UNREACHED, np.int32)
         if levels:
             nodes, bits = map(np.concatenate, zip(*levels, strict=True))
-            level = np.repeat(np.arange(len(levels), dtype=np.int32), [len(each) for each, _ in levels])
+            level = np.repeat(np.arange(len(levels), dtype=np.int32), [len(frontier) for frontier, _ in levels])
             for bit, row in enumerate(hops):
                 chosen = np.flatnonzero(bits & np.uint32(1 << bit) != 0)
                 row[nodes[chosen]] = level[chosen]

@@ -29,7 +29,7 @@ def explain(
         return ()
     holders = links.nearest(ranking.hops, ranking.nodes).tolist()
     guessed_for = guesses(ranking, links)
-    wanted = set(nodes).union(*holders, (guess.holder for each in guessed_for for guess in each.values())) - {-1}
+    wanted = set(nodes).union(*holders, (guess.holder for by_word in guessed_for for guess in by_word.values())) - {-1}
     properties = reader.properties(wanted)
     arrays = reader.arrays
     lifted = _lifted(ranking, allowed).tolist()

@@ -50,7 +50,9 @@ def download(jars: "list[Jar]", library: Path, title: str) -> None:
         pool, resolver = ThreadPoolExecutor(8), _Resolver(advance)
         try:
             largest_first = sorted(jars, key=lambda jar: -jar.size)
-            for done in as_completed(pool.submit(_one, jar, resolver, partial, library) for jar in largest_first):
+            for done in as_completed(
+                pool.submit(_download_jar, jar, resolver, partial, library) for jar in largest_first
+            ):
                 done.result()
         except _TROUBLE as error:
             raise QaError(
@@ -64,7 +66,7 @@ def download(jars: "list[Jar]", library: Path, title: str) -> None:
 
 
 @retry(retry=retry_if_exception_type(_TROUBLE), stop=stop_after_attempt(3), wait=wait_exponential(0.3), reraise=True)
-def _one(jar: "Jar", resolver: _Resolver, partial: Path, library: Path) -> None:
+def _download_jar(jar: "Jar", resolver: _Resolver, partial: Path, library: Path) -> None:
     if resolver.cancelled.is_set():
         return
     # jgo takes any file that it finds for a whole one, so each attempt starts in an empty folder.

@@ -59,12 +59,15 @@ def run(args: Namespace) -> int:
         notes,
         reading=f"{found.type} links that may be missing, guessed by the {found.method} method.",
         columns=["from", "guessed_link", "to", "score"],
-        rows=[[names[one.start], f"{found.type}?", names[one.end], round(one.score, 3)] for one in found.guesses],
+        rows=[
+            [names[guess.start], f"{found.type}?", names[guess.end], round(guess.score, 3)] for guess in found.guesses
+        ],
         graph=assistant.graph.name,
     )
     if args.format == "json":
         auc = {
-            name: {"random": one.random.auc, "degree_matched": one.matched.auc} for name, one in found.scores.items()
+            name: {"random": score.random.auc, "degree_matched": score.matched.auc}
+            for name, score in found.scores.items()
         }
         print(json.dumps(answer.to_dict() | {"auc": auc, "hidden": found.hidden, "hits": found.hits}))
     else:
@@ -76,7 +79,7 @@ def run(args: Namespace) -> int:
 
 
 def _notes(found: "Prediction") -> list[str]:
-    scores = [f"  {name}: {one.random.auc:.3f} and {one.matched.auc:.3f}" for name, one in found.scores.items()]
+    scores = [f"  {name}: {score.random.auc:.3f} and {score.matched.auc:.3f}" for name, score in found.scores.items()]
     return [
         "These are guesses, not facts, and none was stored. A score ranks them; it is no probability.",
         f"With {found.hidden:,} links hidden as a test, {found.hits[0]} of the best {found.hits[1]} guesses "

@@ -15,6 +15,7 @@ from qa_agent.algorithms.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR
 from qa_agent.assistant import Assistant
 from qa_agent.cli.confirm import add_confirm_option, confirm_write
 from qa_agent.cli.options import add_graph_options, settings_from
+from qa_agent.cli.render import add_format_option
 from qa_agent.cli.search_view import show_found
 from qa_agent.errors import Refused, UsageError
 from qa_agent.files import read_lines
@@ -34,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--label", action="append", default=[], help="give only nodes with this label; may be repeated")
     add("--method", choices=METHODS, default=METHODS[0], help="default: robust")
     add("--directed", action="store_true", help="follow relationships only forwards, from a word to the result")
-    add("--format", choices=("table", "json"), default="table")
+    add_format_option(parser, ("table", "json"))
     add("--write", action="store_true", help=f"store {SEARCH_RANK} and {SEARCH_SCORE} on the results")
     add("--write-vectors", action="store_true", help=f"store the transformer's {SEARCH_VECTOR} on every node")
     add_confirm_option(parser)

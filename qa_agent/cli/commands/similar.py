@@ -30,19 +30,29 @@ def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
         node = assistant.find(" ".join(args.name), args.label)
         found = assistant.embedder.similar(node.element_id, node.label, args.top, args.by)
-        names = names_of(assistant, (each for one in found for each in (one.node, *one.through)))
+        names = names_of(assistant, (element_id for alike in found for element_id in (alike.node, *alike.through)))
+        unfinished = assistant.embedder.vectors_are_unfinished()
     columns = [node.label.lower(), "shared", "cosine", "through"]
     rows = [
-        [names[one.node], one.shared, one.cosine and round(one.cosine, 3), [names[each] for each in one.through]]
-        for one in found
+        [
+            names[alike.node],
+            alike.shared,
+            alike.cosine and round(alike.cosine, 3),
+            [names[neighbour] for neighbour in alike.through],
+        ]
+        for alike in found
     ]
     how = "the cosine of their stored vectors" if args.by == "vectors" else "number of shared neighbours"
-    if all(one.cosine is None for one in found):
+    if all(alike.cosine is None for alike in found):
         columns, rows = columns[:2] + columns[3:], [row[:2] + row[3:] for row in rows]
     elif args.by != "vectors":
         how += ", then by their stored vectors"
     reading = f"{node.label} nodes most like {node.name}, by {how}."
-    notes = ["Others tie with the last of these. A larger --top lists them."] * found[-1].ties_unlisted
+    notes = []
+    if found[-1].ties_unlisted:
+        notes.append("Others tie with the last of these. A larger --top lists them.")
+    if unfinished:
+        notes.append("The stored vectors were not used, as their last write did not finish. Run `qa-agent embed`.")
     answer = Answer(node.name, Status.ANSWERED, " ".join(notes), notes, reading=reading, columns=columns, rows=rows)
     show(replace(answer, graph=assistant.graph.name), args.format)
     return 0

@@ -11,40 +11,43 @@ from datetime import UTC, datetime
 from typing import Any
 
 from qa_agent import progress
-from qa_agent.algorithms.writes import Stored, Writer
+from qa_agent.algorithms.writes import Stored, Writer, check_ours
 from qa_agent.cli.confirm import add_confirm_option, confirm
 from qa_agent.cli.options import add_graph_options, settings_from
-from qa_agent.errors import UsageError
-from qa_agent.graph.identity import OURS
+from qa_agent.cli.render import add_format_option
 from qa_agent.loading.samples import open_graph_or_sample
+from qa_agent.morphology import counted
 from qa_agent.text import printable
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("list", "undo"), default="list")
     parser.add_argument("names", nargs="*", metavar="PROPERTY", help="what to undo (default: all)")
-    parser.add_argument("--format", choices=("table", "json"), default="table")
+    add_format_option(parser, ("table", "json"))
     add_confirm_option(parser)
     add_graph_options(parser)
 
 
 def run(args: Namespace) -> int:
-    for name in set(args.names).difference(OURS):
-        raise UsageError(f'"{name}" is not a property that qa-agent writes. Choose from: {", ".join(OURS)}.')
+    check_ours(args.names)
     settings = settings_from(args)
     with open_graph_or_sample(settings) as graph:
         writer = Writer(graph, settings.home)
-        stored = [each for each in writer.stored() if not args.names or each.name in args.names]
+        stored = [written for written in writer.stored() if not args.names or written.name in args.names]
         if args.action == "undo" and stored:
-            confirm(args, graph, "remove " + " and ".join(f"{each.name} from {each.nodes:,} nodes" for each in stored))
-            progress.tell(f"Removed from {writer.undo(each.name for each in stored):,} nodes:")
+            confirm(
+                args,
+                graph,
+                "remove " + " and ".join(f"{written.name} from {written.nodes:,} nodes" for written in stored),
+            )
+            progress.tell(f"Removed from {writer.undo(written.name for written in stored):,} nodes:")
         elif not stored:
             progress.tell(f"Nothing of qa-agent's is stored in {graph.name}.")
     if args.format == "json":
-        print(json.dumps({"writes": [_as_dict(each) for each in stored]}))
+        print(json.dumps({"writes": [_as_dict(written) for written in stored]}))
     else:
-        for each in stored:
-            print(printable(_as_line(each)))
+        for written in stored:
+            print(printable(_as_line(written)))
     return 0
 
 
@@ -71,5 +74,5 @@ def _as_line(stored: Stored) -> str:
 def _age(seconds: float) -> str:
     for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if (count := int(seconds // length)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"

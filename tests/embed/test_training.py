@@ -12,8 +12,8 @@ import pytest
 
 from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import methods, pte, skipgram, training
-from qa_agent.embed.chance import dice, urn
 from qa_agent.embed.recipe import METHODS, Recipe
+from qa_agent.embed.rng import alias_table, seeded_state
 
 GROUPS, SIZE = 5, 200
 
@@ -36,7 +36,7 @@ def nearest_in_own_group(vectors):
 @pytest.mark.parametrize(("dimensions", "length", "window"), [(128, 9, 4), (5, 2, 1), (40, 60, 25)])
 def test_training_is_gradient_ascent_on_the_skip_gram_objective(dimensions, length, window):
     random, size = np.random.default_rng(0), 70
-    model, noise = skipgram.new_model(size, dimensions, 0), urn(random.random(size), np.zeros(size, int))
+    model, noise = skipgram.new_model(size, dimensions, 0), alias_table(random.random(size), np.zeros(size, int))
     tables = [table.reshape(size, -1) for table in model[:2]]
     for table in tables:
         table[:, :dimensions] = random.normal(size=(size, dimensions)) * dimensions**-0.25
@@ -44,7 +44,9 @@ def test_training_is_gradient_ascent_on_the_skip_gram_objective(dimensions, leng
     walks = random.integers(size, size=(3, length)).astype(np.int32)
     walks[1, length // 2 :] = -1
     steps = np.empty((walks.size, 9), np.int32)
-    for start, centre, end, *targets in steps[: skipgram._plan(walks, window, True, noise, dice(0), steps)].tolist():
+    for start, centre, end, *targets in steps[
+        : skipgram._plan(walks, window, True, noise, seeded_state(0), steps)
+    ].tolist():
         near = np.delete(walks.ravel()[start:end], centre - start)
         assert start // length == (end - 1) // length and 0 < len(near) <= 2 * window and near.min() >= 0
         for sources in np.split(near, range(skipgram.BLOCK, len(near), skipgram.BLOCK)):
@@ -54,7 +56,7 @@ def test_training_is_gradient_ascent_on_the_skip_gram_objective(dimensions, leng
             np.add.at(inputs, sources, errors @ y)
             np.add.at(outputs, targets, errors.T @ x)
     before = [table.copy() for table in tables]
-    skipgram.train(model, walks, window, noise, 0.02, dice(0))
+    skipgram.train(model, walks, window, noise, 0.02, seeded_state(0))
     for table, old, expected in zip(tables, before, (inputs, outputs), strict=True):
         assert np.linalg.norm(table - expected) < 0.02 * np.linalg.norm(expected - old)
         assert not table[:, dimensions:].any()
@@ -62,7 +64,7 @@ def test_training_is_gradient_ascent_on_the_skip_gram_objective(dimensions, leng
 
 def test_the_kernel_is_right_without_wide_registers(tmp_path):
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    check = """import runpy, sys; from qa_agent.embed.lanes import WIDTH; assert WIDTH == 4
+    check = """import runpy, sys; from qa_agent.embed.simd import WIDTH; assert WIDTH == 4
 runpy.run_path(sys.argv[1])["test_training_is_gradient_ascent_on_the_skip_gram_objective"](40, 60, 25)"""
     subprocess.run([sys.executable, "-c", check, __file__], env=os.environ | settings, check=True)
 
@@ -125,7 +127,7 @@ def test_memory_does_not_grow_with_the_number_of_walks():
 
 
 def test_a_failure_in_one_thread_stops_them_all():
-    made, noise = [], urn(np.ones(2), np.zeros(2, int))
+    made, noise = [], alias_table(np.ones(2), np.zeros(2, int))
 
     def make(state):
         made.append(threading.get_ident())

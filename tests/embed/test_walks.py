@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.embed import patterns, rules
-from qa_agent.embed.chance import dice, draw, urn
+from qa_agent.embed.rng import alias_table, draw, seeded_state
 from qa_agent.embed.walks import starts_of, walk
 from qa_agent.errors import UsageError
 
@@ -42,7 +42,7 @@ def assert_follows(rule, choices, length=4, start=0):
                 longer[(*nodes, node), (*types, type)] += chance * weight / sum(each[2] for each in options)
         chances = longer
     expected = {nodes: chance for (nodes, _), chance in chances.items()}
-    found = Counter(map(tuple, walk(rule, np.full(WALKS, start), length, dice(1)).tolist()))
+    found = Counter(map(tuple, walk(rule, np.full(WALKS, start), length, seeded_state(1)).tolist()))
     assert set(found) <= set(expected)
     for nodes, chance in expected.items():
         assert abs(found[nodes] - WALKS * chance) <= 4.5 * (WALKS * chance * (1 - chance)) ** 0.5 + 1, nodes
@@ -152,7 +152,7 @@ def test_an_impossible_walk_gets_the_choices(attempt, message):
 
 
 def test_negatives_come_by_weight_from_the_same_group():
-    tables, state = urn(np.array([1.0, 5, 0, 3, 15, 0]), np.array([0, 2, 0, 0, 2, 3])), dice(0)
+    tables, state = alias_table(np.array([1.0, 5, 0, 3, 15, 0]), np.array([0, 2, 0, 0, 2, 3])), seeded_state(0)
     for like, expected in [(2, [0.25, 0, 0, 0.75, 0, 0]), (1, [0, 0.25, 0, 0, 0.75, 0]), (5, [0, 0, 0, 0, 0, 1])]:
         drawn = np.bincount([draw(state, tables, like) for _ in range(5000)], minlength=6) / 5000
         assert drawn == pytest.approx(expected, rel=0.08)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from qa_agent.algorithms import writes
 from qa_agent.cli.main import main
 from qa_agent.cypher import similarity
 from qa_agent.embed import memory, skipgram
@@ -140,6 +141,26 @@ def test_vectors_order_ties_and_reach_further_as_they_do_in_questions(library, c
     )
     rows = json.loads(command("similar", "Tide", "--by", "vectors", "--format", "json")[1])["rows"]
     assert [row[0] for row in rows] == ["Dune", "Reef", "Whale"]
+
+
+def test_similar_uses_no_vectors_from_a_write_that_was_cut_short(library, command, settings_for, monkeypatch):
+    def killed_at_the_second_batch(*arguments):
+        if vectors(library):
+            raise KeyboardInterrupt
+        return store(*arguments)
+
+    store = writes._store
+    monkeypatch.setattr(writes, "TRANSACTION_SIZE", 0)
+    monkeypatch.setattr(writes, "BATCH_SIZE", 8 * (writes.NODE_SIZE + 12))
+    monkeypatch.setattr(writes, "_store", killed_at_the_second_batch)
+    try:
+        assert command("embed", "--yes", *QUICK)[0] == 130 and len(vectors(library)) == 8
+        for title in ("Whale", "Reef", "Tide"):
+            answer = json.loads(command("similar", title, "--format", "json")[1])
+            assert "cosine" not in answer["columns"] and "did not finish" in answer["message"]
+        assert command("similar", "Whale", "--by", "vectors")[0] == 3
+    finally:
+        writes.Writer(library, settings_for("scratch").home).undo()
 
 
 def test_predict_marks_guesses_stores_nothing_and_plots(films, command, tmp_path):

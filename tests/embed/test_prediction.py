@@ -87,3 +87,27 @@ def test_a_tree_and_a_clique_are_refused():
         Trial(relation_in(GraphArrays.of(50, range(1, 50), np.arange(49) // 2), "LINK"), QUICK)
     with pytest.raises(Refused, match="too few linked or unlinked pairs"):
         Trial(relation_in(GraphArrays.of(12, *np.triu_indices(12, 1)), "LINK"), QUICK)
+
+
+def people_in_cities(housed, flipped):
+    """200 people who know others of their own city, of 5. The first `housed` are linked to it."""
+    random = np.random.default_rng(0)
+    people = random.integers(200, size=900)
+    friends = (people + 5 * random.integers(40, size=900)) % 200
+    ends = [np.arange(housed), 200 + np.arange(housed) % 5]
+    source, target = reversed(ends) if flipped else ends
+    types = np.r_[np.zeros(900), np.ones(housed)]
+    labels = np.arange(205) >= 200
+    edges = np.r_[people, source], np.r_[friends, target]
+    return GraphArrays.of(205, *edges, types, ("KNOWS", "HOME"), labels, (("Person",), ("City",)))
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_node_that_takes_one_link_is_guessed_no_second(flipped):
+    with pytest.raises(Refused, match="No HOME link is missing"):
+        predict(people_in_cities(200, flipped), "HOME", QUICK, "paths", [], 20, None)
+    with pytest.raises(Refused, match="take only one"):
+        predict(people_in_cities(192, flipped), "HOME", QUICK, "paths", [], 20, 3)
+    found = predict(people_in_cities(192, flipped), "HOME", QUICK, "paths", [], 20, None)
+    pairs = sorted(sorted([int(guess.start), int(guess.end)]) for guess in found.guesses)
+    assert pairs == [[person, 200 + person % 5] for person in range(192, 200)]

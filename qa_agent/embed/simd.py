@@ -2,7 +2,8 @@
 
 numba's own vectoriser cannot keep a block of sums in registers across a loop, which is most of the skip-gram's speed.
 These are LLVM's generic vectors, so they compile for any processor; only their width follows the machine.
-Nothing here checks bounds.
+Nothing here checks bounds. This relies on numba's internals, so pyproject.toml caps its version, and
+tests/embed/test_simd.py checks each operation against numpy.
 """
 
 import operator
@@ -24,13 +25,13 @@ _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-class _Lanes(types.Type):
+class _Vector(types.Type):
     def __init__(self) -> None:
-        super().__init__(name=f"Lanes{WIDTH}")
+        super().__init__(name=f"Simd{WIDTH}")
 
 
-_LANES = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_VECTOR_TYPE = _Vector()
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -47,7 +48,7 @@ def load(typing: Any, floats: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
 
-    return _LANES(floats, types.intp), emit
+    return _VECTOR_TYPE(floats, types.intp), emit
 
 
 @intrinsic
@@ -55,7 +56,7 @@ def store(typing: Any, floats: Any, at: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
 
-    return types.void(floats, types.intp, _LANES), emit
+    return types.void(floats, types.intp, _VECTOR_TYPE), emit
 
 
 @intrinsic
@@ -72,14 +73,14 @@ def prefetch(typing: Any, floats: Any, at: Any) -> Any:
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
+def broadcast(typing: Any, number: Any) -> Any:
     """The number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), args[0], _INT(0))
         return _pick(builder, first, first, [0] * WIDTH)
 
-    return _LANES(types.float32), emit
+    return _VECTOR_TYPE(types.float32), emit
 
 
 @intrinsic
@@ -90,17 +91,19 @@ def pair_sums(typing: Any, first: Any, second: Any) -> Any:
         even, odd = (_pick(builder, args[0], args[1], range(start, 2 * WIDTH, 2)) for start in (0, 1))
         return builder.fadd(even, odd)
 
-    return _LANES(_LANES, _LANES), emit
+    return _VECTOR_TYPE(_VECTOR_TYPE, _VECTOR_TYPE), emit
 
 
 def _define(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     @intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda context, builder, signature, args: instruction(builder, *args)
+        return _VECTOR_TYPE(_VECTOR_TYPE, _VECTOR_TYPE), lambda context, builder, signature, args: instruction(
+            builder, *args
+        )
 
     @overload(function, strict=False)
-    def on_lanes(a: Any, b: Any) -> Any:
-        return (lambda a, b: apply(a, b)) if a == b == _LANES else None
+    def on_vectors(a: Any, b: Any) -> Any:
+        return (lambda a, b: apply(a, b)) if a == b == _VECTOR_TYPE else None
 
 
 _FUSE = ("contract",)

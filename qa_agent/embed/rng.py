@@ -11,7 +11,7 @@ compiled: Any = njit(**_OPTIONS)
 inlined: Any = njit(**_OPTIONS, forceinline=True)
 
 
-def dice(*seed: int) -> np.ndarray:
+def seeded_state(*seed: int) -> np.ndarray:
     """A generator's state. Different seeds give unrelated streams."""
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)
 
@@ -27,16 +27,16 @@ def _bits(state: np.ndarray) -> np.uint64:
 
 
 @inlined
-def fraction(state: np.ndarray) -> float:
+def uniform(state: np.ndarray) -> float:
     return np.int64(_bits(state) >> np.uint64(11)) * 2.0**-53
 
 
 @inlined
-def below(state: np.ndarray, limit: int) -> int:
-    return int(fraction(state) * limit)
+def integer_below(state: np.ndarray, limit: int) -> int:
+    return int(uniform(state) * limit)
 
 
-class Urn(NamedTuple):
+class AliasTable(NamedTuple):
     """Alias tables (Walker's method) for drawing a weighted item from the same group as another."""
 
     group: np.ndarray  # by item
@@ -45,13 +45,13 @@ class Urn(NamedTuple):
     items: np.ndarray  # by slot: two items
 
 
-def urn(weights: np.ndarray, group: np.ndarray) -> Urn:
+def alias_table(weights: np.ndarray, group: np.ndarray) -> AliasTable:
     """Items without weight are never drawn, unless their group has no other."""
     order = np.argsort(group, kind="stable").astype(np.int32)
     sizes = np.bincount(group)
     weights = np.where(np.bincount(group, weights)[group] > 0, weights, 1.0)
     keep = (weights * sizes[group] / np.bincount(group, weights)[group])[order]
-    tables = Urn(group.astype(np.int32), np.r_[0, np.cumsum(sizes)], keep, np.column_stack([order, order]))
+    tables = AliasTable(group.astype(np.int32), np.r_[0, np.cumsum(sizes)], keep, np.column_stack([order, order]))
     _pair_off(tables.bounds, keep, tables.items, np.empty(len(keep), np.int64))
     return tables
 
@@ -81,8 +81,8 @@ def _pair_off(bounds: np.ndarray, keep: np.ndarray, items: np.ndarray, queue: np
 
 
 @inlined
-def draw(state: np.ndarray, tables: Urn, like: int) -> int:
+def draw(state: np.ndarray, tables: AliasTable, like: int) -> int:
     group = tables.group[like]
-    point = fraction(state) * (tables.bounds[group + 1] - tables.bounds[group])
+    point = uniform(state) * (tables.bounds[group + 1] - tables.bounds[group])
     slot = tables.bounds[group] + int(point)
     return tables.items[slot, int(point - int(point) >= tables.keep[slot])]
