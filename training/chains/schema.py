@@ -222,7 +222,9 @@ def _stored_verbs(type_name: str, everyday: list[str]) -> list[str]:
 
 
 def _links(stored: Json, vocabulary: Json, labels: dict[str, Owner]) -> list[Link]:
-    edges = {(start, name, end): rest[0] if rest else {} for start, name, end, *rest in stored["edges"]}
+    edges: dict[tuple[str, str, str], Json] = {
+        (start, name, end): rest[0] if rest else {} for start, name, end, *rest in stored["edges"]
+    }
     links = []
     for path, entry in vocabulary.get("links", {}).items():
         parts = re.split("([<>~])", path)
