@@ -221,7 +221,9 @@ def _measured(draft: Draft) -> Phrase:
 
 def _main_date(draft: Draft, phrase: Phrase) -> Property:
     dates = [item for item in phrase.label.properties if item.kind == "date"]
-    return draft.pick([item for item in dates if item.is_main_date or len(dates) == 1])
+    if len(dates) == 1 and not re.search("due|exp|end|last|until|eol|renew|dob|b[io]r", dates[0].key.lower()):
+        return dates[0]
+    return draft.pick([item for item in dates if item.is_main_date])
 
 
 def _free_date(draft: Draft, phrase: Phrase) -> Property:

@@ -225,7 +225,7 @@ frames:
     (top|the top|) {number} {superlative} {things}
     the {superlative} {number} {things}
     which {number} {things} have the {extreme} {property}?
-    (of|among) {the_things}, (which|list the|show the) {number} with the {extreme} {property}
+    (of|among) {the_things}, (list the|show the) {number} with the {extreme} {property}
     (list|show|) the {number} {simple} with the {extreme} {property}
   sorted: |
     (list|show|) {the_things}, {superlative} first
