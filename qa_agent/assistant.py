@@ -79,7 +79,7 @@ class Assistant:
 
     def _plan(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
         """A kept question of the same shape comes before the model or the local parser."""
-        kept = SavedPlanner(self.graph, runner.changed).propose(linked, runner.graph_index, past)
+        kept = SavedPlanner(self.graph).propose(linked, runner.graph_index, past)
         if not kept.is_empty:
             return kept
         refuse_changes(linked, runner.graph_index, past)
@@ -113,7 +113,7 @@ class Assistant:
         started = time.perf_counter()
         try:
             runner = self.runner()
-            linked, proposal = SavedPlanner(self.graph, runner.changed).rerun(name, values or {}, runner.graph_index)
+            linked, proposal = SavedPlanner(self.graph).rerun(name, values or {}, runner.graph_index)
             answer = _answer(linked.text, proposal, runner, linked)
         except Refused as refusal:
             answer = Answer(name, Status.DECLINED, str(refusal), planner=Source.KEPT)
@@ -132,7 +132,7 @@ class Assistant:
                 answer = build_answer(query, proposal, Selection(), self.runner())
             else:
                 found = guarded_read(self.graph, query, parameters, limit=self.settings.limit)
-                answer = answer_own_cypher(query, parameters, as_plain(found, self.indexer.hiding()))
+                answer = answer_own_cypher(query, parameters, as_plain(found, self.indexer.secrecy()))
         except Refused as refusal:
             answer = Answer(query, Status.DECLINED, str(refusal), planner=source)
         return self._finish(answer, started)
@@ -168,30 +168,32 @@ class Assistant:
 
     @property
     def graph_index(self) -> GraphIndex:
-        return self.indexer.current()[0]
+        return self.indexer.current()
 
     @property
     def catalog(self) -> Catalog:
         return self.graph_index.catalog
 
-    def hidden(self, label: str, name: str) -> bool:
-        return name in self.indexer.hidden_names()
+    @property
+    def searcher(self) -> "Searcher":
+        self._searcher.secrecy = self.indexer.secrecy(check_names=True)
+        return self._searcher
 
     @cached_property
-    def searcher(self) -> "Searcher":
+    def _searcher(self) -> "Searcher":
         from qa_agent.search.searcher import Searcher
 
-        return Searcher(self.graph, self.settings.home, self.hidden)
+        return Searcher(self.graph, self.settings.home)
 
-    @cached_property
+    @property
     def embedder(self) -> "Embedder":
         from qa_agent.embed.embedder import Embedder
 
-        return Embedder(self.graph, self.settings.home, self.hidden)
+        return Embedder(self.graph, self.settings.home, self.indexer.secrecy(check_names=True))
 
     def runner(self) -> Runner:
         """The graph with a current index, which is built now if need be."""
-        return Runner(self.indexer, self.settings.limit)
+        return Runner(self.graph, self.graph_index, self.settings.limit)
 
     def close(self) -> None:
         self.graph.close()

@@ -8,7 +8,7 @@ import yaml
 
 from qa_agent.catalog import Catalog
 from qa_agent.catalog.profile import profile
-from qa_agent.catalog.properties import pattern
+from qa_agent.catalog.stored import pattern
 from qa_agent.graph import Graph
 from qa_agent.graph.values import plain
 from qa_agent.plan import Mention

@@ -1,6 +1,6 @@
 """Text and properties out of Neo4j, without those that are hidden."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,9 +11,8 @@ from qa_agent.algorithms.arrays import GraphArrays
 from qa_agent.graph.graph import Graph
 from qa_agent.graph.identity import EACH, EMBEDDING, SEARCH_VECTOR, TRAITS, digest
 from qa_agent.graph.values import is_vector, plain
-from qa_agent.secrecy import looks_secret
+from qa_agent.secrecy import Secrecy
 
-Hidden = Callable[[str, str], bool]
 BATCH = 10_000
 
 _TEXTS = f"""{EACH} UNWIND keys(n) AS key WITH i, key, n[key] AS value
@@ -33,25 +32,23 @@ def text_of(value: Any) -> str:
 class Reader:
     graph: Graph
     arrays: GraphArrays
-    hidden: Hidden
-    decisions: dict[tuple[int, str], bool] = field(default_factory=dict)
-    """Whether each property met so far, on each set of labels, was left out."""
+    secrecy: Secrecy
+    decisions: dict[str, bool] = field(default_factory=dict)
+    """Whether each property met so far was left out."""
 
-    def leaves_out(self, label_set: int, name: str) -> bool:
-        if (label_set, name) not in self.decisions:
-            labels = self.arrays.label_sets[label_set] or ("",)
-            self.decisions[label_set, name] = looks_secret(name) or any(self.hidden(label, name) for label in labels)
-        return self.decisions[label_set, name]
+    def leaves_out(self, name: str) -> bool:
+        if name not in self.decisions:
+            self.decisions[name] = self.secrecy.hides(name)
+        return self.decisions[name]
 
     def texts(self) -> Iterator[tuple[int, str, str]]:
-        label_set = self.arrays.label_set.tolist()
         starts = range(0, self.arrays.count, BATCH)
         with progress.bar("Indexing words", len(starts)) as advance:
             for start in starts:
                 ids = self.arrays.ids_of(slice(start, start + BATCH))
                 for name, places, values in self.graph.read(_TEXTS, {"ids": ids}, timeout=0).rows:
                     for place, value in zip(places, values, strict=True):
-                        if not self.leaves_out(label_set[start + place], name):
+                        if not self.leaves_out(name):
                             yield start + place, name, text_of(value)
                 advance(1)
 
@@ -62,10 +59,9 @@ class Reader:
         for place, labels, traits, pairs in rows:
             node = wanted[place]
             if digest(labels, traits) == self.arrays.digests[node]:
-                label_set = int(self.arrays.label_set[node])
                 found[node] = {
                     name: plain(value)
                     for name, value in sorted(pairs, key=lambda pair: pair[0])
-                    if not (self.leaves_out(label_set, name) or is_vector(value))
+                    if not (self.secrecy.hides_value(name, value) or is_vector(value))
                 }
         return found

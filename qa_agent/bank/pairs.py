@@ -6,16 +6,19 @@ from typing import Any
 
 from qa_agent import progress
 from qa_agent.catalog import Catalog, ElementType, Hop, Property
-from qa_agent.catalog.properties import shares_queries
-from qa_agent.compiler.emit import name_of, value_of
+from qa_agent.catalog.stored import name_of, value_of
 from qa_agent.cypher.text import quote
-from qa_agent.graph import Graph
+from qa_agent.graph import Graph, QueryTimeout
 from qa_agent.graph.values import plain
+from qa_agent.secrecy import masked
 from qa_agent.text import name_words
 from qa_agent.verbalize.sentences import edge_phrase
 from qa_agent.vocabulary.model import Vocabulary
 
 SAMPLE_ANSWERS = 3
+LONGEST_ANSWER = 200
+MANY_LABELS = 50
+QUICK_TO_SCAN = 200_000  # nodes and relationships together
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,19 @@ def edge_pairs(catalog: Catalog, vocabulary: Vocabulary) -> dict[Hop, Pair]:
         start, end, phrase = catalog.labels[edge.start].noun, catalog.labels[edge.end].noun, edge_phrase(edge)
         templates = f"{{{edge.start}}} {phrase} which {end}?", f"Which {start} {phrase} {{{edge.end}}}?"
         for hop, asked, template in zip((edge.hop, edge.hop.back()), worded, templates, strict=False):
-            pairs.setdefault(
-                hop, Pair(hop.source, str(hop), hop.target, asked if f"{{{hop.source}}}" in asked else template)
-            )
+            question = asked if f"{{{hop.source}}}" in asked else template
+            pairs.setdefault(hop, Pair(hop.source, str(hop), hop.target, question))
     return pairs
 
 
 def property_pairs(owner: ElementType, vocabulary: Vocabulary) -> dict[str, Pair]:
     pairs = {}
-    for one in owner.properties.values():
-        key, slot = f"{owner.name}.{one.name}", f"{{{owner.name}}}"
+    for prop in owner.properties.values():
+        key, slot = f"{owner.name}.{prop.name}", f"{{{owner.name}}}"
         asked = vocabulary.get("properties", {}).get(key, {}).get("asks", "")
-        template = f"What is the {' '.join(name_words(one.name)) or one.name} of {slot}?"
-        if one.kind != "vector" and not one.formula and one.name not in owner.naming:
-            pairs[one.name] = Pair(owner.name, key, owner.name, asked if slot in asked else template)
+        template = f"What is the {' '.join(name_words(prop.name)) or prop.name} of {slot}?"
+        if prop.kind != "vector" and not prop.formula and prop.name not in owner.naming:
+            pairs[prop.name] = Pair(owner.name, key, owner.name, asked if slot in asked else template)
     return pairs
 
 
@@ -64,9 +66,21 @@ def answered_pairs(graph: Graph, catalog: Catalog, vocabulary: Vocabulary) -> li
     pairs = []
     with progress.bar("Finding sample answers", len(samples)) as advance:
         for pair, query, parameters in samples:
-            pairs += [_filled(pair, *row) for row in graph.read(query, parameters, timeout=0).rows]
+            try:
+                pairs += [_filled(pair, *row) for row in graph.read_piece(query, parameters)]
+            except QueryTimeout:  # A rare edge may take longer to find than the server allows.
+                pairs.append(pair)
             advance(1)
     return pairs
+
+
+def _shares_queries(catalog: Catalog) -> bool:
+    """Whether to pass labels and types as parameters, so that one planned query serves them all.
+
+    Neo4j 5 then scans the whole graph, which is quicker than planning only where the graph is small.
+    """
+    size = sum(owner.count for owner in catalog.owners.values())
+    return len(catalog.labels) >= MANY_LABELS and size <= QUICK_TO_SCAN
 
 
 class _Text:
@@ -80,12 +94,12 @@ class _Text:
         """A label or a type."""
         return f"$({self._given(name)})" if self.shared else quote(name)
 
-    def value(self, variable: str, one: Property) -> str:
-        text = value_of(variable, replace(one, name="value"))
-        return text.replace(f"{variable}.value", f"{variable}[{self._given(one.name)}]")
+    def value(self, variable: str, prop: Property) -> str:
+        text = value_of(variable, replace(prop, name="value"))
+        return text.replace(f"{variable}.value", f"{variable}[{self._given(prop.name)}]")
 
     def name(self, variable: str, label: ElementType) -> str:
-        if len(label.naming) == 1:
+        if len(label.naming) == 1 and not label.properties[label.naming[0]].is_list:
             return self.value(variable, label.properties[label.naming[0]])
         return name_of(variable, label)
 
@@ -96,10 +110,10 @@ class _Text:
 
 
 def _samples(catalog: Catalog, vocabulary: Vocabulary) -> Iterator[tuple[Pair, str, dict[str, str]]]:
-    shared = shares_queries(catalog)
+    shared = _shares_queries(catalog)
     for hop, pair in edge_pairs(catalog, vocabulary).items():
         source, target, text = catalog.labels[hop.source], catalog.labels[hop.target], _Text(shared)
-        arrow = f"{'<' * (hop.way == '<')}-[:{text.token(hop.types[0])}]-{'>' * (hop.way == '>')}"
+        arrow = {">": "-[:{}]->", "<": "<-[:{}]-", "~": "-[:{}]-"}[hop.way].format(text.token(hop.types[0]))
         link = f"{arrow}(b:{text.token(target.name)})"
         query = f"""
             MATCH (a:{text.token(source.name)}){link} WITH a LIMIT 1
@@ -121,4 +135,5 @@ def _samples(catalog: Catalog, vocabulary: Vocabulary) -> Iterator[tuple[Pair, s
 
 
 def _filled(pair: Pair, subject: Any, answers: list[Any]) -> Pair:
-    return replace(pair, subject=str(plain(subject)).strip(), answer=tuple(str(plain(one))[:200] for one in answers))
+    texts = [str(masked(plain(value))) for value in (subject, *answers)]
+    return replace(pair, subject=texts[0].strip(), answer=tuple(text[:LONGEST_ANSWER] for text in texts[1:]))

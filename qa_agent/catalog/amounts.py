@@ -35,6 +35,11 @@ class AmountStyle:
     def unit(self) -> str:
         return self.before or self.after
 
+    @property
+    def may_group_with_points(self) -> bool:
+        """Whether it is money from where 1.200 may mean twelve hundred."""
+        return bool(re.fullmatch(_currency(), self.unit)) and self.before not in ("$", "£")
+
     def read(self, text: str) -> int | float:
         """Raises ValueError on text of another style."""
         amount = _split(text)
@@ -94,10 +99,14 @@ def _split(text: str) -> Amount | None:
     return Amount(found["before"] or "", found["digits"], found["after"] or "", signs not in ("", "+"))
 
 
+def _currency() -> str:
+    codes = "|".join(map(re.escape, listed("currency")))
+    return rf"[A-Z]{{0,2}}[$¢£¤¥\u20a0-\u20bf]|{codes}"
+
+
 @cache
 def _amount() -> re.Pattern[str]:
-    codes = "|".join(map(re.escape, listed("currency")))
-    currency = rf"[A-Z]{{0,2}}[$¢£¤¥\u20a0-\u20bf]|{codes}"
+    currency = _currency()
     # A letter straight after a number mostly makes a code, as in seat 12A, so only known units may stand there.
     attached = "|".join((*listed("unit"), *listed("multiplier")))
     unit = rf"{currency}|%|°[CF]?|(?i:{attached})|(?<=[{_SPACES}])[^\W\d_]{{1,12}}[²³]?(?:/[^\W\d_]{{1,5}})?"

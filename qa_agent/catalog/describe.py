@@ -1,10 +1,16 @@
 """The catalog as a model sees it: names, shapes and category values. Never a sample answer."""
 
 import json
+from dataclasses import replace
 
 from qa_agent.catalog import Catalog, ElementType, Property
+from qa_agent.catalog.schema_words import listed
+from qa_agent.catalog.stored import stored_value, value_of
 
 LONGEST_VALUE = 80
+LONGEST_SHAPE = 30
+FEWEST_FOR_A_RANGE = 10
+_ROLES = {"key": "identifier", "prose": "long text or link"}
 
 
 def describe_owner(owner: ElementType) -> str:
@@ -16,48 +22,80 @@ def describe_owner(owner: ElementType) -> str:
     return f"{owner.name} ({'; '.join(facts)})"
 
 
-def describe_property(owner: ElementType, one: Property, values: bool, most: int = 40) -> str:
-    """With `values` false, nothing stored is given."""
-    if one.formula:
-        # A formula's quoted texts are stored values.
-        told = values or not {"'", '"'} & set(one.formula)
-        return f"{one.name} = {one.formula}" if told else f"{one.name}: {one.kind}"
-    facts = [f"list of {one.kind}" if one.is_list else one.kind]
-    facts += ["its name"] if one.name in owner.naming and one.role != "key" else []
-    facts += {"key": ["identifier"], "prose": ["long text or link"]}.get(one.role, [])
-    if values and one.values:
-        shown = [quoted(value) for value in one.values[:most]]
-        facts.append(" ".join(shown) + " ..." * (len(shown) < one.distinct))
-    elif one.shape and one.role != "key" and "9" in one.shape and len(one.shape) < 30:
-        facts.append(f"shaped {one.shape}")
-    elif values and one.low is not None and one.role != "key" and one.present >= 10:
-        facts.append(f"{_rough(one, one.low)} to {_rough(one, one.high)}")
-    if one.present < 0.95 * owner.count:
-        facts.append(f"on {max(1, round(100 * one.present / owner.count))}%")
-    return f"{one.name}: {', '.join(facts)}"
+def describe_property(owner: ElementType, prop: Property, values: bool, most: int = 40, cypher: bool = True) -> str:
+    """With `values` false, nothing stored is given. With `cypher`, it says how Cypher must read a stored form."""
+    if prop.formula:
+        quotes_stored_values = "'" in prop.formula or '"' in prop.formula
+        return f"{prop.name} = {prop.formula}" if values or not quotes_stored_values else f"{prop.name}: {prop.kind}"
+    facts = [f"list of {prop.kind}" if prop.is_list else prop.kind]
+    if prop.unit:
+        facts.append(f"in {prop.unit}")
+    if prop.name in owner.naming and prop.role != "key":
+        facts.append("its name")
+    if prop.role in _ROLES:
+        facts.append(_ROLES[prop.role])
+    if contents := _contents(prop, values, most):
+        facts.append(contents)
+    if prop.present < 0.95 * owner.count:
+        facts.append(f"on {max(1, round(100 * prop.present / owner.count))}%")
+    if prop.unordered:
+        facts.append("cannot be ranked or totalled")
+    if cypher and (reading := _cypher_reading(prop)):
+        facts.append(reading)
+    return f"{prop.name}: {', '.join(facts)}"
 
 
 def quoted(value: object) -> str:
     return json.dumps(value[:LONGEST_VALUE] if isinstance(value, str) else value, ensure_ascii=False)
 
 
-def _rough(one: Property, bound: object) -> str:
-    """The scale of a range. Its exact ends would be somebody's stored values."""
-    if one.kind == "year" or isinstance(bound, str):
-        return str(bound)[:4]
-    assert isinstance(bound, int | float)
-    return f"~{float(f'{bound:.1g}'):,.10g}"
-
-
 def describe_schema(catalog: Catalog) -> str:
     """The whole catalog, for a reader."""
     lines = []
     for owner in catalog.owners.values():
-        if owner.properties or not owner.is_type:
-            lines.append("relationship " * owner.is_type + describe_owner(owner))
-            own = [one for one in owner.properties.values() if not catalog.inherits(owner, one.name)]
-            lines += [f"  {describe_property(owner, one, True)}" for one in own]
-            lines += [f"  hidden: {', '.join(owner.hidden)}"] * bool(owner.hidden)
+        if owner.is_type and not owner.properties:
+            continue
+        lines.append(f"relationship {describe_owner(owner)}" if owner.is_type else describe_owner(owner))
+        own = [prop for prop in owner.properties.values() if not catalog.inherits(owner, prop.name)]
+        lines += [f"  {describe_property(owner, prop, True)}" for prop in own]
+        if owner.hidden:
+            lines.append(f"  hidden: {', '.join(owner.hidden)}")
     for edge in catalog.edges:
-        lines.append(f"({edge.start})-[:{edge.type}]-{'>' * (not edge.mutual)}({edge.end})  {edge.count:,}")
+        arrow = "-" if edge.mutual else "->"
+        lines.append(f"({edge.start})-[:{edge.type}]{arrow}({edge.end})  {edge.count:,}")
     return "\n".join(lines)
+
+
+def _contents(prop: Property, values: bool, most: int) -> str:
+    """A category's values, a code's shape, or a number's scale."""
+    if values and prop.values:
+        shown = [quoted(value) for value in prop.values[:most]]
+        return " ".join([*shown, "..."] if len(shown) < prop.distinct else shown)
+    if prop.role == "key":
+        return ""
+    if "9" in prop.shape and len(prop.shape) < LONGEST_SHAPE:
+        return f"shaped {prop.shape}"
+    if values and prop.low is not None and prop.present >= FEWEST_FOR_A_RANGE:
+        return f"{_rough(prop, prop.low)} to {_rough(prop, prop.high)}"
+    return ""
+
+
+def _cypher_reading(prop: Property) -> str:
+    """A Plan reads a property as its real kind. Whoever writes Cypher meets it as it is stored."""
+    # A blank that is not one of the usual placeholders is somebody's stored value.
+    usual = {*listed("blank"), *listed("gap"), "0", "-1", "0000-00-00"}
+    prop = replace(prop, blanks=tuple(blank for blank in prop.blanks if str(blank).strip().lower() in usual))
+    if value_of("n", prop) != stored_value("n", prop):
+        return f"stored as {prop.stored} (raw Cypher must read it as {value_of('n', prop)})"
+    missing = [quoted(blank) for blank in prop.blanks]
+    if prop.has_nan:
+        missing.append("NaN")
+    return f"stored as {' or '.join(missing)} where missing" if missing else ""
+
+
+def _rough(prop: Property, bound: object) -> str:
+    """The scale of a range. Its exact ends would be somebody's stored values."""
+    if prop.kind == "year" or isinstance(bound, str):
+        return str(bound)[:4]
+    assert isinstance(bound, int | float)
+    return f"~{float(f'{bound:.1g}'):,.10g}"

@@ -1,27 +1,32 @@
 """Decides a property's real kind and role from what is stored in it."""
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
-from itertools import islice
-from typing import Any, NamedTuple
+from datetime import UTC, date, datetime
+from itertools import chain, islice
+from typing import Any
 
-from qa_agent.catalog.amounts import styles_of
-from qa_agent.catalog.formats import FORMATTED_NUMBER, MIXED, TEXT_DATES, TEXT_NUMBERS, UNCLEAR_DATE, looks_like_date
+from qa_agent.catalog import formats
+from qa_agent.catalog.amounts import looks_like_amount, styles_of
 from qa_agent.catalog.model import TIMES, Property
-from qa_agent.catalog.schema_words import ends_as, listed, suggests
+from qa_agent.catalog.scan import LONGEST_NAME
+from qa_agent.catalog.schema_words import Dating, dating, ends_as, listed, names_a_year, suggests
 from qa_agent.graph.identity import OURS
 from qa_agent.graph.values import VECTOR_LENGTH
+from qa_agent.secrecy import may_be_sent
 
 CATEGORY_VALUES = 40
 SHARED_BY = 3
-LONGEST_NAME = 200
 MOST_STRAYS = 10
 SAMPLE = 2000
-NAN = "NAN"  # reported as a type of its own
-_NATIVE = {
+_NEVER = (-1, 0)  # how a column of epochs says that something has not happened
+_EPOCH_RANGE = (3e8, 4e9)  # 1979 to 2096, in seconds
+_RECENT_EPOCH = 1e9  # 2001
+_SCALAR_TYPES = {str: "STRING", int: "INTEGER", float: "FLOAT", bool: "BOOLEAN"}
+_KINDS = {
     "INTEGER": "integer",
     "FLOAT": "float",
     "BOOLEAN": "boolean",
@@ -38,43 +43,48 @@ _NATIVE = {
 Counts = dict[Any, int]
 
 
-class Seen(NamedTuple):
-    """One stored type of a property. The bounds of a list are those of its length."""
+def classify(name: str, values: list[Any], on_nodes: bool = True) -> Property:
+    """The property that holds these values, given as a scan's column has them."""
+    by_type = _by_type(values)
+    floats = by_type.pop("FLOAT", [])
+    numbers = [number for number in floats if not math.isnan(number)]
+    if numbers or not by_type:
+        by_type["FLOAT"] = numbers
+    if len(by_type) > 1:
+        by_type.pop("LIST<NOTHING>", None)
 
-    type: str
-    times: int
-    low: Any
-    high: Any
+    kinds = {_KINDS.get(type_.removeprefix("LIST<").removesuffix(">"), "other") for type_ in by_type}
+    lists = [type_ for type_ in by_type if type_.startswith("LIST")]
+    present = sum(map(len, by_type.values()))
+    if _holds_vectors(name, by_type):
+        return Property(name, "vector", present=present)
+    prop = Property(name, _common_kind(kinds), is_list=bool(lists), present=present, has_nan=len(numbers) < len(floats))
+    if (prop.kind == "text" and len(kinds) > 1) or 0 < len(lists) < len(by_type):
+        prop = replace(prop, stored=formats.MIXED)
 
-    @property
-    def kind(self) -> str:
-        return _NATIVE.get(self.type.removeprefix("LIST<").removesuffix(">"), "other")
+    if prop.kind == "text":
+        return _from_text(prop, _count_items(by_type))
+    if prop.is_list:
+        return prop
+    if prop.kind in TIMES:
+        return _from_times(prop, by_type)
+    if prop.kind in ("integer", "float"):
+        counts = _count_items(by_type)
+        may_be_key = on_nodes and prop.kind == "integer"
+        return _from_numbers(replace(prop, distinct=len(counts) if may_be_key else 0), counts)
+    return prop
 
 
-def from_types(name: str, seen: list[Seen]) -> Property:
-    """What the stored types alone say. Text is still to be passed to `from_text`, and a number to `from_number`."""
-    if any(one.type == NAN for one in seen):
-        real = [one for one in seen if one.type != NAN] or [Seen("FLOAT", 0, 0, 0)]
-        return replace(from_types(name, real), has_nan=True)
-    seen = [one for one in seen if one.type != "LIST<NOTHING>"] or seen
-    kinds, lists = {one.kind for one in seen}, [one for one in seen if one.type.startswith("LIST")]
-    found = Property(name, _common_kind(kinds), is_list=bool(lists), present=sum(one.times for one in seen))
-    floats = [one for one in lists if one.kind == "float" and (one.high >= VECTOR_LENGTH or name in OURS)]
-    if floats or any(one.type.startswith("VECTOR") for one in seen):
-        return Property(name, "vector", present=found.present)
-    if (found.kind == "text" and len(kinds) > 1) or 0 < len(lists) < len(seen):
-        return replace(found, stored=MIXED)
-    if lists:
-        return found
-    if found.kind in TIMES:
-        low, high = min(str(one.low)[:10] for one in seen), max(str(one.high)[:10] for one in seen)
-        local = any(one.type == "LOCAL DATETIME" for one in seen)
-        stored = f"iso moment, {MIXED}" if len(kinds) > 1 else "local" if local else ""
-        return replace(found, stored=stored, low=low, high=high)
-    if found.kind in ("integer", "float"):
-        bounds = [bound for one in seen for bound in (one.low, one.high) if abs(bound) < 1e308]
-        return replace(found, low=min(bounds, default=0), high=max(bounds, default=0))
-    return found
+def _by_type(values: list[Any]) -> dict[str, list[Any]]:
+    """The values under the name of each one's type in Neo4j."""
+    classes = set(map(type, values))
+    if len(classes) == 1 and list not in classes:
+        return {_SCALAR_TYPES[classes.pop()]: values}
+    by_type = defaultdict(list)
+    for value in values:
+        type_, content = value if isinstance(value, list) else (_SCALAR_TYPES[type(value)], value)
+        by_type[type_].append(content)
+    return {type_.replace(" NOT NULL", ""): contents for type_, contents in sorted(by_type.items())}
 
 
 def _common_kind(kinds: set[str]) -> str:
@@ -85,37 +95,105 @@ def _common_kind(kinds: set[str]) -> str:
     return min(kinds) if len(kinds) == 1 else "text"
 
 
-def from_number(one: Property) -> Property:
-    """A number may be an identifier, a year, or a moment counted from 1970."""
-    if one.kind == "integer":
-        named_year = suggests(one.name, "year") or suggests(one.name, "event")
-        if ends_as(one.name, "identifier") and not named_year:
-            return replace(one, role="key" if one.unique else "")
-        if (1000 if named_year else 1850) <= one.low <= one.high <= 2100:
-            return replace(one, kind="year")
-    if not one.stored and (
-        suggests(one.name, "moment") or suggests(one.name, "event") or one.name.lower().endswith(("time", "date"))
-    ):
-        for unit, factor in (("seconds", 1), ("milliseconds", 1000)):
-            if 3e8 * factor <= one.low <= one.high <= 4e9 * factor:
-                low, high = (str(datetime.fromtimestamp(bound / factor, UTC).date()) for bound in (one.low, one.high))
-                return replace(one, kind="datetime", stored=f"epoch {unit}", low=low, high=high)
-    return one
+def _holds_vectors(name: str, by_type: dict[str, list[Any]]) -> bool:
+    """A long list of floats may as well be a day's readings. An embedding's are of both signs, and never round."""
+    if any(type_.startswith("VECTOR") for type_ in by_type):
+        return True
+    lists = by_type.get("LIST<FLOAT>", [])  # Each is a length, and then the first few items.
+    lengths = {summary[0] for summary in lists}
+    if not lists or name in OURS:
+        return bool(lists)
+    if suggests(name, "vector"):
+        return max(lengths) >= VECTOR_LENGTH
+    items = [item for summary in lists[:SAMPLE] for item in summary[1:]]
+    is_long = len(lengths) == 1 and max(lengths) >= VECTOR_LENGTH
+    return is_long and min(items) < 0 and any(round(item, 3) != item for item in items)
 
 
-def from_text(one: Property, counts: Counts) -> Property:
+def _count_items(by_type: dict[str, list[Any]]) -> Counts:
+    """How often each value is stored, alone or in a list of texts."""
+    counts: Counter[Any] = Counter()
+    for type_, values in by_type.items():
+        if type_ == "LIST<STRING>":
+            counts.update(chain.from_iterable(values))
+        elif not type_.startswith("LIST"):
+            counts.update(values)
+    counts.pop(None, None)
+    return counts
+
+
+def _from_times(prop: Property, by_type: dict[str, list[str]]) -> Property:
+    low, high = min(chain(*by_type.values()))[:10], max(chain(*by_type.values()))[:10]
+    stored = ""
+    if "DATE" in by_type and len(by_type) > 1:
+        stored = formats.mixed("iso moment")
+    elif "LOCAL DATETIME" in by_type:
+        stored = formats.LOCAL_DATETIME
+    return replace(prop, stored=stored, low=low, high=high)
+
+
+def _from_numbers(prop: Property, counts: Counts) -> Property:
+    """A number may be an identifier, a year, or a date. Its name must say so: a range alone proves nothing."""
+    finite = list(filter(math.isfinite, counts))
+    prop = replace(prop, low=min(finite, default=0), high=max(finite, default=0))
+    if prop.kind == "integer":
+        if names_a_year(prop.name) and 1000 <= prop.low <= prop.high <= 2100:
+            return replace(prop, kind="year")
+        if ends_as(prop.name, "identifier"):
+            return replace(prop, role="key" if prop.unique else "")
+    if (claim := dating(prop.name)) is Dating.NONE:
+        return prop
+    return _as_epoch(prop, counts, claim) or _as_digit_date(prop, counts) or prop
+
+
+def _as_epoch(prop: Property, counts: Counts, claim: Dating) -> Property | None:
+    ticks = [number for number in counts if number not in _NEVER]
+    if not ticks:
+        return None
+    earliest = _EPOCH_RANGE[0] if claim is Dating.SURE else _RECENT_EPOCH
+    for name, epoch in formats.EPOCHS.items():
+        low, high = epoch.unix_seconds(min(ticks)), epoch.unix_seconds(max(ticks))
+        if earliest <= low <= high <= _EPOCH_RANGE[1]:
+            never = [number for number in _NEVER if number in counts]
+            blanks = [str(number) for number in never] if prop.stored else never
+            return replace(
+                prop,
+                kind="datetime",
+                stored=formats.as_text(name) if prop.stored else name,
+                blanks=(*prop.blanks, *blanks),
+                present=prop.present - sum(counts[number] for number in never),
+                low=str(datetime.fromtimestamp(low, UTC).date()),
+                high=str(datetime.fromtimestamp(high, UTC).date()),
+            )
+    return None
+
+
+def _as_digit_date(prop: Property, counts: Counts) -> Property | None:
+    """20240131 for 31 January 2024."""
+    if prop.kind != "integer" or not 1800_01_01 <= prop.low <= prop.high <= 2100_12_31:
+        return None
+    try:
+        days = [date.fromisoformat(str(number)) for number in counts]
+    except ValueError:
+        return None
+    return replace(prop, kind="date", stored=formats.DIGIT_DATE, low=str(min(days)), high=str(max(days)))
+
+
+def _from_text(prop: Property, counts: Counts) -> Property:
     """Text may hold numbers, dates or truth values, and placeholders for a missing value."""
-    one, counts = _without(one, counts, [value for value in counts if _is_blank(value)])
-    if one.is_list:
-        return _as_text(one, counts)
+    folded = list(map(str.lower, map(str.strip, map(str, counts))))
+    spellings = set(folded)
+    prop = replace(prop, mixed_case=len(spellings) < len(folded))
+    placeholders = spellings.intersection((*listed("blank"), *listed("gap")))
+    if "+" in spellings:  # Beside a plus, a minus is a value, as in a blood group.
+        placeholders.discard("-")
+    unsure = [value for value, text in zip(counts, folded, strict=True) if text in placeholders] if placeholders else []
+    prop, counts = _without(prop, counts, [value for value in unsure if _is_blank(value)])
+    if prop.is_list:
+        return _as_text(prop, counts)
     # "None" and "Unknown" are real answers in a column of words, and gaps in any other.
-    unsure = [value for value in counts if str(value).strip().lower() in (*listed("blank"), *listed("gap"))]
-    return _as_other_kind(*_without(one, counts, unsure)) or _as_text(one, counts)
-
-
-def is_credential(one: Property) -> bool:
-    """A bare `key` or `hash` is an identifier when it is short, as in a tracker's PROJ-12."""
-    return (ends_as(one.name, "credential") and len(one.shape) >= 20) or one.shape.startswith(("$9a$", "$aaaaa9"))
+    gaps = [value for value in unsure if value in counts]
+    return _as_other_kind(*_without(prop, counts, gaps)) or _as_text(prop, counts)
 
 
 def _is_blank(value: Any) -> bool:
@@ -124,46 +202,69 @@ def _is_blank(value: Any) -> bool:
     return text.lower() in listed("blank") and not (text.isalpha() and text.istitle())
 
 
-def _without(one: Property, counts: Counts, blanks: list[Any]) -> tuple[Property, Counts]:
-    missing = 0 if one.is_list else sum(counts[value] for value in blanks)
+def _without(prop: Property, counts: Counts, blanks: list[Any]) -> tuple[Property, Counts]:
+    missing = 0 if prop.is_list else sum(counts[value] for value in blanks)
     kept = {value: count for value, count in counts.items() if value not in blanks} if blanks else counts
-    known = (*one.blanks, *sorted(blanks, key=str))
-    return replace(one, blanks=known, present=one.present - missing, distinct=len(kept)), kept
+    known = (*prop.blanks, *sorted(blanks, key=str))
+    return replace(prop, blanks=known, present=prop.present - missing, distinct=len(kept)), kept
 
 
-def _as_other_kind(one: Property, counts: Counts) -> Property | None:
+def _as_other_kind(prop: Property, counts: Counts) -> Property | None:
     if not counts:
         return None
     if all(str(value).lower() in ("true", "false") for value in counts):
-        return replace(one, kind="boolean", stored="boolean text")
-    for stored, form in () if ends_as(one.name, "identifier") else TEXT_NUMBERS.items():
+        return replace(prop, kind="boolean", stored=formats.BOOLEAN_TEXT)
+    if ends_as(prop.name, "identifier"):
+        return _as_date(prop, counts)
+    return _as_plain_number(prop, counts) or _as_date(prop, counts) or _as_amount(prop, counts)
+
+
+def _as_plain_number(prop: Property, counts: Counts) -> Property | None:
+    for stored, form in formats.TEXT_NUMBERS.items():
         if read := _read_all(form.read, counts):
-            return from_number(_as_kind(one, counts, read, form.kind, stored))
-    for style in () if ends_as(one.name, "identifier") else styles_of(map(str, islice(counts, SAMPLE))):
-        if read := _read_all(style.read, counts):
-            kind = "float" if float in map(type, read.values()) else "integer"
-            one = _as_kind(one, counts, read, kind, FORMATTED_NUMBER)
-            return replace(one, unit=style.unit, rewrites=style.rewrites(map(str, read)))
-    fits = {stored: read for stored, form in TEXT_DATES.items() if (read := _read_all(form.read, counts))}
+            numbers = {number: counts[text] for text, number in read.items()}
+            return _from_numbers(_as_kind(prop, counts, read, form.kind, stored), numbers)
+    return None
+
+
+def _as_amount(prop: Property, counts: Counts) -> Property | None:
+    if ends_as(prop.name, "name"):  # 3 Squadron is not three of something.
+        return None
+    styles = styles_of(map(str, islice(counts, SAMPLE)))
+    fits = [(style, read) for style in styles if (read := _read_all(style.read, counts))]
+    if not fits:
+        return None
+    style, read = fits[0]
+    if len(fits) > 1 and style.may_group_with_points and any("." in str(value) for value in read):
+        return None  # 1.200 € reads both ways, and no value says which is meant.
+    kind = "float" if float in map(type, read.values()) else "integer"
+    prop = _as_kind(prop, counts, read, kind, formats.FORMATTED_NUMBER)
+    return replace(prop, unit=style.unit, rewrites=style.rewrites(map(str, read)))
+
+
+def _as_date(prop: Property, counts: Counts) -> Property | None:
+    fits = {stored: read for stored, form in formats.TEXT_DATES.items() if (read := _read_all(form.read, counts))}
     if not fits:
         return None
     stored, read = next(iter(fits.items()))
     if not stored.startswith("iso") and any(other != read for other in fits.values()):
-        return None  # 01/02/2024 reads both ways, and no value says which is meant
-    one = _as_kind(one, counts, read, TEXT_DATES[stored].kind, f"{stored}, {MIXED}" if one.stored else stored)
-    return replace(one, low=str(one.low)[:10], high=str(one.high)[:10])
+        return None  # 01/02/2024 reads both ways, and no value says which is meant.
+    kind = formats.TEXT_DATES[stored].kind
+    prop = _as_kind(prop, counts, read, kind, formats.mixed(stored) if prop.stored else stored)
+    return replace(prop, low=str(prop.low)[:10], high=str(prop.high)[:10])
 
 
 def _read_all(read: Callable[[str], Any], counts: Counts) -> dict[Any, Any]:
     """Each value as read, or nothing unless all but a few strays can be. A stray must not look like a value."""
-    found, allowed = {}, min(MOST_STRAYS, len(counts) // 10)
+    found, strays_allowed = {}, min(MOST_STRAYS, len(counts) // 10)
     for value in counts:
         text = str(value)
         try:
             found[value] = read(text)
         except ValueError:
-            allowed -= text != "0000-00-00"
-            if allowed < 0 or re.search("[1-9]", text) or len(text) > LONGEST_NAME or _is_zero(text):
+            if text != "0000-00-00":
+                strays_allowed -= 1
+            if strays_allowed < 0 or re.search("[1-9]", text) or len(text) > LONGEST_NAME or _is_zero(text):
                 return {}
     return found
 
@@ -172,32 +273,46 @@ def _is_zero(text: str) -> bool:
     return bool(re.fullmatch(r"-?0*\.?0+", text.strip()))
 
 
-def _as_kind(one: Property, counts: Counts, read: dict[Any, Any], kind: str, stored: str) -> Property:
-    one, _ = _without(one, counts, [value for value in counts if value not in read])
-    return replace(one, kind=kind, stored=stored, low=min(read.values()), high=max(read.values()))
+def _as_kind(prop: Property, counts: Counts, read: dict[Any, Any], kind: str, stored: str) -> Property:
+    prop, _ = _without(prop, counts, [value for value in counts if value not in read])
+    return replace(prop, kind=kind, stored=stored, low=min(read.values()), high=max(read.values()))
 
 
-def _as_text(one: Property, counts: Counts) -> Property:
+def _as_text(prop: Property, counts: Counts) -> Property:
     sample = [str(value) for value in islice(counts, SAMPLE)]
     if not sample:
-        return one
+        return prop
     half = len(sample) / 2
     length = sum(map(len, sample)) / len(sample)
-    gaps = sum(value.count(" ") for value in sample) / len(sample)
+    spaces = sum(value.count(" ") for value in sample) / len(sample)
     links = sum(value.startswith(("http:", "https:", "www.")) for value in sample) > half
-    sentences = gaps >= 6 and not ends_as(one.name, "name") and one.distinct > one.present / 3
+    sentences = spaces >= 6 and not ends_as(prop.name, "name") and prop.distinct > prop.present / 3
     if links or sentences or length > 120:
-        return replace(one, role="prose")
+        return replace(prop, role="prose")
+
     shapes = Counter(re.sub(r"[^\W\d]", "a", re.sub(r"\d", "9", value[:40])) for value in sample)
     shape, share = min(shapes.items(), key=lambda item: (-item[1], item[0]))
-    if gaps < 2 and (share > half or length >= 20):
-        one = replace(one, shape=shape)
-    if ends_as(one.name, "identifier"):
-        if one.unique and not one.is_list:
-            return replace(one, role="key")
-    elif not one.stored and not one.is_list and sum(map(looks_like_date, sample)) > half:
-        one = replace(one, stored=UNCLEAR_DATE)
-    if len(counts) <= CATEGORY_VALUES and sum(counts.values()) >= SHARED_BY * len(counts):
-        ranked = sorted(counts, key=lambda value: (-counts[value], str(value)))
-        return replace(one, role="category", values=tuple(str(value) for value in ranked if counts[value] >= SHARED_BY))
-    return one
+    if spaces < 2 and (share > half or length >= 20):
+        prop = replace(prop, shape=shape)
+    if ends_as(prop.name, "identifier"):
+        if prop.unique and not prop.is_list:
+            return replace(prop, role="key")
+    elif not prop.is_list and (unclear := _unclear_format(prop, sample, len(shapes))):
+        prop = replace(prop, stored=formats.mixed(unclear) if prop.stored else unclear)
+
+    if len(counts) > CATEGORY_VALUES or sum(counts.values()) < SHARED_BY * len(counts):
+        return prop
+    ranked = sorted(counts, key=lambda value: (-counts[value], str(value)))
+    shared = [str(value) for value in ranked if counts[value] >= SHARED_BY]
+    return replace(prop, role="category", values=tuple(filter(may_be_sent, shared)))
+
+
+def _unclear_format(prop: Property, sample: list[str], shapes: int) -> str:
+    """Dates or numbers that could not be read as such would rank wrongly as text."""
+    half = len(sample) / 2
+    if sum(map(formats.looks_like_date, sample)) > half:
+        return formats.UNCLEAR_DATE
+    padded_alike = shapes == 1 and sample[0].isdigit()
+    if not ends_as(prop.name, "name") and not padded_alike and sum(map(looks_like_amount, sample)) > half:
+        return formats.UNCLEAR_NUMBER
+    return ""

@@ -6,6 +6,7 @@ from typing import Any
 
 from qa_agent.catalog.formats import UNCLEAR_DATE, UNCLEAR_NUMBER
 from qa_agent.catalog.hops import Hop
+from qa_agent.secrecy import Secrecy
 from qa_agent.text import name_words
 
 NUMBERS = ("integer", "float", "year")
@@ -116,6 +117,17 @@ class Catalog:
     @cached_property
     def owners(self) -> dict[str, ElementType]:
         return {owner.key: owner for owner in (*self.labels.values(), *self.types.values())}
+
+    @cached_property
+    def hidden_names(self) -> frozenset[str]:
+        return frozenset(name for owner in self.owners.values() for name in owner.hidden)
+
+    def secrecy(self, listed: Secrecy | None = None) -> Secrecy:
+        """The user's lists, with what the stored values have shown: which properties are secrets, and which are not."""
+        listed = listed or Secrecy()
+        hidden = [f"{owner.name}.{name}" for owner in self.owners.values() for name in owner.hidden]
+        shown = [f"{owner.name}.{name}" for owner in self.owners.values() for name in owner.properties]
+        return Secrecy.of([*listed.hidden, *hidden], [*listed.unhidden, *shown], listed.any_label)
 
     def overlap(self, first: str, second: str) -> bool:
         """Whether some node has both labels."""

@@ -6,57 +6,70 @@ from qa_agent.catalog.model import TIMES, ElementType, Property
 from qa_agent.catalog.schema_words import ends_as, listed, suggests
 from qa_agent.text import name_words
 
+MOST_SHOWN = 3
+_OPAQUE_KEY = 30  # A key this long, such as a UUID, tells a reader nothing.
+
 
 def with_naming(label: ElementType) -> ElementType:
-    usual = [one for one in label.properties.values() if 2 * one.present >= label.count and _is_plain(one)]
-    dates = sorted((one for one in usual if one.kind in (*TIMES, "year")), key=_date_rank)
+    common = [prop for prop in label.properties.values() if 2 * prop.present >= label.count and _is_data(prop)]
+    usual = [prop for prop in common if not prop.is_list]
+    dates = sorted((prop for prop in usual if prop.kind in (*TIMES, "year")), key=_date_rank)
     label = replace(label, date=dates[0].name if dates else "")
     if label.is_type:
         return label
-    keys = sorted((one for one in usual if one.role == "key"), key=lambda one: (not _own(label, one), -one.present))
-    naming = _two_names(usual) or _name(label, usual) or _identifier(usual, keys)
+
+    keys = [prop for prop in usual if prop.role == "key"]
+    keys.sort(key=lambda prop: (not _is_own(label, prop), -prop.present))
+    text_lists = [prop for prop in common if prop.is_list and prop.kind == "text" and prop.role != "category"]
+    naming = _two_names(usual) or _name(label, usual) or _name(label, text_lists) or _identifier(usual, keys)
     label = replace(label, naming=naming, person=len(naming) > 1 or ends_as(label.name, "person"))
+
     show = list(naming)
-    opaque = all(len(label.properties[name].shape) >= 30 and label.properties[name].role == "key" for name in naming)
-    if len(naming) != 1 or not label.has_names:
-        show += [one.name for one in keys[:1]]
-    if opaque:
-        telling = [*dates[:1], *(one for one in usual if one.role == "category"), *usual]
-        show += [one.name for one in telling if one.role != "prose"]
-    return replace(label, show=tuple(dict.fromkeys(show))[:3])
+    if keys and (len(naming) != 1 or not label.has_names):
+        show.append(keys[0].name)
+    if all(_is_opaque(label.properties[name]) for name in naming):
+        categories = [prop for prop in usual if prop.role == "category"]
+        show += [prop.name for prop in (*dates[:1], *categories, *usual) if prop.role != "prose"]
+    return replace(label, show=tuple(dict.fromkeys(show))[:MOST_SHOWN])
 
 
-def _is_plain(one: Property) -> bool:
-    return not (one.is_list or one.formula or one.kind == "vector" or one.name.startswith("qa_"))
+def _is_data(prop: Property) -> bool:
+    return not (prop.formula or prop.kind == "vector" or prop.name.startswith("qa_"))
 
 
-def _date_rank(one: Property) -> tuple[bool, bool, int]:
+def _is_opaque(prop: Property) -> bool:
+    return prop.role == "key" and len(prop.shape) >= _OPAQUE_KEY
+
+
+def _date_rank(prop: Property) -> tuple[bool, bool, int]:
     """A thing's own date comes before that of its record, and both before one that ends or changes it."""
-    return suggests(one.name, "closing"), suggests(one.name, "recording"), -one.present
+    return suggests(prop.name, "closing"), suggests(prop.name, "recording"), -prop.present
 
 
-def _own(label: ElementType, one: Property) -> bool:
+def _is_own(label: ElementType, prop: Property) -> bool:
     """Whether the property speaks of the label itself (`id`, `orderId`), and not of another thing (`customerId`)."""
-    return set(name_words(one.name)[:-1]) <= {*name_words(label.name), "full", "display", "screen"}
+    return set(name_words(prop.name)[:-1]) <= {*name_words(label.name), "full", "display", "screen"}
 
 
 def _two_names(usual: list[Property]) -> tuple[str, ...]:
-    texts = {" ".join(name_words(one.name)): one.name for one in usual if one.kind == "text"}
-    first, last = ([texts[name] for name in listed(part) if name in texts] for part in ("first_name", "last_name"))
+    texts = {" ".join(name_words(prop.name)): prop.name for prop in usual if prop.kind == "text"}
+    first = [texts[name] for name in listed("first_name") if name in texts]
+    last = [texts[name] for name in listed("last_name") if name in texts]
     return (first[0], last[0]) if first and last else ()
 
 
-def _name(label: ElementType, usual: list[Property]) -> tuple[str, ...]:
-    def rank(one: Property) -> tuple[bool, bool, int]:
-        return not _own(label, one), 2 * one.distinct <= one.present, listed("name").index(name_words(one.name)[-1])
+def _name(label: ElementType, candidates: list[Property]) -> tuple[str, ...]:
+    def rank(prop: Property) -> tuple[bool, bool, int]:
+        mostly_repeats = 2 * prop.distinct <= prop.present
+        return not _is_own(label, prop), mostly_repeats, listed("name").index(name_words(prop.name)[-1])
 
-    names = [one for one in usual if ends_as(one.name, "name") and (_own(label, one) or one.unique)]
+    names = [prop for prop in candidates if ends_as(prop.name, "name") and (_is_own(label, prop) or prop.unique)]
     if names:
         return (min(names, key=rank).name,)
-    return tuple(one.name for one in usual if name_words(one.name) == name_words(label.name))[:1]
+    return tuple(prop.name for prop in candidates if name_words(prop.name) == name_words(label.name))[:1]
 
 
 def _identifier(usual: list[Property], keys: list[Property]) -> tuple[str, ...]:
-    texts = [one for one in usual if one.kind == "text" and not one.role and 2 * one.distinct > one.present]
-    texts.sort(key=lambda one: (ends_as(one.name, "identifier"), -one.distinct))
-    return tuple(one.name for one in (keys or texts)[:1])
+    texts = [prop for prop in usual if prop.kind == "text" and not prop.role and 2 * prop.distinct > prop.present]
+    texts.sort(key=lambda prop: (ends_as(prop.name, "identifier"), -prop.distinct))
+    return tuple(prop.name for prop in (keys or texts)[:1])

@@ -1,61 +1,78 @@
-"""Learns the catalog by scanning the graph. db.schema.visualization invents edges, so it is not used."""
+"""Learns the catalog from a scan of the graph."""
 
-import hashlib
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any
 
-from qa_agent import progress
-from qa_agent.catalog.kinds import CATEGORY_VALUES, SHARED_BY
-from qa_agent.catalog.model import Catalog, Edge, ElementType
+from qa_agent.catalog.kinds import CATEGORY_VALUES, SHARED_BY, classify
+from qa_agent.catalog.model import Catalog, Edge, ElementType, Property
 from qa_agent.catalog.naming import with_naming
-from qa_agent.catalog.properties import with_properties
-from qa_agent.catalog.schema_words import suggests
+from qa_agent.catalog.scan import Join, Labels, Scan, items_of, scan_graph
+from qa_agent.catalog.schema_words import ends_as, suggests
 from qa_agent.errors import QaError
 from qa_agent.graph import Graph
-from qa_agent.graph.labels import is_tool_label
+from qa_agent.secrecy import Secrecy, credentials_among, may_be_sent
+
+_LONG_KEY = 20  # A bare `key` or `hash` is an identifier when it is shorter, as in a tracker's PROJ-12.
 
 
-class Joined(NamedTuple):
-    """How many relationships of one type run between nodes with exactly these labels."""
-
-    starts: frozenset[str]
-    ends: frozenset[str]
-    times: int
-
-
-def signature(graph: Graph) -> str:
-    """Changes when the database is replaced, or gains a label, a type or a property name."""
-    query = """
-        CALL db.info() YIELD id
-        RETURN id, COLLECT { CALL db.labels() YIELD label RETURN label ORDER BY label },
-            COLLECT { CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type ORDER BY type },
-            COLLECT { CALL db.propertyKeys() YIELD propertyKey AS key RETURN key ORDER BY key }"""
-    return hashlib.sha256(repr(graph.read(query).rows).encode()).hexdigest()[:16]
-
-
-def profile(graph: Graph) -> Catalog:
-    progress.tell("Learning the schema...")
-    groups: Counter[frozenset[str]] = Counter()
-    for names, count in graph.stream("MATCH (n) RETURN labels(n), count(*)", {}):
-        groups[_own_labels(names)] += count
+def profile(graph: Graph, scan: Scan | None = None, secrecy: Secrecy | None = None) -> Catalog:
+    """Of a hidden property, the catalog holds only the name."""
+    scan, secrecy = scan or scan_graph(graph), secrecy or Secrecy()
     sizes: Counter[str] = Counter()
-    for group, count in groups.items():
+    for group, count in scan.nodes.items():
         sizes.update(dict.fromkeys(group, count))
     if not sizes:
         raise QaError(f"{graph.name} holds no labelled nodes. Load data into it, or check NEO4J_DATABASE.")
-    umbrellas = _umbrellas(groups, sizes)
-    edges = _edges(graph, sizes, umbrellas)
-    labels, types = (
-        {owner.name: with_naming(owner) for owner in with_properties(graph, owners)}
-        for owners in (_labels(groups, sizes, umbrellas), _types(edges))
-    )
+
+    umbrellas = _umbrellas(scan.nodes, sizes)
+    edges = _edges(scan.joins, sizes, umbrellas)
+    labels = {label.name: _with_properties(label, scan, secrecy) for label in _labels(scan.nodes, sizes, umbrellas)}
+    types = {type_.name: _with_properties(type_, scan, secrecy) for type_ in _types(edges)}
     people = {name for name, label in labels.items() if label.person}
     labels |= {name: replace(label, person=True) for name, label in labels.items() if people & set(label.within)}
-    return Catalog(labels | _classes(graph, labels, edges), types, edges)
+    return Catalog(labels | _classes(graph, scan, labels, edges), types, edges)
 
 
-def _labels(groups: Counter[frozenset[str]], sizes: Counter[str], umbrellas: set[str]) -> list[ElementType]:
+def without_hidden(catalog: Catalog, secrecy: Secrecy) -> Catalog:
+    """What an older catalog would be with more hidden, for when the graph is not to be read again."""
+
+    def reduced(owner: ElementType) -> ElementType:
+        labels = owner.name, *owner.overlaps
+        hidden = [name for name in owner.properties if secrecy.hides(name, labels, kind="other")]
+        shown = {name: prop for name, prop in owner.properties.items() if name not in hidden}
+        return with_naming(replace(owner, properties=shown, hidden=(*owner.hidden, *hidden))) if hidden else owner
+
+    labels = {name: reduced(label) for name, label in catalog.labels.items()}
+    return Catalog(labels, {name: reduced(type_) for name, type_ in catalog.types.items()}, catalog.edges)
+
+
+def _with_properties(owner: ElementType, scan: Scan, secrecy: Secrecy) -> ElementType:
+    properties, hidden = {}, []
+    for name in scan.property_names(owner.key):
+        values = scan.column(owner.key, name).values
+        prop = classify(name, values, on_nodes=not owner.is_type)
+        # Labels can share nodes, so what is hidden under one is hidden under the others.
+        if secrecy.hides(name, (owner.name, *owner.overlaps), prop.kind, _holds_credentials(prop, values)):
+            hidden.append(name)
+        else:
+            properties[name] = prop
+    return with_naming(replace(owner, properties=properties, hidden=tuple(hidden)))
+
+
+def _holds_credentials(prop: Property, values: list[Any]) -> bool:
+    """A stray key among many names or documents is withheld by itself, and does not hide the rest."""
+    if prop.kind != "text":
+        return False
+    if ends_as(prop.name, "credential") and len(prop.shape) >= _LONG_KEY:
+        return True
+    if set(map(type, values)) != {str}:
+        values = [str(item) for value in values for item in items_of(value)]
+    share = 0.5 if prop.role == "prose" else 0.1
+    return len(credentials_among(set(values))) >= max(1, share * prop.distinct)
+
+
+def _labels(groups: Counter[Labels], sizes: Counter[str], umbrellas: set[str]) -> list[ElementType]:
     labels = []
     for name, count in sorted(sizes.items()):
         holding = [group for group in groups if name in group]
@@ -73,11 +90,7 @@ def _types(edges: tuple[Edge, ...]) -> list[ElementType]:
     return [ElementType(name, count, {}, is_type=True) for name, count in sorted(sizes.items())]
 
 
-def _own_labels(names: list[str]) -> frozenset[str]:
-    return frozenset(name for name in names if not is_tool_label(name))
-
-
-def _umbrellas(groups: Counter[frozenset[str]], sizes: Counter[str]) -> set[str]:
+def _umbrellas(groups: Counter[Labels], sizes: Counter[str]) -> set[str]:
     """Labels such as Entity, which nearly every node has beside the one that says what it is."""
     return {
         name
@@ -88,45 +101,48 @@ def _umbrellas(groups: Counter[frozenset[str]], sizes: Counter[str]) -> set[str]
     }
 
 
-def _edges(graph: Graph, sizes: Counter[str], umbrellas: set[str]) -> tuple[Edge, ...]:
-    def widest(names: frozenset[str]) -> str:
-        return max(names - umbrellas or names, key=lambda name: (sizes[name], name))
+def _edges(joins: Counter[Join], sizes: Counter[str], umbrellas: set[str]) -> tuple[Edge, ...]:
+    def widest(labels: Labels) -> str:
+        return max(labels - umbrellas or labels, key=lambda name: (sizes[name], name))
 
-    def narrowest(groups: list[frozenset[str]]) -> str:
+    def narrowest(groups: list[Labels]) -> str:
         return min(frozenset.intersection(*groups), key=lambda name: (sizes[name], name))
 
-    families: dict[tuple[str, str, str], list[Joined]] = defaultdict(list)
-    query = "MATCH (a)-[r]->(b) RETURN labels(a), type(r), labels(b), count(*)"
-    for starts, type_, ends, count in graph.stream(query, {}):
-        starts, ends = _own_labels(starts), _own_labels(ends)
-        if starts and ends:
-            families[widest(starts), type_, widest(ends)].append(Joined(starts, ends, count))
-    covered: dict[tuple[str, str, str], list[Joined]] = defaultdict(list)
-    for (_, type_, _), rows in families.items():
-        covered[narrowest([row.starts for row in rows]), type_, narrowest([row.ends for row in rows])] += rows
+    families: dict[tuple[str, str, str], list[Join]] = defaultdict(list)
+    for join in joins:
+        # A label that was made during the scan is left for the next one.
+        if join.starts and join.ends and join.starts | join.ends <= sizes.keys():
+            families[widest(join.starts), join.type, widest(join.ends)].append(join)
+    covered: dict[tuple[str, str, str], list[Join]] = defaultdict(list)
+    for (_, type_, _), family in families.items():
+        start, end = narrowest([join.starts for join in family]), narrowest([join.ends for join in family])
+        covered[start, type_, end] += family
     edges = []
-    for (start, type_, end), rows in sorted(covered.items()):
-        starts = tuple(sorted({name for row in rows for name in row.starts}))
-        ends = tuple(sorted({name for row in rows for name in row.ends}))
+    for (start, type_, end), family in sorted(covered.items()):
+        starts = tuple(sorted({name for join in family for name in join.starts}))
+        ends = tuple(sorted({name for join in family for name in join.ends}))
         mutual = start == end and suggests(type_, "mutual")
-        edges.append(Edge(start, type_, end, sum(row.times for row in rows), starts, ends, mutual))
+        edges.append(Edge(start, type_, end, sum(joins[join] for join in family), starts, ends, mutual))
     return tuple(edges)
 
 
-def _classes(graph: Graph, labels: dict[str, ElementType], edges: tuple[Edge, ...]) -> dict[str, ElementType]:
+def _classes(
+    graph: Graph, scan: Scan, labels: dict[str, ElementType], edges: tuple[Edge, ...]
+) -> dict[str, ElementType]:
     """A few nodes that many others point at, such as genres, are a category: their names are its values."""
-    sorting = {edge.end for edge in edges if labels[edge.start].count >= 5 * labels[edge.end].count}
-    naming = {name: labels[name].naming[0] for name in sorting if _may_be_class(labels[name])}
-    query = f"""
-        MATCH (n) UNWIND labels(n) AS label WITH n, label WHERE $naming[label] IS NOT NULL
-        WITH label, CASE WHEN COUNT {{ (n)<--() }} >= {SHARED_BY} THEN toStringOrNull(n[$naming[label]]) END AS value
-        RETURN label, collect(DISTINCT value)"""
+    pointed_at = {edge.end for edge in edges if labels[edge.start].count >= 5 * labels[edge.end].count}
+    columns = {name: scan.column(name, labels[name].naming[0]) for name in pointed_at if _may_be_class(labels[name])}
+    if not columns:
+        return {}
+    query = f"UNWIND $ids AS id MATCH (n) WHERE id(n) = id AND COUNT {{ (n)<--() }} >= {SHARED_BY} RETURN collect(id)"
+    [[shared]] = graph.read_piece(query, {"ids": [id_ for column in columns.values() for id_ in column.ids]})
     classes = {}
-    for name, values in graph.stream(query, {"naming": naming}) if naming else ():
+    for name, column in columns.items():
         label = labels[name]
-        one = label.properties[naming[name]]
-        one = replace(one, role="category", values=tuple(sorted(set(values) - set(one.blanks))))
-        classes[name] = replace(label, properties=label.properties | {one.name: one})
+        prop = label.properties[label.naming[0]]
+        values = {str(item) for id_, value in zip(*column, strict=True) if id_ in shared for item in items_of(value)}
+        prop = replace(prop, role="category", values=tuple(filter(may_be_sent, sorted(values - set(prop.blanks)))))
+        classes[name] = replace(label, properties=label.properties | {prop.name: prop})
     return classes
 
 

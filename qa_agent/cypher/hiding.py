@@ -6,17 +6,21 @@ from itertools import pairwise
 from qa_agent.cypher.guard import names_in
 from qa_agent.cypher.text import Token, tokens
 from qa_agent.errors import Refused
-from qa_agent.secrecy import looks_secret
+from qa_agent.secrecy import Secrecy
 
 _BEFORE_A_LIST = {"IN", "UNWIND", "RETURN", "WITH", "THEN", "ELSE", "DISTINCT", "WHERE", "BY", "AND", "OR", "NOT"}
 _NOTHING = Token("end", "", 0)
 
 
-def refuse_hidden(cypher: str, hidden: Set[str]) -> None:
-    """A whole node may be returned, since its hidden properties are then left out of the result."""
+def refuse_hidden(cypher: str, hidden: Set[str], secrecy: Secrecy) -> None:
+    """`hidden` holds the names that the graph is known to hide.
+
+    A whole node may be returned, since its hidden properties are then left out of the result.
+    """
     found = [_NOTHING, *tokens(cypher), *[_NOTHING] * 3]
-    secret = any(dot.text == "." and looks_secret(name.value) for dot, name in pairwise(found))
-    if secret or names_in(cypher) & hidden:
+    # A name that only sounds secret, such as `token`, is as likely a variable, unless it follows a dot.
+    properties = {name.value for dot, name in pairwise(found) if dot.text == "."}
+    if any(map(secrecy.hides, properties)) or names_in(cypher) & hidden:
         raise Refused("The query reads a hidden property.")
     for at in range(1, len(found) - 3):
         if hidden and (way := _unnamed_read(found, at)):

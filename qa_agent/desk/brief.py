@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from qa_agent.desk.cells import exact_text, one_line
 from qa_agent.execution import Answer
+from qa_agent.graph.values import abridged
+from qa_agent.secrecy import masked
 
 ROWS = 100
 CHARACTERS_A_ROW = 400
@@ -12,7 +14,9 @@ FEWEST_CHARACTERS = 40_000
 
 
 def shortened(answer: Answer, most: int = ROWS) -> Answer:
-    """At most this many rows, and fewer if they are very long."""
+    """At most this many rows, and fewer if they are very long. Embeddings and credentials are left out."""
+    shown = [[masked(abridged(cell)) for cell in row] for row in answer.rows[:most]]
+    answer = replace(answer, rows=shown + answer.rows[most:], summary=masked(answer.summary))
     rows, room = [], max(FEWEST_CHARACTERS, most * CHARACTERS_A_ROW)
     for row in answer.rows[:most]:
         if (room := room - len(json.dumps(row, ensure_ascii=False))) < 0:

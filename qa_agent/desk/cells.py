@@ -3,11 +3,13 @@
 import json
 from typing import Any
 
+from qa_agent.graph.values import abridged
 from qa_agent.text import printable
 
 
 def cell_text(value: Any) -> str:
     """Rounded for reading. Files keep every digit."""
+    value = abridged(value)
     if isinstance(value, float):
         return f"{value:,.2f}" if abs(value) >= 1 or not value else f"{value:.4g}"
     if isinstance(value, list):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from qa_agent.catalog.profile import without_hidden
 from qa_agent.errors import QaError, Refused
 from qa_agent.graph import Graph, open_bank
 from qa_agent.index.store import IndexStore
@@ -84,8 +85,8 @@ def _account(graph: Graph, managed: bool) -> Finding:
 
 
 def _index(graph: Graph, settings: Settings) -> Iterator[Finding]:
-    shelf = IndexStore(settings.home, graph.key)
-    snapshot, learnt = shelf.snapshot(), (shelf.learnt() or ({}, {}))[0]
+    store = IndexStore(settings.home, graph.login_key)
+    snapshot, learnt = store.snapshot(), (store.learnt() or ({}, {}))[0]
     if snapshot is None:
         yield Finding("index", "note", "None yet. The first question, or `qa-agent index`, builds it.")
         return
@@ -95,7 +96,7 @@ def _index(graph: Graph, settings: Settings) -> Iterator[Finding]:
     if snapshot.fingerprint == graph.fingerprint():
         yield Finding("index", "ok", f"{built} The graph has not changed since.")
     else:
-        yield Finding("index", "note", f"{built} The graph has changed since; `qa-agent index` catches up.")
+        yield Finding("index", "note", f"{built} The graph has changed since; the next question catches up.")
     if settings.definitions:
         from qa_agent.vocabulary.definitions import Source, read_definitions
 
@@ -104,7 +105,8 @@ def _index(graph: Graph, settings: Settings) -> Iterator[Finding]:
             if not source.is_for(graph.name):
                 yield Finding("definitions", "note", f"{source.path} is for the graph {source.data['graph']}.")
                 return
-            own = read_definitions(source, snapshot.catalog, learnt)
+            catalog = without_hidden(snapshot.catalog, source.secrecy(graph.name))
+            own = read_definitions(source, catalog, learnt)
         except QaError as error:
             yield Finding("definitions", "fault", str(error))
         else:

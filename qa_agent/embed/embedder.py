@@ -13,6 +13,7 @@ from qa_agent.embed import memory
 from qa_agent.embed.recipe import COMBINED, PREDICT_RECIPE, PREDICTORS, Recipe
 from qa_agent.errors import Refused, UsageError
 from qa_agent.graph import Graph
+from qa_agent.secrecy import Secrecy
 
 if TYPE_CHECKING:
     from qa_agent.algorithms.arrays import GraphArrays
@@ -38,10 +39,8 @@ class Alike(NamedTuple):
 
 
 class Embedder:
-    def __init__(
-        self, graph: Graph, home: Path, hidden: Callable[[str, str], bool] = lambda label, name: False
-    ) -> None:
-        self.graph, self._home, self._hidden = graph, home, hidden
+    def __init__(self, graph: Graph, home: Path, secrecy: Secrecy | None = None) -> None:
+        self.graph, self._home, self.secrecy = graph, home, secrecy or Secrecy()
         self._writer = Writer(graph, home)
 
     def embed(
@@ -63,7 +62,7 @@ class Embedder:
             from qa_agent.algorithms.reading import Reader
             from qa_agent.embed import pte
 
-            text = pte.read((node, text) for node, _, text in Reader(self.graph, arrays, self._hidden).texts())
+            text = pte.read((node, text) for node, _, text in Reader(self.graph, arrays, self.secrecy).texts())
             allow(len(text.nodes))
             nodes, values = pte.learn(arrays, text, recipe)
         else:

@@ -8,7 +8,7 @@ from qa_agent.errors import Refused, UsageError
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.runner import Runner
 from qa_agent.execution.search_results import Found, plural_pronoun, results_meant
-from qa_agent.linking import Linked, live
+from qa_agent.linking import Linked
 from qa_agent.linking.tokens import tidy
 from qa_agent.plan import Mention, Plan
 from qa_agent.planners import Candidate, Past, Proposal, Source
@@ -127,7 +127,7 @@ class History:
         runner, then = self.runner, self.answers[-1].turn.fingerprint
         if then and then == runner.fingerprint:
             return plan
-        return recount_names(plan, runner.graph, runner.graph_index.catalog, strict)
+        return recount_names(plan, runner.graph, runner.graph_index.linker, strict)
 
     def _last_list(self) -> Answer | None:
         """The latest answer with several rows that name things, or else the last one, if its row names a thing."""
@@ -137,13 +137,11 @@ class History:
         return self.answers[-1] if self.answers and self.answers[-1].turn.things else None
 
     def _still_there(self, thing: Mention) -> Mention:
-        catalog = self.runner.graph_index.catalog
-        owner = catalog.owners.get(thing.owner)
-        if owner and set(thing.properties) <= owner.properties.keys():
-            if thing.ids:
-                return thing
-            if recounted := live.recounted(self.runner.graph, catalog, [thing]):
-                return recounted[0]
+        owner = self.runner.graph_index.catalog.owners.get(thing.owner)
+        if thing.ids and owner and set(thing.properties) <= owner.properties.keys():
+            return thing
+        if recounted := self.runner.graph_index.linker.recount(thing, self.runner.graph):
+            return recounted
         raise Refused(f'"{thing.shown}" is no longer in the graph. Ask for the list again.')
 
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from qa_agent.catalog import ElementType, Property
-from qa_agent.catalog.properties import pattern
-from qa_agent.catalog.stored import value_of
+from qa_agent.catalog import Property
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.graph import QueryTimeout
 from qa_agent.linking import Linked
@@ -52,7 +50,7 @@ def left_out(plan: Checked, runner: Runner) -> Iterator[str]:
         for thing, one in _needed(stage):
             owner = thing.owner
             assert owner is not None
-            if one.present >= owner.count and not runner.changed:
+            if one.present >= owner.count:
                 continue
             present, total, scope = _counted(plan, stage, thing, one, runner)
             if present < total:
@@ -92,9 +90,9 @@ def _counted(plan: Checked, stage: CheckedStage, thing: Term, one: Property, run
             counts = {"present": call("count", [valued]), "total": call("count", [thing])}
             [[present, total]] = _probe(plan, runner, others, counts)
             return present, total, " in question" * (total < owner.count)
-        return *(_live_counts(owner, one, runner) if runner.changed else (one.present, owner.count)), ""
+        return one.present, owner.count, ""
     except QueryTimeout:
-        return one.present, owner.count, " when last indexed" * runner.changed
+        return one.present, owner.count, ""
 
 
 def _can_narrow(plan: Checked, stage: CheckedStage, thing: Term, kept: list[Term]) -> bool:
@@ -103,12 +101,6 @@ def _can_narrow(plan: Checked, stage: CheckedStage, thing: Term, kept: list[Term
         return False
     dropped = [term for term in stage.conditions if term not in kept]
     return all(stage.branch_of(term) == CORE and not any(part.op == "has" for part in term.walk()) for term in dropped)
-
-
-def _live_counts(owner: ElementType, one: Property, runner: Runner) -> tuple[int, int]:
-    query = f"MATCH {pattern(owner.name, owner.is_type)} RETURN count({value_of('n', one)}), count(*)"
-    [[present, total]] = runner.graph.read(query, timeout=PROBE_SECONDS).rows
-    return present, total
 
 
 def _probe(

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
@@ -64,8 +65,16 @@ class Graph:
         self.database, self.timeout = database, timeout
         self.host = urlsplit(self._place.address).netloc
         self.name = f"{self.host}/{database}" if database else self.host
-        identity = "\n".join((self.host.lower(), (database or "").lower(), username or ""))
-        self.key = "_" + hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.key = _key(self.host, database, username)
+
+    @cached_property
+    def login_key(self) -> str:
+        """A key for what this login sees. A caller's driver does not tell its login, so the server is asked."""
+        if self._owned:
+            return self.key
+        users, _ = self._current_user()
+        [[database]] = self.read_piece("CALL db.info() YIELD name RETURN name")
+        return _key(self.host, database, users[0][0] if users else None)
 
     def read(
         self, cypher: str, parameters: Parameters = None, *, limit: int | None = None, timeout: float | None = None
@@ -77,6 +86,16 @@ class Graph:
 
         return self._reading(work, timeout, fetch_size=-1 if limit is None else limit + 1)
 
+    def read_piece(self, cypher: str, parameters: Parameters = None) -> list[list[Any]]:
+        """One step of a long job, under whatever time limit the server's owner has set."""
+
+        def once() -> list[list[Any]]:
+            with self._session(self._current(), neo4j.READ_ACCESS, None, fetch_size=-1) as session:
+                return list(map(_values, _run(session, cypher, parameters)))
+
+        with self._translated(None):
+            return self._twice(once)
+
     def explain(self, cypher: str, parameters: Parameters = None) -> neo4j.ResultSummary:
         """The query's type, plan and warnings. It is not run."""
         return self._reading(
@@ -86,16 +105,11 @@ class Graph:
         )
 
     def fingerprint(self) -> str:
-        """Changes with every committed write, and with no read."""
-
-        def last_bookmark() -> str:
-            # An auto-commit query takes one round trip, where an explicit transaction takes three.
-            with self._session(self._current(), neo4j.READ_ACCESS, self.timeout) as session:
-                session.run("RETURN 1").consume()
-                return " ".join(sorted(session.last_bookmarks().raw_values))
-
-        with self._translated(self.timeout):
-            return hashlib.sha256(self._twice(last_bookmark).encode()).hexdigest()[:24]
+        """Changes with every committed write and every change in what the login may see, and with no read."""
+        _, bookmarks = self._with_bookmark("RETURN 1", self.database)
+        users, system_bookmarks = self._current_user()
+        state = " ".join([*bookmarks, *map(repr, users), *system_bookmarks])
+        return hashlib.sha256(state.encode()).hexdigest()[:24]
 
     def stream(self, cypher: str, parameters: Parameters = None) -> Iterator[list[Any]]:
         """Rows as they arrive, with no time limit."""
@@ -129,6 +143,22 @@ class Graph:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _current_user(self) -> tuple[list[list[Any]], list[str]]:
+        """The login with its roles, and the system database's bookmark, which every GRANT or DENY moves."""
+        try:
+            return self._with_bookmark("SHOW CURRENT USER YIELD user, roles, home", "system")
+        except QueryError:  # A server that takes no logins need not know the command.
+            return [], []
+
+    def _with_bookmark(self, cypher: str, database: str | None) -> tuple[list[list[Any]], list[str]]:
+        def once() -> tuple[list[list[Any]], list[str]]:
+            # An auto-commit query takes one round trip, where an explicit transaction takes three.
+            with self._session(self._current(), neo4j.READ_ACCESS, self.timeout, database=database) as session:
+                return list(map(_values, session.run(cypher))), sorted(session.last_bookmarks().raw_values)
+
+        with self._translated(self.timeout):
+            return self._twice(once)
 
     def _new_bookmarks(self) -> neo4j.api.BookmarkManager | None:
         """In a cluster, they make each member catch up with our last write or fingerprint before it answers."""
@@ -182,9 +212,8 @@ class Graph:
         self, driver: neo4j.Driver, mode: str, seconds: float | None, **options: Any
     ) -> Iterator[neo4j.Session]:
         options.setdefault("notifications_min_severity", "OFF")
-        session = driver.session(
-            database=self.database, default_access_mode=mode, bookmark_manager=self._bookmarks, **options
-        )
+        options.setdefault("database", self.database)
+        session = driver.session(default_access_mode=mode, bookmark_manager=self._bookmarks, **options)
         with supervised(session, seconds):
             yield session
         self._pooled = True
@@ -195,6 +224,11 @@ class Graph:
             yield
         except DRIVER_ERRORS as error:
             raise translate(error, self._place, seconds) from error
+
+
+def _key(host: str, database: str | None, username: str | None) -> str:
+    identity = "\n".join((host.lower(), (database or "").lower(), username or ""))
+    return "_" + hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def _address_of(driver: Any) -> str:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import neo4j
 
@@ -29,6 +30,9 @@ class LocalGraph(Graph):
     def _current(self) -> neo4j.Driver:
         self._store.touch()
         return self._driver
+
+    def _current_user(self) -> tuple[list[list[Any]], list[str]]:
+        return [], []  # A managed server has one login, which sees everything.
 
     def _recover(self, error: Exception) -> bool:
         # A refused login means that another of our servers has taken over the port.

@@ -2,29 +2,33 @@
 
 import datetime
 import math
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from neo4j import graph, spatial, time, vector
 
+from qa_agent.secrecy import Secrecy
+
 VECTOR_LENGTH = 32
-"""A list of at least this many floats is taken for an embedding."""
+"""A shorter list of floats is never taken for an embedding."""
 
 
-def plain(value: Any, hidden: Callable[[str], bool] = lambda name: False) -> Any:
-    """Nodes are {labels, properties}, relationships {type, properties}, and paths {nodes, relationships}."""
+def plain(value: Any, secrecy: Secrecy | None = None) -> Any:
+    """Nodes are {labels, properties}, relationships {type, properties}, and paths {nodes, relationships}.
+
+    A map may hold a node's properties, so what `secrecy` hides is left out of maps too.
+    """
     match value:
         case None | str() | int():
             return value
         case float():
             return value if math.isfinite(value) else {"inf": "Infinity", "-inf": "-Infinity"}.get(str(value), "NaN")
         case graph.Node():
-            return {"labels": sorted(value.labels), "properties": plain(dict(value), hidden)}
+            return {"labels": sorted(value.labels), "properties": plain(dict(value), secrecy)}
         case graph.Relationship():
-            return {"type": value.type, "properties": plain(dict(value), hidden)}
+            return {"type": value.type, "properties": plain(dict(value), secrecy)}
         case graph.Path():
-            return {"nodes": plain(value.nodes, hidden), "relationships": plain(value.relationships, hidden)}
+            return {"nodes": plain(value.nodes, secrecy), "relationships": plain(value.relationships, secrecy)}
         case spatial.Point():
             axes = ("longitude", "latitude", "height") if isinstance(value, spatial.WGS84Point) else "xyz"
             return dict(zip(axes, map(plain, value), strict=False))
@@ -37,12 +41,25 @@ def plain(value: Any, hidden: Callable[[str], bool] = lambda name: False) -> Any
         case bytes() | bytearray():
             return f"<{len(value)} bytes>"
         case Mapping():
-            return {key: _property(key, item, hidden) for key, item in value.items() if not hidden(key)}
+            shown = {key: item for key, item in value.items() if not (secrecy and secrecy.hides_value(key, item))}
+            return {key: plain(item, secrecy) for key, item in shown.items()}
         case vector.Vector():
-            return _placeholder(value)
+            return plain(value.to_native())
         case list() | tuple():
-            return _placeholder(value) if is_vector(value) else [plain(item, hidden) for item in value]
+            return [plain(item, secrecy) for item in value]
     return str(value)
+
+
+def abridged(value: Any, name: str = "") -> Any:
+    """A plain value with each embedding named and not spelt out, for a screen or a model."""
+    if isinstance(value, dict):
+        return {key: abridged(item, key) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    is_named_so = "embedding" in name.lower() or "vector" in name.lower()
+    if is_vector(value) or (is_named_so and value and _floats(value)):
+        return f"<vector of {len(value)}>"
+    return [abridged(item) for item in value]
 
 
 def is_vector(value: Any) -> bool:
@@ -54,17 +71,8 @@ def is_vector(value: Any) -> bool:
     return _floats(value) and any(round(item, 3) != item for item in value)
 
 
-def _property(name: str, value: Any, hidden: Callable[[str], bool]) -> Any:
-    named_so = isinstance(value, list) and value and re.search("embedding|vector", name, re.IGNORECASE)
-    return _placeholder(value) if named_so and _floats(value) else plain(value, hidden)
-
-
 def _floats(values: Any) -> bool:
     return all(isinstance(item, float) for item in values)
-
-
-def _placeholder(value: Any) -> str:
-    return f"<vector of {len(value)}>"
 
 
 def _without_idle_zeros(text: str) -> str:

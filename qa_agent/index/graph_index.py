@@ -2,26 +2,28 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qa_agent import progress
 from qa_agent.catalog import Catalog
 from qa_agent.index.store import Snapshot
 from qa_agent.linking import Linker
-from qa_agent.secrecy import looks_secret
+from qa_agent.secrecy import Secrecy
 from qa_agent.vocabulary.lexicon import Lexicon
-from qa_agent.vocabulary.model import Vocabulary, applied, overruled, value_aliases, without
+from qa_agent.vocabulary.model import SECTIONS, Vocabulary, applied, overruled, value_aliases
 from qa_agent.vocabulary.pruning import prune_stale, why_stale
+
+if TYPE_CHECKING:
+    from qa_agent.vocabulary.definitions import Source
 
 
 @dataclass(frozen=True)
 class GraphIndex:
     snapshot: Snapshot
-    visible: Catalog  # without hidden properties
+    visible: Catalog  # without hidden properties, and before the vocabulary adds its measures and filters
     vocabulary: Vocabulary
     approved: dict[str, dict[str, Any]]
-    unfit: dict[str, str] = field(default_factory=dict)  # why each other approved question cannot run
+    unfit: dict[str, str] = field(default_factory=dict)  # why each other kept question cannot run
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -33,47 +35,41 @@ class GraphIndex:
 
     @cached_property
     def linker(self) -> Linker:
-        return Linker(
-            self.catalog, self.snapshot.names, self.lexicon.knows, value_aliases(self.catalog, self.vocabulary)
-        )
+        aliases = value_aliases(self.catalog, self.vocabulary)
+        return Linker(self.catalog, self.snapshot.names, self.lexicon.knows, aliases)
 
     @cached_property
+    def secrecy(self) -> Secrecy:
+        return self.visible.secrecy(self.snapshot.secrecy)
+
+    @property
     def hidden_names(self) -> frozenset[str]:
-        return frozenset(name for owner in self.visible.owners.values() for name in owner.hidden)
-
-    def hides(self, name: str) -> bool:
-        """For results whose labels are not known, a name hidden anywhere is hidden everywhere."""
-        return name in self.hidden_names or looks_secret(name)
+        return self.visible.hidden_names
 
 
-def assembled(
-    snapshot: Snapshot, learnt: Vocabulary, shared: dict[str, Any], definitions: Path | None, graph: str
+def assemble(
+    snapshot: Snapshot, learnt: Vocabulary, shared: dict[str, Any], source: "Source | None", graph: str
 ) -> GraphIndex:
-    """`shared` holds the approved questions of a team's bank. Raises UsageError at a mistake in the definitions."""
-    if definitions:
-        known = _defined(snapshot, learnt, definitions, graph)
-    else:
-        known = GraphIndex(snapshot, snapshot.catalog, prune_stale(learnt, snapshot.catalog), {})
-    others = {name: entry for name, entry in shared.items() if name not in known.approved | known.unfit}
+    """`shared` holds the kept questions of a team's bank. Raises UsageError at a mistake in the definitions."""
+    catalog = snapshot.catalog
+    vocabulary, approved, unfit = _in_order(learnt), {}, {}
+    if source and not source.is_for(graph):
+        progress.tell(f"{source.path} is for the graph {source.data['graph']}, so only what it hides is used.")
+    elif source:
+        from qa_agent.vocabulary.definitions import read_definitions
+
+        own = read_definitions(source, catalog, vocabulary)
+        for reason in own.unfit.values():
+            progress.tell(f"{reason} That question is not used until it is mended or kept again.")
+        vocabulary, approved, unfit = overruled(vocabulary, own.vocabulary), own.approved, own.unfit
+    index = GraphIndex(snapshot, catalog, prune_stale(vocabulary, catalog), approved, unfit)
+    others = {name: entry for name, entry in sorted(shared.items()) if name not in approved | unfit}
     if not others:
-        return known
-    usable = {name: entry for name, entry in others.items() if not why_stale(entry, known.catalog)}
-    return replace(known, approved=known.approved | usable)
+        return index
+    usable = {name: entry for name, entry in others.items() if not why_stale(entry, index.catalog)}
+    return replace(index, approved=approved | usable)
 
 
-def _defined(snapshot: Snapshot, learnt: Vocabulary, path: Path, graph: str) -> GraphIndex:
-    from qa_agent.vocabulary.definitions import Source, read_definitions
-
-    source, catalog = Source(path), snapshot.catalog
-    if not source.is_for(graph):
-        progress.tell(f"{path} is for the graph {source.data['graph']}, so only what it hides is used.")
-        names = {name for owner in catalog.owners.values() for name in owner.properties}
-        visible = without(catalog, sorted(filter(source.hides, names)))
-        return GraphIndex(snapshot, visible, prune_stale(learnt, visible), {})
-    own = read_definitions(source, catalog, learnt)
-    for reason in own.unfit.values():
-        progress.tell(f"{reason} That question is not used until it is mended or kept again.")
-    visible = without(catalog, own.hidden)
-    return GraphIndex(
-        snapshot, visible, prune_stale(overruled(learnt, own.vocabulary), visible), own.approved, own.unfit
-    )
+def _in_order(vocabulary: Vocabulary) -> Vocabulary:
+    """The order in which entries were learnt or fetched must not reach a prompt, where a change voids caches."""
+    return vocabulary | {name: dict(sorted(vocabulary[name].items())) for name in SECTIONS if name in vocabulary}

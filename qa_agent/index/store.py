@@ -14,41 +14,36 @@ from typing import Any
 from qa_agent import progress
 from qa_agent.catalog import Catalog
 from qa_agent.catalog.profile import profile
+from qa_agent.catalog.scan import scan_graph
 from qa_agent.errors import QaError
 from qa_agent.files import private_folder, write_whole
 from qa_agent.graph import Graph
-from qa_agent.index.freshness import shape
+from qa_agent.home import VOCABULARY_COPIES, Home
 from qa_agent.linking import Names, build_names
+from qa_agent.secrecy import Secrecy
 from qa_agent.vocabulary.model import VERSION as VOCABULARY_VERSION
 from qa_agent.vocabulary.model import Vocabulary
 
-VERSION = 1
-REST_SECONDS = 600
-REST_FACTOR = 200
+VERSION = 2
 ALWAYS_SUMMED = 8_000_000  # a larger file is read through only if it has been touched since it was written
-_LEARNT = ("learnt.json", "learnt-spare.json")
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A graph's catalog and names. It holds every write that was committed before the time `built`."""
+
     catalog: Catalog
     names: Names
+    secrecy: Secrecy  # the user's lists, as they were applied
     fingerprint: str
-    signature: str
     built: float
-    seconds: float
-
-    @property
-    def rested(self) -> bool:
-        """Whether indexing again would be a small share of the time, however often the graph is written to."""
-        return time.time() - self.built > max(REST_SECONDS, REST_FACTOR * self.seconds)
 
 
 class IndexStore:
     """A graph's folder. The index can be rebuilt. What was learnt may exist nowhere else, so it has a spare."""
 
     def __init__(self, home: Path, key: str) -> None:
-        self.folder = home / "indexes" / key
+        self.folder = Home(home).index(key)
 
     def locked(self) -> AbstractContextManager[None]:
         from qa_agent.server.locks import held
@@ -57,41 +52,60 @@ class IndexStore:
             return held(private_folder(self.folder) / "lock", "Waiting for another command to index this graph")
 
     def stamp(self) -> tuple[object, ...]:
-        files = [self.folder / "index.json", self.folder / _LEARNT[0], *self.folder.glob("names-*/[!.]*")]
-        return tuple(map(modified, files))
+        """Differs after any of the files has changed."""
+        files = [self.folder / "index.json", self.folder / VOCABULARY_COPIES[0], *self.folder.glob("names-*/[!.]*")]
+        return tuple(map(file_stamp, files))
 
     def snapshot(self) -> Snapshot | None:
         """None if there is none, or it is damaged or of another format."""
         try:
             data = _unsealed(self.folder / "index.json")
-            names = self.folder / data.pop("names")
-            if data.pop("version") != VERSION or data.pop("sizes") != _sizes(names):
+            names = self.folder / data["names"]
+            if data["version"] != VERSION or data["sizes"] != _sizes(names):
                 return None
-            if not all(_is_intact(names / name, *marks) for name, marks in data.pop("sums", {}).items()):
+            if not all(_is_intact(names / name, *marks) for name, marks in data["sums"].items()):
                 return None
-            return Snapshot(Catalog.from_dict(data.pop("catalog")), Names(names), **data)
+            return Snapshot(
+                Catalog.from_dict(data["catalog"]),
+                Names(names, data["id_prefix"]),
+                Secrecy.of(*data["secrecy"]),
+                data["fingerprint"],
+                data["built"],
+            )
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return None
 
-    def build(self, graph: Graph) -> Snapshot:
-        """Call with the lock held. The old index serves until the new one is whole."""
-        started = time.time()
-        state: dict[str, Any] = {"fingerprint": graph.fingerprint(), "signature": shape(graph)}
-        catalog = profile(graph)
+    def build(self, graph: Graph, secrecy: Secrecy | None = None, earlier: Snapshot | None = None) -> Snapshot:
+        """Call with the lock held. The old index serves until the new one is whole.
+
+        The whole graph is read, since Neo4j keeps no record of what changed. `earlier` spares indexing its names again.
+        """
+        secrecy = secrecy or Secrecy()
+        started, fingerprint = time.time(), graph.fingerprint()
+        scan = scan_graph(graph)
+        catalog = profile(graph, scan, secrecy)
         with self._writing(), self._new_names() as names:
-            build_names(graph, catalog, names)
+            build_names(scan, catalog, names, earlier.names.folder if earlier else None)
             for file in names.iterdir():
                 file.chmod(0o600)
             sizes = _sizes(names)
-            sums = {name: ((names / name).stat().st_mtime_ns, _sum(names / name)) for name in sizes}
-            state |= {"built": time.time(), "seconds": time.time() - started}
-            files = {"version": VERSION, "names": names.name, "sizes": sizes, "sums": sums}
-            write_whole(self.folder / "index.json", _sealed(state | files | {"catalog": catalog.to_dict()}))
-        return Snapshot(catalog, Names(names), **state)
+            record = {
+                "version": VERSION,
+                "fingerprint": fingerprint,
+                "built": started,
+                "secrecy": [sorted(secrecy.hidden), sorted(secrecy.unhidden), secrecy.any_label],
+                "names": names.name,
+                "id_prefix": scan.id_prefix,
+                "sizes": sizes,
+                "sums": {name: ((names / name).stat().st_mtime_ns, _checksum(names / name)) for name in sizes},
+                "catalog": catalog.to_dict(),
+            }
+            write_whole(self.folder / "index.json", _sealed(record))
+        return Snapshot(catalog, Names(names, scan.id_prefix), secrecy, fingerprint, started)
 
     def learnt(self) -> tuple[Vocabulary, dict[str, Any]] | None:
-        """The vocabulary and approved questions, or None if both copies are missing or damaged."""
-        for name in _LEARNT:
+        """The vocabulary and a team's kept questions, or None if both copies are missing or damaged."""
+        for name in VOCABULARY_COPIES:
             try:
                 data = _unsealed(self.folder / name)
                 if data["version"] != VOCABULARY_VERSION:
@@ -104,12 +118,12 @@ class IndexStore:
     def keep(self, vocabulary: Vocabulary, approved: dict[str, Any]) -> None:
         """Call with the lock held."""
         text = _sealed({"version": VOCABULARY_VERSION, "vocabulary": vocabulary, "approved": approved})
-        first = self.folder / _LEARNT[0]
+        first = self.folder / VOCABULARY_COPIES[0]
         with self._writing():
             if first.exists() and self.learnt() is None:
                 aside = first.replace(first.with_name(f"learnt-damaged-{int(time.time())}.json"))
                 progress.tell(f"The stored vocabulary was damaged, and is set aside as {aside}.")
-            for name in _LEARNT:
+            for name in VOCABULARY_COPIES:
                 write_whole(self.folder / name, text)
 
     @contextmanager
@@ -137,7 +151,7 @@ class IndexStore:
             ) from error
 
 
-def modified(path: Path | None) -> tuple[int, ...]:
+def file_stamp(path: Path | None) -> tuple[int, ...]:
     """Differs after any write to the file, even within one tick of the clock if it was replaced or resized."""
     try:
         found = path.stat() if path else None
@@ -163,7 +177,7 @@ def _sizes(folder: Path) -> dict[str, int]:
     return {file.name: file.stat().st_size for file in folder.iterdir() if not file.name.startswith(".")}
 
 
-def _sum(path: Path) -> int:
+def _checksum(path: Path) -> int:
     total = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
@@ -171,6 +185,6 @@ def _sum(path: Path) -> int:
     return total
 
 
-def _is_intact(path: Path, written: int, total: int) -> bool:
+def _is_intact(path: Path, written: int, checksum: int) -> bool:
     found = path.stat()
-    return (found.st_size > ALWAYS_SUMMED and found.st_mtime_ns == written) or _sum(path) == total
+    return (found.st_size > ALWAYS_SUMMED and found.st_mtime_ns == written) or _checksum(path) == checksum

@@ -21,6 +21,7 @@ from qa_agent.desk.conversation import search_answer
 from qa_agent.errors import QaError
 from qa_agent.execution import Answer
 from qa_agent.graph import Cancellation
+from qa_agent.secrecy import masked
 
 REMEMBERED = 200
 LONGEST_CONVERSATION = 20
@@ -69,7 +70,7 @@ class Tools:
                 found = assistant.searcher.search(words, top)
             except ModuleNotFoundError as error:
                 raise QaError(f'Search needs {error.name}. In a clone, run: pip install ".[search]"') from None
-            return found.to_dict() | {"id": self._remember((), search_answer(assistant, found)).id}
+            return masked(found.to_dict()) | {"id": self._remember((), search_answer(assistant, found)).id}
 
     @contextmanager
     def _opened(self) -> Iterator[Assistant]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import pairwise
 
 from rapidfuzz import fuzz
@@ -15,7 +16,7 @@ from qa_agent.linking import live, spelling
 from qa_agent.linking.english import is_common, places
 from qa_agent.linking.names import FEW_VALUES, Entry, Names
 from qa_agent.linking.quantities import Quantity, quantities
-from qa_agent.linking.spelling import EXACT, PART, WHOLE
+from qa_agent.linking.spelling import PART, RESPELT, SAME_WORDS, WHOLE
 from qa_agent.linking.tokens import Token, tidy, tokenize
 from qa_agent.plan import Mention
 from qa_agent.text import words
@@ -23,9 +24,12 @@ from qa_agent.text import words
 MAX_CHARACTERS = 1000
 MAX_WORDS = 120
 LONGEST_SPAN = 16
+LONGEST_ALIAS = 5
 RIVALS = 9
 CROWDED = 0.3  # the score of a part of a name that fits too many things to choose among
-_FLOOR = 0.6
+PLACE_ALIAS = 0.94  # the score of a country by another of its names
+VOCABULARY_ALIAS = 0.96
+_LOWEST_SCORE = 0.6
 _REFERRING = re.compile(
     r"^(and|but|only|just|now|same|then|also|sort|order (by|them)|excluding|without|(what|how) about)\b"
     r"|\b(those|these|them|he|she|him|it|its|ones|they|which one|that one|is that|instead)\b"
@@ -47,25 +51,17 @@ class Linked:
 
     def spans(self, longest: int) -> Iterator[Span]:
         """Every run of words that cuts no code or number in two, such as 8.5 or AB-12."""
-        tokens = self.tokens
-        glued = [
-            len(after.gap) == 1 and after.gap in "./:,_@-" and not (before.typed + after.typed).isalpha()
-            for before, after in pairwise(tokens)
-        ]
+        glued = {at for at, pair in enumerate(pairwise(self.tokens), 1) if _are_one_code(*pair)}
         # A dash can also join two years: 2010-2015.
-        parted = {at for one in self.quantities for at in one.span if one.kind == "period"}
-        cuts = [at for at in range(len(tokens) + 1) if at in (0, len(tokens)) or not glued[at - 1] or at in parted]
+        glued -= {at for quantity in self.quantities if quantity.kind == "period" for at in quantity.span}
+        cuts = [at for at in range(len(self.tokens) + 1) if at not in glued]
         return ((start, end) for start in cuts for end in cuts if 0 < end - start <= longest)
 
     @property
     def refers_back(self) -> bool:
         """Whether it opens as a follow-up does, or has a pronoun outside any name."""
-        named = {
-            at
-            for one in self.mentions
-            if one.score >= WHOLE and one.span[1] - one.span[0] > 1
-            for at in range(*one.span)
-        }
+        names = [mention.span for mention in self.mentions if mention.score >= WHOLE]
+        named = {at for start, end in names if end - start > 1 for at in range(start, end)}
         said = " ".join("_" if at in named else token.word for at, token in enumerate(self.tokens))
         return bool(_REFERRING.search(said))
 
@@ -90,22 +86,17 @@ class Linker:
     knows: Callable[[str], bool]
     aliases: dict[tuple[str, ...], list[tuple[str, str, str]]]
 
-    def link(self, question: str, changed: Graph | None = None) -> Linked:
-        """`changed` is the graph, if it has changed since the names were indexed."""
+    def link(self, question: str, today: date | None = None) -> Linked:
         text = tidy(question[: 2 * MAX_CHARACTERS])
         tokens = tokenize(text)
         if len(text) > MAX_CHARACTERS or len(question) > 2 * MAX_CHARACTERS or len(tokens) > MAX_WORDS:
             raise UsageError(f"A question may have {MAX_WORDS} words and {MAX_CHARACTERS:,} characters. Shorten it.")
-        linked = Linked(text, tokens, [], quantities(text, tokens))
-        found = [*self._indexed(linked), *self._aliased(linked)]
-        if changed:
-            found = live.recounted(changed, self.catalog, _best(found, linked))
-            found += self._unindexed(linked, found, changed)
-        return replace(linked, mentions=_best(found, linked))
+        linked = Linked(text, tokens, [], quantities(text, tokens, today))
+        return replace(linked, mentions=_best([*self._indexed(linked), *self._aliased(linked)], linked))
 
     def nearest(self, text: str, labels: tuple[str, ...] = ()) -> list[str]:
         """The names most like some words that fit nothing."""
-        entries = [entry for entry in self.names.holding(words(text), every=False) if self._visible(entry)]
+        entries = self.names.holding(words(text), every=False)
         entries = [entry for entry in entries if entry.owner in labels] or entries
         scores = {
             entry.text: fuzz.ratio(words(text), words(entry.text)) / 4 + fuzz.ratio(text.lower(), entry.text.lower())
@@ -114,128 +105,147 @@ class Linker:
         }
         return sorted((name for name in scores if scores[name] > 55), key=lambda name: (-scores[name], name))[:3]
 
-    def _visible(self, entry: Entry) -> bool:
-        owner = self.catalog.owners.get(entry.owner)
-        return owner is not None and all(name in owner.properties for name, _ in entry.tests)
+    def recount(self, mention: Mention, graph: Graph) -> Mention | None:
+        """A mention of an earlier day or turn as the graph has it now, or None if nothing fits it any more."""
+        owner = self.catalog.owners.get(mention.owner)
+        if owner is None or not set(mention.properties) <= owner.properties.keys():
+            return None
+        entry = self.names.entry_for(mention.owner, mention.tests)
+        if entry and len(entry.tests) == 1 and not mention.pointed:
+            [(name, before)], [(_, now)] = mention.tests, entry.tests
+            spellings = tuple(dict.fromkeys([*before, *now]))
+            # A mention may also stand for values that are not mere spellings, which this entry does not count.
+            if len({str(value).strip().casefold() for value in spellings}) == 1:
+                return replace(mention, tests=((name, spellings),), count=entry.count, ids=entry.ids)
+        elif entry and entry.tests == mention.tests:
+            return replace(mention, count=entry.count, ids=entry.ids)
+        return live.recount(graph, owner, mention)
 
     def _indexed(self, linked: Linked) -> Iterator[Mention]:
-        exhausted = -1  # the start from which no value holds all the words so far
+        exhausted = None  # the start from which no value holds all the words so far
         for span in linked.spans(LONGEST_SPAN):
             part = linked.tokens[slice(*span)]
-            first, last = part[0], part[-1]
-            typed = spelling.key([token.typed for token in part])
-            bounded = not last.is_function and (not first.is_function or first.capital or first.word == "the")
-            slips = bounded and len(part) < 6 and any(map(self._is_odd, part))
-            found = self.names.exact(typed, slips * ((len(typed) >= 5) + (len(typed) >= 9)))
-            if len(part) < 4 and last.root != last.typed:
-                found += self.names.exact(spelling.key([token.root for token in part]))
-                found += self.names.exact(typed.removesuffix("s"))
-            if not first.is_function and not last.is_function and span[0] != exhausted:
+            found = self._whole_names(part)
+            if not part[0].is_function and not part[-1].is_function and span[0] != exhausted:
                 holding = self.names.holding([token.typed for token in part if not token.is_function])
-                exhausted = exhausted if holding else span[0]
+                if not holding:
+                    exhausted = span[0]
                 found += holding
             yield from self._scored(linked, span, found)
 
-    def _is_odd(self, token: Token) -> bool:
-        """Whether a word stands out as part of a name."""
+    def _whole_names(self, part: list[Token]) -> list[Entry]:
+        """The values that all these words may spell, with slips where they look like a name."""
+        first, last = part[0], part[-1]
+        typed = spelling.key([token.typed for token in part])
+        bounded = not last.is_function and (not first.is_function or first.capital or first.word == "the")
+        may_slip = bounded and len(part) < 6 and any(map(self._stands_out, part))
+        found = self.names.exact(typed, spelling.typos_in_name(typed) if may_slip else 0)
+        if len(part) < 4 and last.root != last.typed:
+            found += self.names.exact(spelling.key([token.root for token in part]))
+            found += self.names.exact(typed.removesuffix("s"))
+        return found
+
+    def _stands_out(self, token: Token) -> bool:
+        """Whether a word looks like part of a name."""
         return token.capital or token.quoted or not (is_common(token.word) or self.knows(token.root))
+
+    def _has_few_values(self, entry: Entry) -> bool:
+        return self.catalog.owners[entry.owner].properties[entry.tests[0][0]].distinct <= FEW_VALUES
 
     def _scored(self, linked: Linked, span: Span, entries: list[Entry]) -> Iterator[Mention]:
         part = linked.tokens[slice(*span)]
-        signs = re.match(r"[+#*]*", linked.text[part[-1].end :])
+        signs = re.match(r"[+#*]*", linked.text[part[-1].end :])  # as in C++ and C#
         text, typed = linked.typed(span) + (signs[0] if signs else ""), [token.typed for token in part]
-        for entry in filter(self._visible, dict.fromkeys(entries)):
+        for entry in dict.fromkeys(entries):
             score = spelling.fit(text, typed, entry.text)
-            if score >= _FLOOR and self._is_credible(linked, span, entry, score):
+            if score >= _LOWEST_SCORE and self._is_credible(linked, span, entry, score):
                 yield Mention(text, entry.owner, entry.tests, entry.count, score, span, entry.ids)
 
     def _is_credible(self, linked: Linked, span: Span, entry: Entry, score: float) -> bool:
         """Ordinary words fit some name or other by chance, so the less they stand out, the closer they must fit."""
         part = linked.tokens[slice(*span)]
-        odd = any(map(self._is_odd, part))
-        if not odd and part[-1].is_function:
-            return len(part) > 1 and score >= 0.99
+        is_ordinary = not any(map(self._stands_out, part))
+        if is_ordinary and part[-1].is_function:
+            return len(part) > 1 and score >= SAME_WORDS
         if score >= WHOLE:
             return True
-        if not odd:
-            few = self.catalog.owners[entry.owner].properties[entry.tests[0][0]].distinct <= FEW_VALUES
-            spelt = {token.typed for token in part} <= set(words(entry.text))
+        if is_ordinary:
             if all(self.knows(token.root) or token.is_function for token in part):
                 return False
-            return (spelt and few) if len(part) == 1 else (spelt or score > PART)
+            spelt_alike = {token.typed for token in part} <= set(words(entry.text))
+            return (spelt_alike and self._has_few_values(entry)) if len(part) == 1 else (spelt_alike or score > PART)
         if score <= PART and all(token.typed.isdigit() for token in part):
             return False
-        # One word of a run of capitals is not a name: John Smyth is not whoever else is called John.
-        beside = linked.tokens[span[0] - 1 : span[0]] * (part[0].gap == " ")
-        beside += [token for token in linked.tokens[span[1] : span[1] + 1] if token.gap == " "]
-        cut = any(token.capital and not self.knows(token.root) for token in beside)
-        return not cut or (score > PART and len(part) > 1)
+        return not self._cuts_a_name(linked, span) or (score > PART and len(part) > 1)
+
+    def _cuts_a_name(self, linked: Linked, span: Span) -> bool:
+        """One word of a run of capitals is not a name: John Smyth is not whoever else is called John."""
+        start, end = span
+        beside = []
+        if start > 0 and linked.tokens[start].gap == " ":
+            beside.append(linked.tokens[start - 1])
+        if end < len(linked.tokens) and linked.tokens[end].gap == " ":
+            beside.append(linked.tokens[end])
+        return any(token.capital and not self.knows(token.root) for token in beside)
 
     def _aliased(self, linked: Linked) -> Iterator[Mention]:
         """A country by another of its names, and a value by a word from the vocabulary."""
-        for span in linked.spans(5):
+        for span in linked.spans(LONGEST_ALIAS):
             part = linked.tokens[slice(*span)]
             if len(part) == 1 and part[0].is_function and not part[0].capital:
                 continue
             found = []
             for name in places().get(" ".join(token.typed for token in part), []):
-                for entry in self._spelt(name):
-                    few = self.catalog.owners[entry.owner].properties[entry.tests[0][0]].distinct <= FEW_VALUES
-                    found += [(entry, 0.94)] * few
+                found += [(entry, PLACE_ALIAS) for entry in self._spelt(name) if self._has_few_values(entry)]
             for owner, name, value in self.aliases.get(tuple(token.root for token in part), []):
                 for entry in self._spelt(value):
-                    same = entry.text.casefold() == value.strip().casefold() and entry.tests[0][0] == name
-                    found += [(entry, 0.96)] * (same and self.catalog.overlap(owner, entry.owner))
+                    is_same = entry.text.casefold() == value.strip().casefold() and entry.tests[0][0] == name
+                    if is_same and self.catalog.overlap(owner, entry.owner):
+                        found.append((entry, VOCABULARY_ALIAS))
             for entry, score in found:
                 yield Mention(linked.typed(span), entry.owner, entry.tests, entry.count, score, span, entry.ids)
 
     def _spelt(self, value: str) -> list[Entry]:
-        entries = filter(self._visible, self.names.exact(spelling.key(words(value))))
-        return [entry for entry in entries if words(entry.text) == words(value)]
+        return [entry for entry in self.names.exact(spelling.key(words(value))) if words(entry.text) == words(value)]
 
-    def _unindexed(self, linked: Linked, found: list[Mention], graph: Graph) -> list[Mention]:
-        placed = {at for one in found if one.score == EXACT for at in range(*one.span)}
-        content = {
-            at
-            for at, token in enumerate(linked.tokens)
-            if not token.is_function and (token.capital or not self.knows(token.root))
-        }
-        if content <= placed:
-            return []
-        known = {(one.owner, name, value) for one in found for name, values in one.tests for value in values}
-        entries = [
-            entry
-            for entry in live.containing(graph, self.catalog, [linked.typed((at, at + 1)).lower() for at in content])
-            if any((entry.owner, name, values[0]) not in known for name, values in entry.tests)
-        ]
-        spans = (span for span in linked.spans(8) if content.intersection(range(*span)))
-        return [one for span in spans for one in self._scored(linked, span, entries)]
+
+def _are_one_code(before: Token, after: Token) -> bool:
+    return len(after.gap) == 1 and after.gap in "./:,_@-" and not (before.typed + after.typed).isalpha()
 
 
 def _best(mentions: list[Mention], linked: Linked) -> list[Mention]:
     """For each span and property, the best fits. A whole name shuts out its parts and its near misses."""
-    best = {(one.span, one.owner, one.tests): one for one in sorted(mentions, key=lambda one: one.score)}
-    whole = [one for one in best.values() if one.score >= WHOLE]
+    ascending = sorted(mentions, key=lambda mention: mention.score)
+    best = {(mention.span, mention.owner, mention.tests): mention for mention in ascending}.values()
+    whole_names = [mention for mention in best if mention.score >= WHOLE]
     groups = defaultdict(list)
-    for one in best.values():
-        if not any(_shuts_out(other, one, linked) for other in whole):
-            groups[one.span, one.owner, one.properties].append(one)
-    kept = []
-    for group in groups.values():
-        group.sort(key=lambda one: (-one.score, one.shown))
-        top = group[0].score
-        floor = top - (0.001 if top >= 0.97 else 0.03 if top >= WHOLE else 0.12)
-        group = [one for one in group if one.score >= floor]
-        kept += group if len(group) <= RIVALS or top >= WHOLE else [replace(one, score=CROWDED) for one in group[:5]]
-    return sorted(kept, key=lambda one: (one.span, -one.score, one.owner, one.properties, one.shown))
+    for mention in best:
+        if not any(_shuts_out(whole, mention, linked) for whole in whole_names):
+            groups[mention.span, mention.owner, mention.properties].append(mention)
+    kept = [mention for group in groups.values() for mention in _leaders(group)]
+    return sorted(kept, key=lambda it: (it.span, -it.score, it.owner, it.properties, it.shown))
+
+
+def _leaders(group: list[Mention]) -> list[Mention]:
+    """The better the best fit, the closer to it another must be."""
+    group = sorted(group, key=lambda mention: (-mention.score, mention.shown))
+    top = group[0].score
+    if top >= WHOLE:
+        margin = 0.001 if top >= RESPELT else 0.03
+        return [mention for mention in group if mention.score >= top - margin]
+    close = [mention for mention in group if mention.score >= top - 0.12]
+    return close if len(close) <= RIVALS else [replace(mention, score=CROWDED) for mention in close[:5]]
 
 
 def _shuts_out(whole: Mention, other: Mention, linked: Linked) -> bool:
     if whole.span == other.span:
-        return whole.score >= 0.97 and PART < other.score < WHOLE
+        return whole.score >= RESPELT and PART < other.score < WHOLE
     if not (whole.span[0] <= other.span[0] and other.span[1] <= whole.span[1]):
         return False
+    if other.score < WHOLE:
+        return True
+    # One whole name lies inside another. The longer wins only if its other words are written as a name.
     rest = linked.tokens[whole.span[0] : other.span[0]] + linked.tokens[other.span[1] : whole.span[1]]
     rest = [token for token in rest if not token.is_function]
-    marked = len(whole.tests) > 1 or all(token.capital or token.quoted or not token.start for token in rest)
-    return other.score < WHOLE or (whole.score >= 0.97 and bool(rest) and marked and whole.text[0].isupper())
+    written_as_name = len(whole.tests) > 1 or all(token.capital or token.quoted or not token.start for token in rest)
+    return whole.score >= RESPELT and bool(rest) and written_as_name and whole.text[0].isupper()

@@ -1,32 +1,38 @@
-"""The name index: every short stored value, in a local file that forgives misspellings."""
+"""The name index: every short stored value, in local files that forgive misspellings."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
+import marshal
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from tantivy import Document, Index, Occur, Query, SchemaBuilder
+from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder
 
 from qa_agent import progress
-from qa_agent.catalog import Catalog, ElementType, Property
-from qa_agent.catalog.properties import LONGEST_NAME, pattern, shares_queries, stored_values
-from qa_agent.graph import Graph
+from qa_agent.catalog import Catalog
+from qa_agent.catalog.scan import LONGEST_NAME, Column, Scan, items_of
 from qa_agent.linking import spelling
-from qa_agent.linking.english import root
+from qa_agent.morphology import root
+from qa_agent.secrecy import credentials_among
 from qa_agent.text import words
 
 CANDIDATES = 40
 FEW_VALUES = 300
 SEEK_FROM = 5000  # below this many nodes a scan is as quick as a seek
 SEEK_IDS = 50
+UPDATED_FROM = 5000  # With fewer values, building the index again is as quick as updating it.
+_COLUMNS = "columns.bin"  # what was indexed, so that an update can tell what has changed
+
+Tests = tuple[tuple[str, tuple[Any, ...]], ...]
 
 
 class Entry(NamedTuple):
     """The stored values that differ only in case and outer spaces. `count` is that of the commonest."""
 
     owner: str
-    tests: tuple[tuple[str, tuple[Any, ...]], ...]
+    tests: Tests
     count: int  # type: ignore[assignment]
     ids: tuple[str, ...] = ()
 
@@ -35,65 +41,21 @@ class Entry(NamedTuple):
         return " ".join(str(values[0]).strip() for _, values in self.tests)
 
 
-def fields(catalog: Catalog) -> Iterator[tuple[ElementType, Property]]:
-    """The properties whose values a question may name. A narrower label's are found under its wider one."""
-    for owner in catalog.owners.values():
-        for one in owner.properties.values():
-            named = one.name in owner.naming or one.role == "key" or (one.kind == "text" and one.role != "prose")
-            if named and not owner.within and not one.formula:
-                yield owner, one
+class Field(NamedTuple):
+    """A property whose values a question may name, or a first and a last name together."""
 
-
-def build_names(graph: Graph, catalog: Catalog, folder: Path) -> None:
-    schema = SchemaBuilder()
-    for name in ("key", "word", "few"):
-        schema.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    schema.add_bytes_field("entry", stored=True)
-    writer = Index(schema.build(), str(folder)).writer(heap_size=100_000_000, num_threads=1)
-    chosen, shared = list(fields(catalog)), shares_queries(catalog)
-    with progress.bar("Indexing names", sum(max(one.distinct, 1) for _, one in chosen)) as advance:
-        for owner, one in chosen:
-            for number, entry in enumerate(_entries(graph, owner, one, shared), 1):
-                writer.add_document(_document(entry, one.distinct <= FEW_VALUES))
-                if number % 1000 == 0:
-                    advance(1000)
-    writer.commit()
-    writer.wait_merging_threads()
-
-
-def _document(entry: Entry, few: bool) -> Document:
-    text, document = entry.text, Document()
-    parts = words(text)
-    document.add_text("key", " ".join(spelling.keys(text)))
-    document.add_text("word", " ".join({*parts, *(root(word) for word in parts if few)}))
-    if few:
-        document.add_text("few", "y")
-    document.add_bytes("entry", json.dumps(entry).encode())
-    return document
-
-
-def _entries(graph: Graph, owner: ElementType, one: Property, shared: bool) -> Iterator[Entry]:
-    match, kept = pattern(owner.name, owner.is_type), SEEK_IDS * (owner.count >= SEEK_FROM and not owner.is_type)
-    alike = defaultdict(list)
-    for value, count, ids in stored_values(graph, owner, one, kept, shared):
-        if value not in one.blanks and len(str(value)) <= LONGEST_NAME:
-            alike[str(value).strip().casefold()].append((value, count, *ids))
-    for rows in alike.values():
-        rows.sort(key=lambda row: (-row[1], len(str(row[0])), str(row[0])))
-        ids = tuple(id_ for row in rows for id_ in row[2:])
-        whole = len(ids) == sum(row[1] for row in rows)
-        yield Entry(owner.key, ((one.name, tuple(row[0] for row in rows)),), rows[0][1], ids if whole else ())
-    if len(owner.naming) == 2 and one.name == owner.naming[0]:
-        query = f"MATCH {match} WITH n[$a] AS a, n[$b] AS b, count(*) AS c WHERE a <> '' AND b <> '' RETURN a, b, c"
-        for first, last, count in graph.stream(query, dict(zip("ab", owner.naming, strict=True))):
-            yield Entry(owner.key, ((owner.naming[0], (first,)), (owner.naming[1], (last,))), count)
+    owner: str
+    properties: tuple[str, ...]
+    has_few_values: bool
+    keeps_ids: bool
 
 
 class Names:
-    """Raises ValueError or OSError if the files are damaged."""
+    """Raises ValueError or OSError if the files are damaged. `id_prefix` turns a node's id into its element id."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, id_prefix: str | None) -> None:
         index = Index.open(str(folder))
+        self.folder, self._id_prefix = folder, id_prefix
         self._schema, self._searcher = index.schema, index.searcher()
 
     def exact(self, key: str, typos: int = 0) -> list[Entry]:
@@ -104,16 +66,23 @@ class Names:
             )
         return self._search(query, 3 * CANDIDATES)
 
-    def holding(self, parts: list[str], every: bool = True, few: bool = False) -> list[Entry]:
+    def holding(self, parts: list[str], every: bool = True) -> list[Entry]:
         """Values with all (or any) of the words, or near spellings of them. Those of small sets come first."""
         clauses = [(Occur.Must if every else Occur.Should, self._word(word)) for word in parts]
-        small = [(Occur.Must if few else Occur.Should, Query.boost_query(self._term("few", "y"), 5))] * every
-        return self._search(Query.boolean_query(clauses + small), CANDIDATES)
+        if every:
+            clauses.append((Occur.Should, Query.boost_query(self._term("few", "y"), 5)))
+        return self._search(Query.boolean_query(clauses), CANDIDATES)
+
+    def entry_for(self, owner: str, tests: Tests) -> Entry | None:
+        """The entry that now stands for a mention's values, if they are indexed."""
+        values = tuple(values[0] for _, values in tests)
+        group = _group(values if len(values) > 1 else values[0])
+        identity = _identity_prefix(owner, [name for name, _ in tests]) + group
+        return next(iter(self._search(self._term("identity", identity), 1)), None)
 
     def _word(self, word: str) -> Query:
-        forms = [self._term("word", form) for form in {word, root(word)}]
-        if typos := spelling.typos_allowed(word):
-            forms += [self._near("word", word, distance) for distance in range(1, typos + 1)]
+        forms = [self._term("word", form) for form in sorted({word, root(word)})]
+        forms += [self._near("word", word, distance) for distance in range(1, spelling.typos_allowed(word) + 1)]
         if len(word) >= 3 and word.isalpha():
             forms.append(Query.fuzzy_term_query(self._schema, "word", word, 0, prefix=True))
         return Query.boolean_query([(Occur.Should, form) for form in forms])
@@ -125,9 +94,134 @@ class Names:
         return Query.fuzzy_term_query(self._schema, field, text, typos)
 
     def _search(self, query: Query, limit: int) -> list[Entry]:
-        hits = self._searcher.search(query, limit, count=False).hits
-        stored = (json.loads(self._searcher.doc(address)["entry"][0]) for _, address in hits)
-        return [
-            Entry(owner, tuple((k, tuple(v)) for k, v in tests), count, tuple(ids))
-            for owner, tests, count, ids in stored
-        ]
+        entries = []
+        for _, address in self._searcher.search(query, limit, count=False).hits:
+            owner, tests, count, ids = marshal.loads(self._searcher.doc(address)["entry"][0])
+            element_ids = tuple(f"{self._id_prefix}{id_}" for id_ in ids) if self._id_prefix else ()
+            entries.append(Entry(owner, tests, count, element_ids))
+        return entries
+
+
+def build_names(scan: Scan, catalog: Catalog, folder: Path, earlier: Path | None = None) -> None:
+    """Index the scan's names in an empty folder. Of a large `earlier` index, only what has changed is done again."""
+    fields = list(_fields(catalog))
+    header = json.dumps(fields).encode() + b"\n"
+    total = sum(catalog.owners[field.owner].properties[field.properties[0]].distinct for field in fields)
+    if earlier and total >= UPDATED_FROM:
+        with (earlier / _COLUMNS).open("rb") as old_columns:
+            if old_columns.readline() == header:
+                shutil.copytree(earlier, folder, ignore=shutil.ignore_patterns(_COLUMNS), dirs_exist_ok=True)
+                _write(Index.open(str(folder)), scan, catalog, folder, old_columns)
+                return
+    schema = SchemaBuilder()
+    for name in ("key", "word", "few"):
+        schema.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    schema.add_text_field("identity", tokenizer_name="raw", index_option="freq")
+    schema.add_bytes_field("entry", stored=True)
+    _write(Index(schema.build(), str(folder)), scan, catalog, folder, None)
+
+
+def _write(index: Index, scan: Scan, catalog: Catalog, folder: Path, old_columns: BinaryIO | None) -> None:
+    fields = list(_fields(catalog))
+    writer = index.writer(heap_size=100_000_000, num_threads=1)
+    with (folder / _COLUMNS).open("wb") as columns, progress.bar("Indexing names", len(fields)) as advance:
+        columns.write(json.dumps(fields).encode() + b"\n")
+        for field in fields:
+            column = _column(scan, catalog, field)
+            marshal.dump(marshal.dumps(tuple(column)), columns)
+            if old_columns:
+                column = _drop_changed(writer, field, Column(*marshal.loads(marshal.load(old_columns))), column)
+            _add(writer, field, column)
+            advance(1)
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def _fields(catalog: Catalog) -> Iterator[Field]:
+    """A narrower label's values are found under its wider one."""
+    for owner in catalog.owners.values():
+        if owner.within:
+            continue
+        keeps_ids = owner.count >= SEEK_FROM and not owner.is_type
+        for prop in owner.properties.values():
+            if prop.name in owner.naming or prop.role == "key" or (prop.kind == "text" and prop.role != "prose"):
+                yield Field(owner.key, (prop.name,), prop.distinct <= FEW_VALUES, keeps_ids)
+        if len(owner.naming) == 2:
+            yield Field(owner.key, owner.naming, owner.properties[owner.naming[0]].distinct <= FEW_VALUES, keeps_ids)
+
+
+def _column(scan: Scan, catalog: Catalog, field: Field) -> Column:
+    """The values that may be linked. Each is a pair where the field has two properties."""
+    if len(field.properties) == 2:
+        first, last = (_column(scan, catalog, field._replace(properties=(name,))) for name in field.properties)
+        last_names = dict(zip(*last, strict=True))
+        return _of_rows([(id_, (name, last_names[id_])) for id_, name in zip(*first, strict=True) if id_ in last_names])
+    prop = catalog.owners[field.owner].properties[field.properties[0]]
+    column = scan.column(field.owner, prop.name)
+    if prop.has_nan or list in set(map(type, column.values)):
+        rows = [(id_, item) for id_, value in zip(*column, strict=True) for item in dict.fromkeys(items_of(value))]
+        column = _of_rows([(id_, item) for id_, item in rows if item == item])  # NaN differs from itself.
+    texts = [value for value in set(column.values) if isinstance(value, str)]
+    unwanted = {*prop.blanks, *credentials_among(texts), *(text for text in texts if len(text) > LONGEST_NAME)}
+    return _of_rows([row for row in zip(*column, strict=True) if row[1] not in unwanted]) if unwanted else column
+
+
+def _of_rows(rows: list[tuple[int, Any]]) -> Column:
+    return Column([id_ for id_, _ in rows], [value for _, value in rows])
+
+
+def _drop_changed(writer: IndexWriter, field: Field, old: Column, new: Column) -> Column:
+    """Delete each entry that any change touches, and give the rows from which to make those again."""
+    if old == new:
+        return Column([], [])
+    differing = set(zip(*old, strict=True)).symmetric_difference(zip(*new, strict=True))
+    groups = {_group(value) for _, value in differing}
+    prefix = _identity_prefix(field.owner, field.properties)
+    for group in groups:
+        writer.delete_documents_by_term("identity", prefix + group)
+    return _of_rows([row for row in zip(*new, strict=True) if _group(row[1]) in groups])
+
+
+def _add(writer: IndexWriter, field: Field, column: Column) -> None:
+    prefix = _identity_prefix(field.owner, field.properties)
+    groups = list(map(_group, column.values))
+    sizes = Counter(groups)
+    repeated: dict[str, Column] = defaultdict(lambda: Column([], []))
+    for group, id_, value in zip(groups, *column, strict=True):
+        if sizes[group] == 1:
+            writer.add_document(_document(field, prefix + group, (value,), 1, [id_]))
+        else:
+            repeated[group].ids.append(id_)
+            repeated[group].values.append(value)
+    for group, (ids, values) in repeated.items():
+        counts = Counter(values)
+        spellings = tuple(sorted(counts, key=lambda value: (-counts[value], len(str(value)), str(value))))
+        writer.add_document(_document(field, prefix + group, spellings, counts[spellings[0]], ids))
+
+
+def _group(value: Any) -> str:
+    """Equal for the values that one entry stands for. A first and a last name are matched exactly."""
+    return repr(value) if type(value) is tuple else str(value).strip().casefold()
+
+
+def _identity_prefix(owner: str, properties: Sequence[str]) -> str:
+    return "\0".join([owner, *properties, ""])
+
+
+def _document(field: Field, identity: str, spellings: tuple[Any, ...], count: int, ids: list[int]) -> Document:
+    if len(field.properties) == 1:
+        tests: Tests = ((field.properties[0], spellings),)
+        text = str(spellings[0]).strip()
+    else:
+        tests = tuple((name, (part,)) for name, part in zip(field.properties, spellings[0], strict=True))
+        text = " ".join(str(part).strip() for part in spellings[0])
+    document, parts = Document(), words(text)
+    if field.has_few_values:
+        document.add_text("few", "y")
+        parts = [*parts, *map(root, parts)]
+    document.add_text("identity", identity)
+    document.add_text("key", " ".join(spelling.keys(text)))
+    document.add_text("word", " ".join(set(parts)))
+    kept_ids = ids if field.keeps_ids and len(ids) <= SEEK_IDS else []
+    document.add_bytes("entry", marshal.dumps((field.owner, tests, count, kept_ids)))
+    return document

@@ -5,10 +5,12 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from qa_agent.linking.english import root
+from qa_agent.morphology import root, singular
 from qa_agent.text import words
 
 EXACT = 1.0
+SAME_WORDS = 0.99  # apart from accents and punctuation
+RESPELT = 0.97  # at or above: the same letters, spaced or arranged otherwise
 WHOLE = 0.9  # at or above: the same name, written another way
 PART = 0.8  # at or below: only part of the name
 _ARTICLE = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
@@ -16,7 +18,8 @@ _ARTICLE = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
 
 def key(parts: list[str]) -> str:
     """The words run together, except between digits, where 1.11 is not 11.1."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
+    joined = "".join(parts)
+    return joined if joined.isalpha() else re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
 
 
 @lru_cache(maxsize=4096)
@@ -32,7 +35,7 @@ def variants(value: str) -> tuple[list[str], ...]:
         elif swapped := re.fullmatch(r"([^,\d]+), ([^,\d]+)", text):
             found.append(f"{swapped[2]} {swapped[1]}")
         found.append(re.sub(r"^(the|an?) ", "", text, flags=re.IGNORECASE))
-    return tuple(list(one) for one in dict.fromkeys(tuple(words(text)) for text in found) if one)
+    return tuple(list(form) for form in dict.fromkeys(tuple(words(text)) for text in found) if form)
 
 
 def keys(value: str) -> set[str]:
@@ -42,28 +45,38 @@ def keys(value: str) -> set[str]:
 
 
 def typos_allowed(word: str) -> int:
-    return 0 if len(word) < 4 or not word.isalpha() else 1 if len(word) < 7 else 2
+    """In one word."""
+    if len(word) < 4 or not word.isalpha():
+        return 0
+    return 1 if len(word) < 7 else 2
+
+
+def typos_in_name(name_key: str) -> int:
+    """In a whole name."""
+    if len(name_key) < 5:
+        return 0
+    return 1 if len(name_key) < 9 else 2
 
 
 def fit(text: str, typed: list[str], value: str) -> float:
     """From 0, no fit, to 1, the same text apart from case and outer spaces."""
     if text.casefold() == value.strip().casefold():
         return EXACT
-    return max((_fit(typed, form) - 0.02 * bool(index) for index, form in enumerate(variants(value))), default=0)
+    scores = [_fit(typed, form) for form in variants(value)]
+    return max([*scores[:1], *(score - 0.02 for score in scores[1:])], default=0)
 
 
 def _fit(typed: list[str], form: list[str]) -> float:
-    one, other = key(typed), key(form)
-    if one == other:
-        return 0.99 if typed == form else 0.97
-    if _singular(one) == _singular(other):
+    typed_key, stored_key = key(typed), key(form)
+    if typed_key == stored_key:
+        return SAME_WORDS if typed == form else RESPELT
+    if key([*typed[:-1], singular(typed[-1])]) == key([*form[:-1], singular(form[-1])]):
         return 0.93
-    typos = OSA.distance(one, other, score_cutoff=2)
-    close = typos <= (len(one) >= 5) + (len(one) >= 9) and re.findall(r"\d+", one) == re.findall(r"\d+", other)
-    close = close and not (
-        len(typed) == len(form) and any(_is_other_word(a, b) for a, b in zip(typed, form, strict=True))
-    )
-    return max(0.92 - 0.03 * typos if close else 0, _by_word(typed, form))
+    typos = OSA.distance(typed_key, stored_key, score_cutoff=2)
+    same_numbers = re.findall(r"\d+", typed_key) == re.findall(r"\d+", stored_key)
+    has_other_word = len(typed) == len(form) and any(map(_is_other_word, typed, form))
+    is_slip = typos <= typos_in_name(typed_key) and same_numbers and not has_other_word
+    return max(0.92 - 0.03 * typos if is_slip else 0, _by_word(typed, form))
 
 
 def _is_other_word(typed: str, stored: str) -> bool:
@@ -73,16 +86,14 @@ def _is_other_word(typed: str, stored: str) -> bool:
     return typed[0] != stored[0] and OSA.distance(typed, stored) > typos_allowed(typed)
 
 
-def _singular(word: str) -> str:
-    return re.sub(r"(ies|ie)$", "y", word) if word.endswith(("ies", "ie")) else re.sub(r"(?<=[^s\d])e?s$|e$", "", word)
-
-
 def _by_word(typed: list[str], form: list[str]) -> float:
+    """Each typed word takes the stored word nearest to it. Stored words that are left make it part of the name."""
     left, loss, last = dict(enumerate(form)), 0.0, -1
     for word in typed:
         cost, at = min(((_word_loss(word, other, len(typed)), at) for at, other in left.items()), default=(1, 0))
         if cost < 1:
-            loss += cost + 0.03 * (at < last)
+            is_out_of_order = at < last
+            loss += cost + 0.03 if is_out_of_order else cost
             last = at
             del left[at]
         elif word in ("the", "a", "an", "s", "and", "of") and word not in (typed[0], typed[-1]):
@@ -98,9 +109,10 @@ def _by_word(typed: list[str], form: list[str]) -> float:
 def _word_loss(word: str, other: str, words_typed: int) -> float:
     if word == other:
         return 0
-    if _singular(word) == _singular(other) or root(word) == root(other):
+    if singular(word) == singular(other) or root(word) == root(other):
         return 0.02
-    allowed = typos_allowed(word) - (len(word) == 4 and words_typed == 1)
+    allowed = 0 if len(word) == 4 and words_typed == 1 else typos_allowed(word)
     if (typos := OSA.distance(word, other, score_cutoff=2)) <= allowed and other.isalpha():
         return 0.04 * typos
-    return 0.08 if other.startswith(word) and word.isalpha() and len(word) >= (3 if words_typed > 1 else 5) else 1
+    shortest_opening = 3 if words_typed > 1 else 5
+    return 0.08 if other.startswith(word) and word.isalpha() and len(word) >= shortest_opening else 1

@@ -3,23 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
-from qa_agent.catalog import Catalog
 from qa_agent.errors import Refused
 from qa_agent.graph import Graph
 from qa_agent.index import GraphIndex
-from qa_agent.linking import live
+from qa_agent.linking import Linker
 from qa_agent.plan import Plan
 
 
-def recount_names(plan: Plan, graph: Graph, catalog: Catalog, strict: bool = True) -> Plan:
+def recount_names(plan: Plan, graph: Graph, linker: Linker, strict: bool = True) -> Plan:
     """A Plan of an earlier day or turn, with each name counted again. If `strict`, a name that is gone is refused."""
     mentions = {}
     for name, mention in plan.mentions.items():
-        owner = catalog.owners.get(mention.owner)
-        is_known = owner is not None and set(mention.properties) <= owner.properties.keys()
-        recounted = live.recounted(graph, catalog, [mention]) if is_known else []
-        if recounted:
-            mentions[name] = recounted[0]
+        if recounted := linker.recount(mention, graph):
+            mentions[name] = recounted
         elif strict:
             raise Refused(f'"{mention.shown}" is no longer in the graph. Ask again with the name that it has now.')
         else:
@@ -36,5 +32,5 @@ def vet_foreign_cypher(cypher: str, parameters: dict[str, Any], graph: Graph, gr
     from qa_agent.cypher.hiding import refuse_hidden
 
     check_text(cypher, parameters)
-    refuse_hidden(cypher, graph_index.hidden_names)
+    refuse_hidden(cypher, graph_index.hidden_names, graph_index.secrecy)
     vet(graph, cypher, parameters, strict_names=True)

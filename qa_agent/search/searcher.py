@@ -10,10 +10,11 @@ import numpy as np
 
 from qa_agent.algorithms.array_files import load_arrays, save_arrays
 from qa_agent.algorithms.arrays import GraphArrays, read_arrays
-from qa_agent.algorithms.reading import Hidden, Reader
+from qa_agent.algorithms.reading import Reader
 from qa_agent.algorithms.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, Writer, Written
 from qa_agent.errors import UsageError
 from qa_agent.graph import Graph
+from qa_agent.home import Home
 from qa_agent.search import METHODS, MOST_RESULTS, MOST_WORDS
 from qa_agent.search.exact import Exact, Method
 from qa_agent.search.index import Index, keyword
@@ -22,9 +23,11 @@ from qa_agent.search.results import Found
 from qa_agent.search.robust import Robust
 from qa_agent.search.transformer import Transformer
 from qa_agent.search.why import explain
+from qa_agent.secrecy import Secrecy
 from qa_agent.text import words
 
 VERSION = 1
+INDEX_VERSION = 2
 LONGEST_QUERY = 10_000
 
 
@@ -45,11 +48,12 @@ class _Learnt:
 
 
 class Searcher:
-    """`hidden(label, property)` names the properties that are neither searched nor shown, as secrets never are."""
+    """What `secrecy` hides is neither searched nor shown."""
 
-    def __init__(self, graph: Graph, home: Path, hidden: Hidden = lambda label, name: False) -> None:
+    def __init__(self, graph: Graph, home: Path, secrecy: Secrecy | None = None) -> None:
         self.graph, self.writer = graph, Writer(graph, home)
-        self._home, self._folder, self._hidden = home, home / "search" / graph.key, hidden
+        self.secrecy = secrecy or Secrecy()
+        self._home, self._folder = home, Home(home).search(graph.login_key)
         self._learnt: _Learnt | None = None
         self._lock = threading.Lock()
 
@@ -108,21 +112,21 @@ class Searcher:
             old = self._learnt
             unchanged = old and old.reader.arrays.fingerprint == self.graph.fingerprint()
             arrays = old.reader.arrays if old and unchanged else read_arrays(self.graph, self._home)
-            reader = Reader(self.graph, arrays, self._hidden)
+            reader = Reader(self.graph, arrays, self.secrecy)
             if not (old and unchanged and _agrees(reader, old.reader.decisions.copy())):
                 old = self._learnt = _Learnt(reader, self._index(reader))
+            old.reader.secrecy = self.secrecy
             return old
 
     def _index(self, reader: Reader) -> Index:
         path = self._folder / "index.npz"
-        stamp = {"version": VERSION, "fingerprint": reader.arrays.fingerprint}
+        stamp = {"version": INDEX_VERSION, "fingerprint": reader.arrays.fingerprint}
         if saved := load_arrays(path, **stamp):
             meta, parts = saved
-            if _agrees(reader, {(label_set, name): left for label_set, name, left in meta["left_out"]}):
+            if _agrees(reader, meta["left_out"]):
                 return Index.from_arrays(parts)
         index = Index.build(reader.arrays, reader.texts())
-        decisions = [[*key, left] for key, left in reader.decisions.items()]
-        save_arrays(path, stamp | {"left_out": decisions}, **index.to_arrays())
+        save_arrays(path, stamp | {"left_out": reader.decisions}, **index.to_arrays())
         return index
 
     def _method(self, learnt: _Learnt, name: str) -> Method:
@@ -147,9 +151,9 @@ def open_method(name: str, index: Index, folder: Path | None = None) -> Method:
     return kind(index, learnt)
 
 
-def _agrees(reader: Reader, decisions: dict[tuple[int, str], bool]) -> bool:
+def _agrees(reader: Reader, decisions: dict[str, bool]) -> bool:
     """Whether the same properties are hidden now as when these decisions were made."""
-    return all(reader.leaves_out(*key) == left for key, left in decisions.items())
+    return all(reader.leaves_out(name) == left_out for name, left_out in decisions.items())
 
 
 def _keywords(query: str) -> list[str]:

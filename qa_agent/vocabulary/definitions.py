@@ -1,7 +1,6 @@
 """qa-agent.yaml: the user's vocabulary, measures, filters, hidden properties and approved questions."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,13 @@ import yaml
 from qa_agent.catalog import Catalog
 from qa_agent.errors import UsageError
 from qa_agent.files import read_text
-from qa_agent.vocabulary.model import SECTIONS, VERSION, Vocabulary, applied, overruled, without
+from qa_agent.secrecy import Secrecy
+from qa_agent.vocabulary.model import SECTIONS, VERSION, Vocabulary, applied, overruled
 from qa_agent.vocabulary.pruning import prune_stale, why_stale
 from qa_agent.vocabulary.validation import Problem, ValidationError, normalize, property_keys, resolve_name, validate
 
 MAX_CHARACTERS = 5_000_000
-KEYS = ("version", "graph", *SECTIONS, "ignore", "hidden", "approved")
+KEYS = ("version", "graph", *SECTIONS, "ignore", "hidden", "unhidden", "approved")
 _PASTED = {
     "\t": "Indent with spaces, not tabs.",
     "\xa0": "Replace the no-break spaces with plain ones.",
@@ -73,17 +73,18 @@ class Source:
     def is_for(self, graph: str) -> bool:
         return str(self.data.get("graph") or graph).casefold() == graph.casefold()
 
-    def hides(self, name: str) -> bool:
-        """Whether `hidden:` lists a property of this name, under any label. It needs no catalog."""
-        return any(f".{key.strip()}".casefold().endswith(f".{name}".casefold()) for key in self.hidden)
+    def secrecy(self, graph: str) -> Secrecy:
+        """On another graph than the file's own, each hidden name is hidden under any label, and nothing is unhidden."""
+        if not self.is_for(graph):
+            return Secrecy.of(self.property_list("hidden"), any_label=True)
+        return Secrecy.of(self.property_list("hidden"), self.property_list("unhidden"))
 
-    @cached_property
-    def hidden(self) -> list[str]:
+    def property_list(self, section: str) -> list[str]:
         try:
-            return list(normalize("hidden", self.data["hidden"])) if self.data.get("hidden") else []
+            return list(normalize("hidden", self.data[section])) if self.data.get(section) else []
         except ValidationError as error:
             raise self.error(
-                Problem(("hidden", *error.problem.at), "expected a list of names, such as Person.salary")
+                Problem((section, *error.problem.at), "expected a list of names, such as Person.salary")
             ) from None
 
     def error(self, problem: Problem) -> UsageError:
@@ -131,24 +132,23 @@ class Source:
 
 def read_definitions(source: Source, catalog: Catalog, learnt: Vocabulary) -> Definitions:
     """Raises UsageError, with the line, at the first mistake. A Plan that no longer fits is only set aside."""
-    hidden = []
     secrets = [f"{owner.name}.{name}" for owner in catalog.owners.values() for name in owner.hidden]
     keys = [*property_keys(catalog), *secrets]
     keys += dict.fromkeys(name for owner in catalog.owners.values() for name in (*owner.properties, *owner.hidden))
     at: tuple[Any, ...] = ("hidden",)
     try:
-        for index, key in enumerate(source.hidden):
-            at = ("hidden", index)
-            hidden.append(resolve_name(key, keys, "property"))
-        visible = without(catalog, hidden)
-        vocabulary, problems = validate(source.data, visible, learnt)
+        for section in ("hidden", "unhidden"):
+            for index, key in enumerate(source.property_list(section)):
+                at = (section, index)
+                resolve_name(key, keys, "property")
+        vocabulary, problems = validate(source.data, catalog, learnt)
         if problems:
             raise source.error(problems[0])
         approved, stale_plans, at = {}, {}, ("approved",)
         listed = source.data.get("approved") or {}
         if not isinstance(listed, dict):
             raise ValidationError("expected a mapping of names to questions")
-        whole = applied(visible, prune_stale(overruled(learnt, vocabulary), visible)) if listed else visible
+        whole = applied(catalog, prune_stale(overruled(learnt, vocabulary), catalog)) if listed else catalog
         for name, entry in listed.items():
             at = ("approved", name)
             entry = normalize("approved", entry)
@@ -160,7 +160,7 @@ def read_definitions(source: Source, catalog: Catalog, learnt: Vocabulary) -> De
                 approved[str(name)] = entry
     except ValidationError as error:
         raise source.error(error.problem.under(*at)) from None
-    return Definitions(vocabulary, tuple(hidden), approved, stale_plans)
+    return Definitions(vocabulary, tuple(source.property_list("hidden")), approved, stale_plans)
 
 
 def as_yaml(data: Any) -> str:

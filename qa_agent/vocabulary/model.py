@@ -1,12 +1,11 @@
 """A graph's everyday words, in the one format that models, samples and users all write (docs/definitions.md)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from qa_agent.catalog import Catalog, Edge, ElementType, Property
 from qa_agent.catalog.hops import read_path
-from qa_agent.catalog.naming import with_naming
 from qa_agent.morphology import root
 from qa_agent.text import words
 
@@ -87,21 +86,6 @@ def _union(first: list[str], second: list[str]) -> list[str]:
 
 def _formula_name(key: str) -> tuple[str, ...]:
     return roots(key.rpartition(".")[2])
-
-
-def without(catalog: Catalog, hidden: Iterable[str]) -> Catalog:
-    """The catalog with properties hidden. Labels can share nodes, so each that does hides the property too."""
-    owners = dict(catalog.owners)
-    for key in hidden:
-        found = locate(key, catalog)
-        name = found[1] if found else key
-        for owner in owners.values():
-            if name in owner.properties and (not found or catalog.overlap(found[0].key, owner.key)):
-                rest = {other: kept for other, kept in owner.properties.items() if other != name}
-                owners[owner.key] = with_naming(
-                    replace(owner, properties=rest, hidden=(*owner.hidden, name), naming=(), show=())
-                )
-    return _rebuilt(catalog, owners)
 
 
 def applied(catalog: Catalog, vocabulary: Vocabulary) -> Catalog:

@@ -9,6 +9,7 @@ from qa_agent.cypher.guard import guarded_read
 from qa_agent.cypher.text import inline, literal, quote
 from qa_agent.graph.parameters import sendable
 from qa_agent.graph.values import plain
+from qa_agent.secrecy import Secrecy
 from qa_agent.text import printable
 
 AWKWARD = ["\\", "u0060", "\\u0060", "\\u0027", "`", "'", '"', "\n", "\x1b", "$a", "//", "é", "😀", " ", "null"]
@@ -72,9 +73,9 @@ def test_plain_values(scratch):
         " [i IN range(1, 40) | i + 0.25]",
         {"bytes": b"abc"},
     ).rows
-    nodes = [{"labels": ["A", "B"], "properties": {"name": "a", "v": "<vector of 64>"}}]
+    nodes = [{"labels": ["A", "B"], "properties": {"name": "a", "v": [i / 7 for i in range(1, 65)]}}]
     nodes += [{"labels": ["C"], "properties": {}}]
-    assert json.loads(json.dumps(plain(row, lambda name: name == "pin"), allow_nan=False)) == [
+    assert json.loads(json.dumps(plain(row, Secrecy()), allow_nan=False)) == [
         {"nodes": nodes, "relationships": [{"type": "R", "properties": {"n": 3}}]},
         {"deep": [{}]},
         "NaN",

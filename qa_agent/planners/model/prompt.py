@@ -121,7 +121,7 @@ def _examples(linked: Linked, graph_index: GraphIndex, values: bool) -> list[str
         plan, question = Plan.from_dict(entry["plan"]), entry["question"]
         for name, one in plan.mentions.items():
             question = question.replace(one.text or "\0", f"{name} ({one.owner})")
-        if count and not any(map(graph_index.hides, re.findall(r"\w+", _compact(plan)))):
+        if count and not any(map(graph_index.secrecy.hides, re.findall(r"\w+", _compact(plan)))):
             lines.append(f"{question}\n{_compact(plan)}")
     return lines
 

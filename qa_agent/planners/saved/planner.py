@@ -22,10 +22,7 @@ Entry = dict[str, Any]  # a kept question, as the definitions file holds it
 
 @dataclass(frozen=True)
 class SavedPlanner:
-    """`changed` says that the graph has been written to since it was indexed."""
-
     graph: Graph
-    changed: bool
     source = Source.KEPT
 
     def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
@@ -48,19 +45,16 @@ class SavedPlanner:
         """A kept question with some of its names, dates or numbers replaced, and its Plan."""
         entry = _runnable_entry(name, graph_index)
         changes = _changes(name, slots(entry), values)
-        new_values = [self._link(text, graph_index) for _, text in changes]
+        new_values = [graph_index.linker.link(text) for _, text in changes]
         filled = [
             (slot, _filler(slot, Plan.from_dict(entry["plan"]), new_value, graph_index))
             for (slot, _), new_value in zip(changes, new_values, strict=True)
         ]
-        question = self._link(_reworded(entry["question"], changes), graph_index)
+        question = graph_index.linker.link(_reworded(entry["question"], changes))
         try:
             return question, self._proposal(entry, filled, new_values, graph_index)
         except PlanError as error:
             raise Refused(f"{name} cannot run with those values. {error}") from None
-
-    def _link(self, text: str, graph_index: GraphIndex) -> Linked:
-        return graph_index.linker.link(text, self.graph if self.changed else None)
 
     def _proposal(self, entry: Entry, filled: Filled, texts: list[Linked], graph_index: GraphIndex) -> Proposal:
         """`texts` are those in which the new values were linked."""
@@ -70,7 +64,7 @@ class SavedPlanner:
         plan = Plan.from_dict(entry["plan"])
         replaced = {slot.mention for slot, _ in filled}
         unchanged = {name: mention for name, mention in plan.mentions.items() if name not in replaced}
-        plan = refilled(recount_names(replace(plan, mentions=unchanged), self.graph, catalog), filled)
+        plan = refilled(recount_names(replace(plan, mentions=unchanged), self.graph, graph_index.linker), filled)
         check(plan, catalog)
         candidates = [Candidate(plan)]
         for text in texts:

@@ -65,10 +65,10 @@ def test_the_managed_bank_is_opened_only_for_a_graph_that_it_holds_and_restores_
 ):
     assistant = assistant_with(home=home, no_bank=False)
     with monkeypatch.context() as patch:
-        patch.setattr("qa_agent.index.indexer.open_bank", lambda _: pytest.fail("The bank was opened."))
+        patch.setattr("qa_agent.bank.store.open_bank", lambda _: pytest.fail("The bank was opened."))
         assert not assistant.ask(ASKED).answered
     assistant_with(TOMES, home=home, no_bank=False).index()
-    shutil.rmtree(assistant.indexer.shelf.folder)
+    shutil.rmtree(assistant.indexer.store.folder)
     assert assistant.ask(ASKED).rows == [[8]]
 
 
@@ -121,8 +121,8 @@ def test_a_failed_piece_is_asked_for_again_alone(assistant_with, monkeypatch):
 @pytest.mark.parametrize("damage", ["cut", "flipped", "gone"])
 def test_a_damaged_file_loses_nothing(assistant_with, name, damage):
     taught = assistant_with(TOMES)
-    taught.indexer.shelf.keep(TOMES, {})
-    [path] = taught.indexer.shelf.folder.glob(name)
+    taught.indexer.store.keep(TOMES, {})
+    [path] = taught.indexer.store.folder.glob(name)
     data = path.read_bytes()
     middle = max(data.find(b"zorbet"), data.find(b"WROTE"), 0) or len(data) // 2
     path.write_bytes(
@@ -137,7 +137,7 @@ def test_words_outlast_indexing_and_unreadable_ones_are_set_aside(assistant_with
     assistant_with(TOMES).index()
     assistant.index()
     assert assistant.ask(ASKED).rows == [[8]]
-    folder = assistant.indexer.shelf.folder
+    folder = assistant.indexer.store.folder
     for path in folder.glob("learnt*.json"):
         path.write_bytes(path.read_bytes()[:-9])
     assert assistant.ask("How many books are there?").rows == [[8]]
@@ -146,8 +146,8 @@ def test_words_outlast_indexing_and_unreadable_ones_are_set_aside(assistant_with
 
 
 def test_an_index_of_another_format_is_rebuilt_but_words_of_one_are_not_overwritten(assistant):
-    folder = assistant.indexer.shelf.folder
-    (folder / "index.json").write_text('{"version": 2, "names": "x"}')
+    folder = assistant.indexer.store.folder
+    (folder / "index.json").write_text('{"version": 99, "names": "x"}')
     assert assistant.ask("How many books are there?").rows == [[8]]
     (folder / "learnt.json").write_text('{"version": 2}')
     with pytest.raises(QaError, match="newer qa-agent"):

@@ -5,19 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from qa_agent.catalog import Catalog, Hop, properties
-from qa_agent.catalog.formats import UNCLEAR_DATE
+from qa_agent.catalog import Catalog, Hop, scan
 from qa_agent.catalog.hops import read_path
-from qa_agent.catalog.kinds import from_text
-from qa_agent.catalog.model import ElementType, Property
-from qa_agent.catalog.naming import with_naming
-from qa_agent.catalog.profile import profile, signature
+from qa_agent.catalog.profile import profile
 from qa_agent.errors import QaError
 from tests.plan_world import world  # noqa: F401
-
-
-def learnt(*values, name="value"):
-    return from_text(Property(name, "text", present=len(values)), {value: values.count(value) for value in values})
 
 
 def edges(catalog):
@@ -49,8 +41,8 @@ class TestTheFixtureGraph:
 
     def test_each_way_of_storing_has_its_kind(self, catalog):
         kinds = {}
-        for name, one in catalog.labels["Event"].properties.items():
-            kinds.setdefault(one.kind, set()).add(name)
+        for name, prop in catalog.labels["Event"].properties.items():
+            kinds.setdefault(prop.kind, set()).add(name)
         assert kinds == {
             "date": {*"native finish iso dmy mdy ymd dots dashes usdashes worded spelt short both".split()},  # noqa: SIM905
             "datetime": {"zoned", "local", "moment", "created", "updated"},
@@ -74,9 +66,10 @@ class TestTheFixtureGraph:
         stored = json.dumps(catalog.to_dict())
         assert json.dumps(Catalog.from_dict(json.loads(stored)).to_dict()) == stored
 
-    def test_the_size_of_a_batch_changes_nothing(self, world, monkeypatch):  # noqa: F811
+    def test_the_size_of_a_piece_changes_nothing(self, world, monkeypatch):  # noqa: F811
         whole = profile(world.graph).to_dict()
-        monkeypatch.setattr(properties, "BATCH_VALUES", 12)
+        monkeypatch.setattr(scan, "FIRST_WIDTH", 3)
+        monkeypatch.setattr(scan, "PIECE_VALUES", 40)
         assert profile(world.graph).to_dict() == whole
 
 
@@ -111,7 +104,7 @@ def test_secrets_and_vectors_leave_no_value_behind(scratch):
         CREATE (n)-[:LOGIN {token: 'hunter2'}]->(n)""")
     catalog = profile(scratch)
     user = catalog.labels["User"]
-    assert {name: one.kind for name, one in user.properties.items()} == {
+    assert {name: prop.kind for name, prop in user.properties.items()} == {
         "key": "text",
         "name": "text",
         "vector": "vector",
@@ -125,7 +118,7 @@ def test_mixed_types_get_a_kind_that_holds_them_all(scratch):
         CREATE (:N {number: 1, word: 1, when: date('2020-01-01'), odd: true, items: [1], some: []}),
                (:N {number: 2.5, word: 'two', when: datetime('2021-01-01T10:00Z'), odd: date(),
                     items: ['a'], some: [1]})""")
-    found = {name: (one.kind, one.is_list) for name, one in profile(scratch).labels["N"].properties.items()}
+    found = {name: (prop.kind, prop.is_list) for name, prop in profile(scratch).labels["N"].properties.items()}
     assert found == {
         "number": ("float", False),
         "word": ("text", False),
@@ -140,66 +133,11 @@ def test_a_wide_schema_takes_a_handful_of_query_texts(scratch):
     scratch.write("UNWIND range(1, 300) AS i CREATE (:$('L' + i) {name: 'n' + i, size: i})")
     scratch.write("CREATE (n:Wide) SET n = $values", {"values": {f"p{i}": f"v{i}" if i % 2 else i for i in range(500)}})
     sent = []
-    catalog = profile(SimpleNamespace(stream=lambda *query: sent.append(query[0]) or scratch.stream(*query)))
+    catalog = profile(SimpleNamespace(read_piece=lambda *query: sent.append(query[0]) or scratch.read_piece(*query)))
     assert (len(catalog.labels), len(catalog.labels["Wide"].properties)) == (301, 500)
-    assert len(sent) <= 8
+    assert len(set(sent)) <= 8
 
 
-def test_an_empty_graph_says_so_and_a_new_label_changes_the_signature(scratch):
-    before = signature(scratch)
+def test_an_empty_graph_says_so(scratch):
     with pytest.raises(QaError, match="holds no labelled nodes"):
         profile(scratch)
-    scratch.write("CREATE (:New)")
-    assert signature(scratch) != before
-
-
-@pytest.mark.parametrize(
-    ("values", "kind", "blanks"),
-    [
-        (("1", "2", "None"), "integer", ("None",)),
-        (("true", "False", "unknown"), "boolean", ("unknown",)),
-        (("2020-01-31", "0000-00-00"), "date", ("0000-00-00",)),
-        (("Mild", "Severe", "None"), "text", ()),
-        (("Nan", "Null", "NaN", "NULL"), "text", ("NULL", "NaN")),
-        (("1", "2", "many"), "text", ()),
-        ((*map(str, range(30)), "many"), "integer", ("many",)),
-        ((*map(str, range(30)), "12a"), "text", ()),
-        ((*map(str, range(30)), "00"), "text", ()),
-        (("007", "12"), "text", ()),
-        (("1,234", "12"), "integer", ()),
-        (("1,23", "12"), "float", ()),
-        (("٣", "12"), "text", ()),
-        (("NULL",), "text", ("NULL",)),
-    ],
-)
-def test_text_is_read_as_another_kind_only_if_no_value_is_lost(values, kind, blanks):
-    one = learnt(*values)
-    assert (one.kind, one.blanks, one.present) == (kind, blanks, len(values) - len(blanks))
-
-
-@pytest.mark.parametrize("names", [("release_date", "created", "edited"), ("createdAt", "closed", "edited")])
-def test_a_things_own_date_is_its_usual_one(names):
-    dates = {name: Property(name, "date", present=1) for name in sorted(names)}
-    assert with_naming(ElementType("Thing", 1, dates)).date == names[0]
-
-
-def test_an_identifier_stays_text():
-    assert (learnt("10", "11", name="orderID").kind, learnt("10", "11", name="orderID").role) == ("text", "key")
-
-
-@pytest.mark.parametrize(
-    ("values", "stored"),
-    [
-        (("01/02/2024", "13/02/2024"), "d/m/y"),
-        (("01/02/2024", "02/13/2024"), "m/d/y"),
-        (("01/01/2024", "02/02/2023"), "d/m/y"),
-        (("01/02/2024", "03/04/2024"), UNCLEAR_DATE),
-        (("13/02/2024", "02/13/2024"), UNCLEAR_DATE),
-        (("13/02/24", "14/02/24"), UNCLEAR_DATE),
-        (("13/02/2024 09:30", "14/02/2024 10:00"), UNCLEAR_DATE),
-        (("March 2020", "April 2021"), UNCLEAR_DATE),
-        (("1.2.3", "1.10.0"), ""),
-    ],
-)
-def test_a_date_is_read_one_way_or_marked_unclear(values, stored):
-    assert learnt(*values).stored == stored

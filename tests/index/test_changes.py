@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from qa_agent.errors import QaError
-from qa_agent.index import freshness
 from qa_agent.index import store as snapshot
 
 ASKED = "Which books did Iris Vane write?"
@@ -20,25 +19,17 @@ ASKED = "Which books did Iris Vane write?"
 def builds(library, monkeypatch):
     """Grows by one each time the graph is indexed."""
     found, profile = [], snapshot.profile
-    monkeypatch.setattr(snapshot, "profile", lambda graph: found.append(graph) or profile(graph))
+    monkeypatch.setattr(snapshot, "profile", lambda *given: found.append(given) or profile(*given))
     return found
 
 
-@pytest.fixture(params=["scanned", "too large to scan"])
-def any_size(request, assistant, monkeypatch):
-    if request.param != "scanned":
-        monkeypatch.setattr(freshness, "SCANNED_UP_TO", 0)
-        assistant.index()
-
-
-def test_a_renamed_node_answers_to_its_new_name_only(assistant, library, builds):
+def test_a_renamed_node_answers_to_its_new_name_only(assistant, library):
     assert len(assistant.ask(ASKED).rows) == 2
     library.write("MATCH (a:Author {name: 'Iris Vane'}) SET a.name = 'Ingrid Hölm'")
     old = assistant.ask(ASKED)
     assert old.status == "declined"
     for typed in ("Ingrid Hölm", "ingrid holm", "Ingrid Holmm"):
         assert len(assistant.ask(f"Which books did {typed} write?").rows) == 2
-    assert not builds
 
 
 def test_a_new_namesake_is_seen_by_questions_follow_ups_and_choices(assistant, library, planned, plan, monkeypatch):
@@ -57,7 +48,7 @@ def test_a_new_namesake_is_seen_by_questions_follow_ups_and_choices(assistant, l
         assistant.index()
 
 
-def test_a_new_label_and_a_new_kind_of_edge_are_learnt(any_size, assistant, library, planned, plan):
+def test_a_new_label_and_a_new_kind_of_edge_are_learnt(assistant, library, planned, plan):
     library.write("MATCH (r:Reader {firstName: 'Fay'}), (b:Book {title: 'Tide/Ebb'}) CREATE (r)-[:WROTE]->(b)")
     assert assistant.ask("Which books did Fay Wexler write?").rows == [["Tide/Ebb"]]
     library.write("CREATE (:Branch {name: 'Quayside'})")
@@ -72,7 +63,7 @@ def test_a_new_value_of_a_category_is_found_in_any_case(assistant, library, plan
     assert planned("How many are soft?", plan("Book", "count(a)", "a.form == 'paperback'")).rows == [[5]]
 
 
-def test_a_property_that_changes_kind_is_read_as_it_now_is(any_size, assistant, library):
+def test_a_property_that_changes_kind_is_read_as_it_now_is(assistant, library):
     question = "How many books have more than 250 pages?"
     assert assistant.ask(question).rows == [[3]]
     library.write("MATCH (b:Book) SET b.pages = toString(b.pages)")
@@ -84,32 +75,13 @@ def test_counts_of_what_is_left_out_are_todays(assistant, library):
     assert "7 of 8 books have a value for price" in assistant.ask("What is the average price of books?").message
 
 
-def test_steady_writes_give_fresh_answers_and_no_indexing_until_it_is_cheap(
-    any_size, assistant, library, builds, monkeypatch
-):
-    builds.clear()
-    for number in range(1, 5):
+def test_the_graph_is_read_again_once_after_each_write(assistant, library, builds):
+    for number in range(1, 4):
         library.write(
-            "MATCH (a:Author {name: 'Iris Vane'}) CREATE (a)-[:WROTE]->(:Book {title: 'Part ' + $n, price: 1.0})",
-            {"n": number},
+            "MATCH (a:Author {name: 'Iris Vane'}) CREATE (a)-[:WROTE]->(:Book {title: 'Part ' + $n})", {"n": number}
         )
-        assert assistant.ask("How many books did Iris Vane write with a price over 0?").rows == [[2 + number]]
-    assert not builds
-    monkeypatch.setattr(snapshot.Snapshot, "rested", True)
-    assert assistant.ask(ASKED).answered and assistant.ask(ASKED).answered and len(builds) == 1
-
-
-def test_every_kind_of_property_fits_the_catalog_just_made_from_it(assistant, library):
-    library.write(
-        """UNWIND range(1, 30) AS i CREATE (:Odd {
-            n: i, f: i + 0.5, mixed: CASE WHEN i > 3 THEN i ELSE 'few' END, year: 1990 + i, flag: i > 3,
-            digits: CASE WHEN i > 1 THEN toString(i) ELSE 'NULL' END, day: '2020-01-' + right('0' + i, 2),
-            createdTime: 1600000000 + i, at: localdatetime(), zoned: datetime(), span: duration({days: i}),
-            place: point({x: i, y: i}), tags: CASE WHEN i > 1 THEN ['a', 'b'] ELSE [] END, sizes: [i],
-            kind: ['x', 'y', ''][i % 3], yes: toString(i > 3), clock: localtime(), dmy: '01/02/20' + (10 + i)})"""
-    )
-    owner = assistant.catalog.labels["Odd"]
-    assert [name for name, one in owner.properties.items() if not freshness.still_fits(library, owner, one)] == []
+        assert [len(assistant.ask(ASKED).rows) for _ in range(2)] == [2 + number] * 2
+        assert len(builds) == number
 
 
 def test_another_graph_under_the_same_name_is_indexed_anew(assistant, library):
@@ -124,7 +96,7 @@ def test_another_graph_under_the_same_name_is_indexed_anew(assistant, library):
 def test_eight_first_questions_on_one_home_index_once(assistant_with, builds, tmp_path):
     assistants = [assistant_with(home=tmp_path / "new") for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda one: one.ask(ASKED), assistants))
+        answers = list(pool.map(lambda assistant: assistant.ask(ASKED), assistants))
     assert [len(answer.rows) for answer in answers] == [2] * 8 and len(builds) == 1
 
 
@@ -137,7 +109,7 @@ def test_a_kill_during_index_leaves_the_old_index_and_no_litter(command, assista
     assert subprocess.run([sys.executable, "-c", dying], capture_output=True, check=False).returncode == -signal.SIGKILL
     assert len(assistant.ask(ASKED).rows) == 2 and not builds
     assistant.index()
-    folder = assistant.indexer.shelf.folder
+    folder = assistant.indexer.store.folder
     assert len(list(folder.glob("names-*"))) == 1 and not list(folder.glob(".*"))
 
 

@@ -1,0 +1,64 @@
+"""What a property is taken for, given its name and its values."""
+
+import pytest
+
+from qa_agent.catalog.formats import UNCLEAR_DATE
+from qa_agent.catalog.kinds import classify
+from qa_agent.catalog.model import ElementType, Property
+from qa_agent.catalog.naming import with_naming
+
+
+def learnt(*values, name="value"):
+    return classify(name, list(values))
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "blanks"),
+    [
+        (("1", "2", "None"), "integer", ("None",)),
+        (("true", "False", "unknown"), "boolean", ("unknown",)),
+        (("2020-01-31", "0000-00-00"), "date", ("0000-00-00",)),
+        (("Mild", "Severe", "None"), "text", ()),
+        (("Nan", "Null", "NaN", "NULL"), "text", ("NULL", "NaN")),
+        (("1", "2", "many"), "text", ()),
+        ((*map(str, range(30)), "many"), "integer", ("many",)),
+        ((*map(str, range(30)), "12a"), "text", ()),
+        ((*map(str, range(30)), "00"), "text", ()),
+        (("007", "12"), "text", ()),
+        (("1,234", "12"), "integer", ()),
+        (("1,23", "12"), "float", ()),
+        (("٣", "12"), "text", ()),
+        (("NULL",), "text", ("NULL",)),
+    ],
+)
+def test_text_is_read_as_another_kind_only_if_no_value_is_lost(values, kind, blanks):
+    prop = learnt(*values)
+    assert (prop.kind, prop.blanks, prop.present) == (kind, blanks, len(values) - len(blanks))
+
+
+@pytest.mark.parametrize("names", [("release_date", "created", "edited"), ("createdAt", "closed", "edited")])
+def test_a_things_own_date_is_its_usual_one(names):
+    dates = {name: Property(name, "date", present=1) for name in sorted(names)}
+    assert with_naming(ElementType("Thing", 1, dates)).date == names[0]
+
+
+def test_an_identifier_stays_text():
+    assert (learnt("10", "11", name="orderID").kind, learnt("10", "11", name="orderID").role) == ("text", "key")
+
+
+@pytest.mark.parametrize(
+    ("values", "stored"),
+    [
+        (("01/02/2024", "13/02/2024"), "d/m/y"),
+        (("01/02/2024", "02/13/2024"), "m/d/y"),
+        (("01/01/2024", "02/02/2023"), "d/m/y"),
+        (("01/02/2024", "03/04/2024"), UNCLEAR_DATE),
+        (("13/02/2024", "02/13/2024"), UNCLEAR_DATE),
+        (("13/02/24", "14/02/24"), UNCLEAR_DATE),
+        (("13/02/2024 09:30", "14/02/2024 10:00"), UNCLEAR_DATE),
+        (("March 2020", "April 2021"), UNCLEAR_DATE),
+        (("1.2.3", "1.10.0"), ""),
+    ],
+)
+def test_a_date_is_read_one_way_or_marked_unclear(values, stored):
+    assert learnt(*values).stored == stored
