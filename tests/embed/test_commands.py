@@ -11,6 +11,7 @@ from qa_agent.embed import memory, skipgram
 from qa_agent.embed.embedder import Embedder
 from qa_agent.embed.recipe import METHODS, Recipe
 from qa_agent.errors import Refused
+from qa_agent.secrecy import Secrecy
 
 QUICK = ("--walks", "10", "--dimensions", "12", "--threads", "1")
 LIBRARY = """
@@ -67,7 +68,7 @@ def test_a_new_run_replaces_the_old_and_can_be_indexed(library, command):
 
 def test_pte_reads_no_hidden_or_secret_property(scratch, home):
     scratch.write("CREATE (:A {name: 'one two'}), (:A {password: 'swordfish'}), (:A {notes: 'private words'})")
-    embedder = Embedder(scratch, home, lambda _, name: name == "notes")
+    embedder = Embedder(scratch, home, Secrecy.of(["notes"]))
     assert embedder.embed(Recipe("pte", dimensions=4)).count == 1
 
 

@@ -9,6 +9,7 @@ import pytest
 from qa_agent.cli.main import main
 from qa_agent.errors import UsageError
 from qa_agent.search.searcher import Searcher
+from qa_agent.secrecy import Secrecy
 
 CASES = """CREATE (town:Place {name: 'Bolton'}), (city:Place {name: 'Zürich'}),
 (one:Crime {title: 'Growing cannabis', code: 'AC/DC-7', note: 'informer', apiKey: 'sesame', embedding: $vector}),
@@ -50,11 +51,10 @@ def test_accents_punctuation_and_lists_are_plain_text(cases, home, query, name):
 
 
 def test_hidden_and_secret_properties_and_vectors_are_neither_searched_nor_shown(cases, tmp_path):
-    hidden = set()
-    searcher = Searcher(cases, tmp_path, lambda *key: key in hidden)
+    searcher = Searcher(cases, tmp_path)
     assert searcher.knows("informer") and not searcher.knows("sesame")
-    hidden.add(("Crime", "note"))
-    for each in (searcher, Searcher(cases, tmp_path, lambda *key: key in hidden)):
+    searcher.secrecy = Secrecy.of(["Crime.note"])
+    for each in (searcher, Searcher(cases, tmp_path, searcher.secrecy)):
         found = each.search("growing informer informed sesame")
         assert found.unknown == {"informed": (), "sesame": ()}
         assert set(found.results[0].properties) == {"code", "title"}
