@@ -5,7 +5,9 @@ import os
 import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from qa_agent.errors import UsageError
 
@@ -37,20 +39,33 @@ def cache_folder() -> Path:
     return Path(root).expanduser().absolute()
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a user's UTF-8 file, which may be gzipped, each with its line end."""
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """A user's UTF-8 file, which may be gzipped."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise UsageError(f"{path}, line {number}: over {MAX_LINE:,} characters. Split the line.")
-                yield line
+            yield file
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise UsageError(f"Cannot read {path}: {cause}. Check the path and the file.") from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a user's file, each with its line end."""
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise UsageError(f"{path}, line {number}: over {MAX_LINE:,} characters. Split the line.")
+            yield line
+
+
+def read_start(path: Path) -> str:
+    """Enough of a user's file to tell what it is."""
+    with open_text(path) as file:
+        return file.read(65_536)
 
 
 def read_text(path: Path) -> str:

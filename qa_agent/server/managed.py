@@ -1,4 +1,4 @@
-"""A named graph: a folder of stores, and one small file that says which of them is the graph."""
+"""A named graph: a folder of stores, and one small file that says which is the graph and which it replaced."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from qa_agent.errors import QaError, UsageError
 from qa_agent.files import private_folder, write_whole
@@ -16,6 +17,7 @@ from qa_agent.server.store import Login, Store
 
 FORMAT = 1
 BANK = "_bank"
+Entry = dict[str, str | None]  # a store's folder name, and the checksum of the sample that it holds
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Managed:
         """None until a load has finished."""
         name = self._record().get("store")
         return Store(self.folder / name) if name else None
+
+    def previous(self) -> Store | None:
+        """The store that the last load replaced, which `undo` brings back."""
+        previous = self._record().get("previous")
+        return Store(self.folder / previous["store"]) if previous else None
 
     def sample(self) -> str | None:
         """The checksum of the shipped sample that this graph was made from, if it was."""
@@ -88,9 +95,17 @@ class Managed:
         store = Store(private_folder(self.folder / f"store-{os.urandom(6).hex()}"))
         try:
             yield store
-            record = {"format": FORMAT, "store": store.folder.name, "sample": sample}
-            write_whole(self.folder / "graph.json", json.dumps(record))
+            self._make_current({"store": store.folder.name, "sample": sample}, self._to_keep(sample))
         finally:
+            self._sweep()
+
+    def undo(self) -> None:
+        """Swap the graph with the one that it replaced, so that a second undo loses nothing either."""
+        if self.previous() is None:
+            raise UsageError(f'"{self.name}" has not replaced an earlier graph, so there is nothing to undo.')
+        with self.loading():
+            record = self._record()
+            self._make_current(record["previous"], _entry(record))
             self._sweep()
 
     def sweep_if_abandoned(self) -> None:
@@ -99,20 +114,35 @@ class Managed:
             if got:
                 self._sweep()
 
+    def _to_keep(self, sample: str | None) -> Entry | None:
+        """The graph that `undo` should bring back after this load."""
+        try:
+            record = self._record()
+        except QaError:
+            return None  # Loading again is the way to mend a damaged record.
+        if sample or not record:
+            return record.get("previous")  # A sample that updates itself must not push out a graph of the user's.
+        return _entry(record)
+
+    def _make_current(self, current: Entry, previous: Entry | None) -> None:
+        write_whole(self.folder / "graph.json", json.dumps({"format": FORMAT, **current, "previous": previous}))
+
     def _sweep(self) -> None:
         try:
-            current = self.store()
+            current, previous = self.store(), self.previous()
         except QaError:
             return  # With no readable record, any of the stores may be the graph.
         for store in self._stores():
-            if store != current:
+            if store == previous:
+                store.stop(patience=10)
+            elif store != current:
                 store.stop(patience=0)
                 shutil.rmtree(store.folder, ignore_errors=True)
 
     def _stores(self) -> list[Store]:
         return [Store(folder) for folder in self.folder.glob("store-*")]
 
-    def _record(self) -> dict[str, str]:
+    def _record(self) -> dict[str, Any]:
         path = self.folder / "graph.json"
         try:
             record = dict(json.loads(path.read_text()))
@@ -123,6 +153,10 @@ class Managed:
         if record.get("format") != FORMAT:
             raise QaError(f"{path} was written by another version of qa-agent. Use that version, or load it again.")
         return record
+
+
+def _entry(record: dict[str, Any]) -> Entry:
+    return {"store": record["store"], "sample": record.get("sample")}
 
 
 def all_managed(home: Path) -> list[Managed]:

@@ -38,6 +38,11 @@ class Login:
 class Store:
     folder: Path
 
+    @property
+    def import_folder(self) -> Path:
+        """The only folder that LOAD CSV may read. It exists only while a script that needs it is being loaded."""
+        return self.folder / "import"
+
     def start(self, title: str) -> Login:
         """The running server's login. Costs a millisecond if it is up already."""
         self.touch()
@@ -81,6 +86,8 @@ class Store:
         chosen = (
             f"server.bolt.listen_address=127.0.0.1:{port}\nserver.bolt.advertised_address=127.0.0.1:{port}\n"
             f"server.memory.pagecache.size={memory_mb() // 2}m\n"
+            f"server.directories.import={self.import_folder.name}\n"
+            f"dbms.security.allow_csv_import_from_file_urls={str(self.import_folder.is_dir()).lower()}\n"
         )
         write_whole(self.folder / "neo4j.conf", Path(__file__).with_name("neo4j.conf").read_text() + chosen)
         return port

@@ -92,7 +92,7 @@ def test_the_old_graph_stays_until_the_new_one_is_whole(raced, tmp_path, eventua
         path.write_text("CREATE (), ()")
         assert load(tmp_path, "shop", raced.settings) == (2, 0)
         assert graph.read(COUNT).rows == [[2]] and graph.fingerprint() != before
-        assert len(stores(managed)) == 1
+        assert len(stores(managed)) == 2 and not managed.previous().process()
 
 
 def test_a_full_disk_keeps_the_old_graph(raced, tmp_path, monkeypatch):
@@ -101,7 +101,7 @@ def test_a_full_disk_keeps_the_old_graph(raced, tmp_path, monkeypatch):
     (tmp_path / "new.cypher").write_text("CREATE ()")
     with pytest.raises(QaError, match="is full"):
         load(tmp_path, "shop", raced.settings)
-    assert stores(raced.managed) == [before.folder]
+    assert raced.managed.store() == before and len(stores(raced.managed)) <= 2
 
 
 def test_status_and_stop(raced, capsys, monkeypatch):
