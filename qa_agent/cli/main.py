@@ -39,6 +39,8 @@ EXTRAS = {
     "matplotlib": "embed",
     "jax": "transformer",
     "optax": "transformer",
+    "duckdb": "tables",
+    "python_calamine": "tables",
     "mcp": "mcp",
     "langchain": "langchain",
 }

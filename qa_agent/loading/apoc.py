@@ -1,24 +1,20 @@
-"""APOC's JSON lines. The format writes dates, durations and points as text and maps, so a types file restores them."""
+"""APOC's JSON exports. They write dates, durations and points as text and maps, so a types file restores them."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from qa_agent import progress
-from qa_agent.cypher.text import quote
 from qa_agent.errors import UsageError
 from qa_agent.files import read_lines, read_text
-from qa_agent.graph.faults import QueryError
 from qa_agent.graph.graph import Graph
+from qa_agent.loading import elements
+from qa_agent.loading.elements import Conversions, Element, Node, Relationship, mistake
 
 Types = dict[tuple[str, str], dict[str, list[str]]]
 """For ("nodes", label) or ("relationships", type): each property's Cypher types."""
-BATCH = 20_000
-_BATCH_CHARACTERS = 8_000_000
-_MAKERS = {
+_FUNCTIONS = {
     "DATE": "date",
     "DATE_TIME": "datetime",
     "ZONED_DATETIME": "datetime",
@@ -31,9 +27,11 @@ _MAKERS = {
     "POINT": "point",
     "FLOAT": "toFloat",
 }
-# Rows that one statement can create: their section, labels or type, and each (property, function) to restore.
-_Shape = tuple[str, tuple[str, ...], tuple[tuple[str, str], ...]]
-_Row = tuple[int, Any, Any, dict[str, Any]]  # line, id or start, end, properties
+_FIELDS = {
+    "node": {"type", "id", "elementId", "labels", "properties"},
+    "relationship": {"type", "id", "elementId", "label", "start", "end", "properties"},
+}
+_SECTIONS = ("nodes", "rels", "relationships")
 
 
 def read_types(path: Path | None) -> Types:
@@ -45,7 +43,7 @@ def read_types(path: Path | None) -> Types:
             raise ValueError
         return {
             (section, owner): {
-                name: [kind.upper().replace(" NOT NULL", "").replace(" ", "_") for kind in _listed(kinds)]
+                name: [kind.upper().replace(" NOT NULL", "").replace(" ", "_") for kind in _as_list(kinds)]
                 for name, kinds in properties.items()
             }
             for section, owners in sections.items()
@@ -57,108 +55,134 @@ def read_types(path: Path | None) -> Types:
 
 
 def fill(path: Path, types: Types, graph: Graph) -> None:
-    # One thread writes a batch while this one reads the next.
-    pool = ThreadPoolExecutor(1)
-    try:
-        writer = _Writer(path, graph)
-        writing: Future[None] = pool.submit(lambda: None)
-        with progress.bar(
-            f"Loading {path.name}", path.stat().st_size if path.suffix.lower() != ".gz" else None
-        ) as step:
-            for batch, size in _batches(path, types):
-                writing.result()
-                writing = pool.submit(writer.write, batch)
-                step(size)
-            writing.result()
-            writer.finish()
-    finally:
-        pool.shutdown(wait=False)
+    """Load a file of JSON lines, APOC's default form."""
+    elements.write(path, _elements(path, _lines(path), types), graph)
 
 
-def _batches(path: Path, types: Types) -> Iterator[tuple[dict[_Shape, list[_Row]], int]]:
-    batch: dict[_Shape, list[_Row]] = defaultdict(list)
-    parse, size = _parser(types), 0
+def read_document(path: Path, document: Any, types: Types) -> list[Element]:
+    """APOC's other forms: one array, or an object of nodes and rels, each a list or keyed by id."""
+    if isinstance(document, list):
+        items = [(f"item {number}", item) for number, item in enumerate(document, 1)]
+        return list(_elements(path, items, types))
+    items = []
+    for section, content in document.items():
+        if section not in _SECTIONS or not isinstance(content, list | dict):
+            raise mistake(path, f'"{section}"', 'APOC writes only a list of "nodes" and a list of "rels" here')
+        members = content.values() if isinstance(content, dict) else content
+        items += [(f'item {number} of "{section}"', item) for number, item in enumerate(members, 1)]
+    return list(_elements(path, items, types))
+
+
+def _lines(path: Path) -> Iterator[tuple[str, Any]]:
+    decode = json.JSONDecoder().decode
     for number, line in enumerate(read_lines(path), 1):
-        size += len(line)
         if line.isspace():
             continue
+        place = f"line {number}"
         try:
-            shape, row = parse(number, line)
+            yield place, decode(line)
         except json.JSONDecodeError as error:
-            raise _bad(path, number, f"not one JSON object ({error.msg}, column {error.colno})") from None
+            raise mistake(path, place, f"not one JSON object ({error.msg}, column {error.colno})") from None
+        except (ValueError, RecursionError):
+            raise mistake(path, place, "a number is too long, or the nesting too deep") from None
+
+
+def _elements(path: Path, items: Iterable[tuple[str, Any]], types: Types) -> Iterator[Element]:
+    parser = _Parser(types)
+    for place, item in items:
+        try:
+            element = parser.parse(place, item)
         except KeyError as error:
-            raise _bad(path, number, f'"{error.args[0]}" is missing') from None
+            raise mistake(path, place, f'"{error.args[0]}" is missing') from None
         except ValueError as error:
-            raise _bad(path, number, str(error)) from None
+            raise mistake(path, place, str(error)) from None
         except (TypeError, AttributeError, RecursionError):
-            raise _bad(path, number, "not a node or relationship as APOC writes them, one to a line") from None
-        batch[shape].append(row)
-        if number % BATCH == 0 or size > _BATCH_CHARACTERS:
-            yield batch, size
-            batch, size = defaultdict(list), 0
-    yield batch, size
+            raise mistake(path, place, "not a node or relationship as APOC writes them") from None
+        yield element
 
 
-def _parser(types: Types) -> Callable[[int, str], tuple[_Shape, _Row]]:
-    special: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
-    decode = json.JSONDecoder().decode
+class _Parser:
+    def __init__(self, types: Types) -> None:
+        self._types = types
+        self._lossy_by_owner: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
 
-    def parse(number: int, line: str) -> tuple[_Shape, _Row]:
-        item = decode(line)
-        kind, properties = item["type"].lower(), item.get("properties") or {}
-        row: _Row
-        if kind == "node":
-            owner = "nodes", tuple(_listed(item.get("labels") or []))
-            row = number, _id(item), None, properties
-        elif kind == "relationship":
-            owner = "relationships", (item["label"],)
-            row = number, _id(item["start"]), _id(item["end"]), properties
-        else:
+    def parse(self, place: str, item: dict[str, Any]) -> Element:
+        kind = item["type"].lower()
+        if kind not in _FIELDS:
             raise ValueError('"type" is neither "node" nor "relationship"')
-        if owner not in special:
-            special[owner] = _special(types, *owner)
-        makers = []
+        if not item.keys() <= _FIELDS[kind]:
+            raise ValueError(_stray_field(kind, item))
+        properties = item.get("properties") or {}
+        if kind == "node":
+            labels = tuple(_as_list(item.get("labels") or []))
+            return Node(place, _id(item), labels, properties, self._conversions("nodes", labels, properties))
+        conversions = self._conversions("relationships", (item["label"],), properties)
+        return Relationship(place, _id(item["start"]), item["label"], _id(item["end"]), properties, conversions)
+
+    def _conversions(self, section: str, names: tuple[str, ...], properties: dict[str, Any]) -> Conversions:
+        lossy = self._lossy(section, names)
+        conversions = []
         for name, value in properties.items():
-            if value is not None and (name in special[owner] or type(value) is dict):
-                if maker := _maker(value, special[owner].get(name, [])):
-                    makers.append((name, maker))
-                if maker == "point":
+            if value is not None and (name in lossy or type(value) is dict):
+                function = _function(value, lossy.get(name, []))
+                if function:
+                    conversions.append((name, function))
+                if function == "point":
                     properties[name] = _point(name, value)
-        return (*owner, tuple(makers)), row
+        return tuple(conversions)
 
-    return parse
+    def _lossy(self, section: str, names: tuple[str, ...]) -> dict[str, list[str]]:
+        """The types of those properties of these labels that JSON may not have kept as they were."""
+        if (section, names) not in self._lossy_by_owner:
+            if not all(name.strip() for name in names):
+                raise ValueError("a label or type is empty")
+            kinds_by_property: dict[str, list[str]] = defaultdict(list)
+            for name in names:
+                for key, kinds in self._types.get((section, name), {}).items():
+                    kinds_by_property[key] += kinds
+            self._lossy_by_owner[section, names] = {
+                key: kinds
+                for key, kinds in kinds_by_property.items()
+                if any(_item_type(kind) in _FUNCTIONS for kind in kinds)
+            }
+        return self._lossy_by_owner[section, names]
 
 
-def _special(types: Types, section: str, names: tuple[str, ...]) -> dict[str, list[str]]:
-    """The properties of these labels that JSON may not have kept as they were."""
-    if not all(name.strip() for name in names):
-        raise ValueError("a label or type is empty")
-    kinds: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        for key, listed in types.get((section, name), {}).items():
-            kinds[key] += listed
-    return {key: listed for key, listed in kinds.items() if any(_element(kind) in _MAKERS for kind in listed)}
+def _stray_field(kind: str, item: dict[str, Any]) -> str:
+    field = next(field for field in item if field not in _FIELDS[kind])
+    if kind == "node" and field.lower() in ("label", "labels"):
+        return f'a node has "labels", not "{field}"'
+    if kind == "relationship" and field.lower() in ("label", "labels"):
+        return f'a relationship has "label", not "{field}"'
+    return f'"{field}" is not a field of a {kind}. A property belongs inside "properties"'
 
 
-def _maker(value: Any, kinds: list[str]) -> str | None:
-    """The Cypher function that restores this value. One whose JSON type is also listed stays as it is."""
+def _function(value: Any, kinds: list[str]) -> str | None:
+    """The Cypher function that restores this value. A value whose JSON type is also listed stays as it is."""
     if isinstance(value, list):
-        kinds = [_element(kind) for kind in kinds if kind.startswith("LIST")]
-        return _maker(value[0], kinds) if value else None
+        item_kinds = [_item_type(kind) for kind in kinds if kind.startswith("LIST")]
+        return _function(value[0], item_kinds) if value else None
     if isinstance(value, dict):
         return "point"
     if isinstance(value, str) and "STRING" not in kinds:
-        makers = {_MAKERS[kind] for kind in kinds if kind in _MAKERS} - {"point", "toFloat"}
-        return min(makers, key=lambda maker: (maker != _look(value), maker), default=None)
-    return "toFloat" if type(value) is int and "FLOAT" in kinds and "INTEGER" not in kinds else None
+        temporal = {_FUNCTIONS[kind] for kind in kinds if kind in _FUNCTIONS} - {"point", "toFloat"}
+        written_as = _temporal_type(value)
+        return written_as if written_as in temporal else min(temporal, default=None)
+    if type(value) is int and "FLOAT" in kinds and "INTEGER" not in kinds:
+        return "toFloat"
+    return None
 
 
-def _look(text: str) -> str:
+def _temporal_type(text: str) -> str:
     """Which temporal type the text is written as, for a property that holds several."""
     if ":" not in text:
         return "duration" if "P" in text else "date"
-    day, _, clock = text.partition("T") if text[4:5] == "-" else ("", "", text)
-    return ("" if set(clock) & set("Z+-[") else "local") + ("datetime" if day else "time")
+    has_day = text[4:5] == "-"
+    clock = text.partition("T")[2] if has_day else text
+    has_zone = any(mark in clock for mark in "Z+-[")
+    if has_day:
+        return "datetime" if has_zone else "localdatetime"
+    return "time" if has_zone else "localtime"
 
 
 def _point(name: str, value: Any) -> Any:
@@ -169,81 +193,15 @@ def _point(name: str, value: Any) -> Any:
     return {key: item for key, item in value.items() if item is not None}
 
 
-class _Writer:
-    """Creates rows, and remembers each node's new id, so that the graph needs no helper property or index."""
-
-    def __init__(self, path: Path, graph: Graph) -> None:
-        self._path, self._graph = path, graph
-        self._ids: dict[str, int] = {}
-        self._early: dict[_Shape, list[_Row]] = defaultdict(list)
-
-    def write(self, batch: dict[_Shape, list[_Row]]) -> None:
-        for shape, rows in sorted(batch.items(), key=lambda entry: entry[0][0]):
-            if shape[0] == "relationships":
-                self._early[shape] += [row for row in rows if row[1] not in self._ids or row[2] not in self._ids]
-                rows = [row for row in rows if row[1] in self._ids and row[2] in self._ids]
-            self._create(shape, rows)
-
-    def finish(self) -> None:
-        """Create the relationships that came before their nodes."""
-        for shape, rows in self._early.items():
-            for line, *ends, _ in rows:
-                for end in ends:
-                    if end not in self._ids:
-                        raise _bad(self._path, line, f'no node has the id "{end}"')
-            for start in range(0, len(rows), BATCH):
-                self._create(shape, rows[start : start + BATCH])
-
-    def _create(self, shape: _Shape, rows: list[_Row]) -> None:
-        ids = self._ids
-        try:
-            if shape[0] == "nodes":
-                made = self._graph.write(_statement(shape), {"rows": [[row[3]] for row in rows]}).rows[0][0]
-                for (line, name, _, _), new in zip(rows, made, strict=True):
-                    if ids.setdefault(name, new) != new:
-                        raise _bad(self._path, line, f'a second node has the id "{name}"')
-            elif rows:
-                self._graph.write(_statement(shape), {"rows": [[row[3], ids[row[1]], ids[row[2]]] for row in rows]})
-        except QueryError as error:
-            if len(rows) == 1:
-                raise _bad(self._path, rows[0][0], str(error).replace("the query", "it").rstrip(".")) from error
-            # Halving finds the line at fault.
-            self._create(shape, rows[: len(rows) // 2])
-            self._create(shape, rows[len(rows) // 2 :])
-
-
-def _statement(shape: _Shape) -> str:
-    section, names, makers = shape
-    labels = "".join(f":{quote(name)}" for name in names)
-    restored = "".join(
-        f", {quote(name)}: CASE WHEN {value} IS :: LIST<ANY> THEN [item IN {value} | {maker}(item)]"
-        f" ELSE {maker}({value}) END"
-        for name, maker in makers
-        for value in [f"p.{quote(name)}"]
-    )
-    start, setting = (
-        "UNWIND $rows AS row WITH row, row[0] AS p",
-        f"SET made = {f'p {{.*{restored}}}' if makers else 'p'}",
-    )
-    if section == "nodes":
-        return f"{start} CREATE (made{labels}) {setting} RETURN collect(id(made))"
-    ends = "MATCH (a) WHERE id(a) = row[1] MATCH (b) WHERE id(b) = row[2]"
-    return f"{start} {ends} CREATE (a)-[made{labels}]->(b) {setting}"
-
-
 def _id(item: dict[str, Any]) -> str:
     if type(item["id"]) not in (str, int):
         raise TypeError
     return str(item["id"])
 
 
-def _element(kind: str) -> str:
+def _item_type(kind: str) -> str:
     return kind.removeprefix("LIST<").removesuffix(">")
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _bad(path: Path, line: int, cause: str) -> UsageError:
-    return UsageError(f"{path}, line {line}: {cause}. Nothing was loaded.")

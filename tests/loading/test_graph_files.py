@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from qa_agent.cypher.text import literal
 from qa_agent.errors import UsageError
 from qa_agent.graph.values import plain
-from qa_agent.loading import apoc, script
+from qa_agent.loading import elements, script
 from qa_agent.loading.load import load, reader
 
 
@@ -61,7 +61,7 @@ def test_files_as_people_save_them(fill, text, name, saved):
 
 
 def test_relationships_may_come_batches_before_their_nodes(fill, monkeypatch):
-    monkeypatch.setattr(apoc, "BATCH", 3)
+    monkeypatch.setattr(elements, "BATCH", 3)
     lines = [edge(i, "a`b", i + 1) for i in range(9)] + [node(i, f"L {i % 2}", n=i) for i in range(10)]
     found = fill("\n".join(lines)).read("MATCH (a)-[:`a``b`]->(b) RETURN a.n, b.n ORDER BY a.n").rows
     assert found == [[i, i + 1] for i in range(9)]
@@ -111,7 +111,9 @@ def test_a_bad_json_line_is_named(fill, line, told):
         fill(JSON + line + "\n" + node(5, "A"))
 
 
-@pytest.mark.parametrize("rest", ["CREATE (b)\nCRATE (c);", "\nRETURN 1 / 0", "CREATE\n({a: 'open})", "\n:use other"])
+@pytest.mark.parametrize(
+    "rest", ["CREATE (b)\nCRATE (c);", "\nRETURN 1 / 0", "CREATE\n({a: 'open})", "\n:source other"]
+)
 def test_a_bad_script_line_is_named(fill, rest):
     with pytest.raises(UsageError, match="line 3: "):
         fill("CREATE (a);\n" + rest)
@@ -122,7 +124,6 @@ def test_a_bad_script_line_is_named(fill, rest):
     [
         ("absent.jsonl", None, "Cannot read"),
         ("empty.cypher", b"\n", "is empty"),
-        ("table.csv", b"a,b", "not a kind of file"),
         ("wide.cypher", "CREATE ()".encode("utf-16"), "UTF-8"),
         (".", None, "0 graph files"),
     ],

@@ -1,0 +1,191 @@
+"""Finds the key of each table, and the joins that no one declared, from names and from the overlap of values."""
+
+from enum import IntEnum
+
+from qa_agent.loading.tables.kinds import Profile, Profiles
+from qa_agent.loading.tables.mapping import Kind
+from qa_agent.loading.tables.names import ends_with, is_key_name, listed, mentions, subject, terms
+from qa_agent.loading.tables.workspace import ForeignKey, Table, Workspace
+
+_KEY_KINDS = (Kind.TEXT, Kind.NUMBER, None)
+
+
+class _Clue(IntEnum):
+    """Why a column may point at a table, from the weakest reason to the strongest."""
+
+    NONE = 0
+    VALUES = 1  # Nothing in the names, but values that would hardly agree by chance.
+    ROLE = 2  # `Owner` and a table of people; the ends of a link; a key that no table is named for.
+    MANAGER = 3  # `Manager ID` and the table's own key.
+    PART_OF_NAME = 4  # `claim_id` and `claim_headers`.
+    SAME_HEADER = 5  # `StuID` and `StuID`.
+    END_OF_NAME = 6  # `Entry ID` and `time_entries`.
+    TABLE_NAME = 7  # `Customer ID` and `customers`.
+
+
+def names_table(words: tuple[str, ...], table_name: str) -> bool:
+    """Whether the words are the table's name, or its end, or a short form of it: `entry` or `dept`."""
+    name = subject(table_name)
+    return bool(words) and any(_shortens("".join(words), "".join(name[start:])) for start in range(len(name)))
+
+
+def is_own_key_name(profile: Profile) -> bool:
+    """`id`, or `Ticket ID` in the table of tickets."""
+    about = subject(profile.header)
+    return is_key_name(profile.header) and (not about or names_table(about, profile.table.name))
+
+
+def key_of(table: Table, profiles: Profiles) -> Profile | None:
+    """The column that identifies a row: one named for the table, or else the first, if its values differ."""
+    columns = profiles.of(table)
+    for profile in (*filter(is_own_key_name, columns), columns[0]):
+        is_filled = profile.filled >= 0.9 * table.rows
+        if profile.rule.kind in _KEY_KINDS and is_filled and (not table.rows or profiles.is_nearly_unique(profile)):
+            return profile
+    return None
+
+
+def _shortens(short: str, full: str) -> bool:
+    """Whether `short` is `full`, or a few of its letters that start as it does."""
+    rest = iter(full)
+    return short == full or (3 <= len(short) <= 5 and short[:2] == full[:2] and all(letter in rest for letter in short))
+
+
+class JoinFinder:
+    def __init__(self, workspace: Workspace, tables: list[Table], profiles: Profiles) -> None:
+        self._tables, self._profiles = tables, profiles
+        self._keys = {table.name: key_of(table, profiles) for table in tables}
+        self._targets = [profile for profile in profiles.all if self._can_be_target(profile)]
+        values = workspace.create(
+            f"SELECT DISTINCT position, as_key(value) AS value FROM {profiles.samples} WHERE NOT is_gap(value)"
+        )
+        self._sampled = dict(workspace.run(f"SELECT position, count(*) FROM {values} GROUP BY position"))
+        self._found: dict[tuple[int, int], int] = {}
+        for target in self._targets:
+            keys = f"SELECT as_key({target.column.sql}) AS value FROM {target.table.sql}"
+            query = f"SELECT position, count(*) FROM {values} SEMI JOIN ({keys}) USING (value) GROUP BY position"
+            self._found |= {(position, target.position): found for position, found in workspace.run(query)}
+
+    def joins_of(self, table: Table) -> list[ForeignKey]:
+        """A column joins at most one table: the one with the strongest clue, and then with the best fit."""
+        joins = []
+        for source in self._profiles.of(table):
+            clues = [(self._clue(source, target), target) for target in self._targets if target is not source]
+            ranked = [
+                (clue, self._share(source, target), self._is_key(target), self._coverage(source, target), target)
+                for clue, target in clues
+                if clue and self._values_agree(clue, source, target)
+            ]
+            if ranked:
+                target = max(ranked, key=lambda entry: entry[:-1])[-1]
+                joins.append(ForeignKey((source.header,), target.table.name, (target.header,)))
+        return joins
+
+    def _is_key(self, profile: Profile) -> bool:
+        return profile is self._keys[profile.table.name]
+
+    def _can_be_target(self, profile: Profile) -> bool:
+        if self._is_key(profile):
+            return True
+        about = subject(profile.header)
+        is_own = names_table(about, profile.table.name) or (not about and bool(terms(profile.header)))
+        is_code = mentions(profile.header, "natural_key")
+        return (is_own or is_code) and profile.rule.kind in _KEY_KINDS and self._profiles.is_nearly_unique(profile)
+
+    def _share(self, source: Profile, target: Profile) -> float:
+        """How much of the source the target has."""
+        return self._found.get((source.position, target.position), 0) / self._sampled.get(source.position, 1)
+
+    def _coverage(self, source: Profile, target: Profile) -> float:
+        """How much of the target the source's sample uses, for comparing one target with another."""
+        return self._found.get((source.position, target.position), 0) / max(1, target.filled)
+
+    def _values_agree(self, clue: _Clue, source: Profile, target: Profile) -> bool:
+        """The weaker the clue in the names, the more of the values must be found."""
+        if source.position not in self._sampled:
+            return clue >= _Clue.SAME_HEADER and is_key_name(source.header) and self._is_key(target)
+        return self._share(source, target) >= (0.5 if clue >= _Clue.MANAGER else 0.95)
+
+    def _clue(self, source: Profile, target: Profile) -> _Clue:
+        if source.rule.kind not in _KEY_KINDS or _is_measure(source):
+            return _Clue.NONE
+        if source.table is target.table:
+            return self._clue_within_table(source, target)
+        if self._is_key(source) and not self._may_extend(source, target):
+            return _Clue.NONE
+        return self._clue_in_names(source, target) or self._clue_in_values(source, target)
+
+    def _clue_within_table(self, source: Profile, target: Profile) -> _Clue:
+        if self._is_key(source):
+            return _Clue.NONE
+        if mentions(source.header, "superior") or mentions(source.header, "same_table"):
+            return _Clue.MANAGER
+        about = subject(source.header)
+        if len(about) > 1 and is_key_name(source.header) and names_table(about[-1:], source.table.name):
+            return _Clue.MANAGER if self._is_key(target) and not is_own_key_name(source) else _Clue.NONE
+        return _Clue.ROLE if mentions(source.header, "role") and mentions(source.table.name, "person") else _Clue.NONE
+
+    def _may_extend(self, source: Profile, target: Profile) -> bool:
+        """A table's own key points elsewhere only if the table adds columns to the rows of another."""
+        about = subject(source.header)
+        if not about or about == subject(source.table.name):
+            return False
+        if about == subject(target.table.name):
+            return True
+        if names_table(about, source.table.name) != names_table(about, target.table.name):
+            return names_table(about, target.table.name)
+        # Neither is named for the key, so the smaller points at the larger, and the later at the earlier.
+        return (source.filled, -source.position) < (target.filled, -target.position)
+
+    def _clue_in_names(self, source: Profile, target: Profile) -> _Clue:
+        about, table_name = subject(source.header), subject(target.table.name)
+        if not about:
+            is_same_code = terms(source.header) == terms(target.header) and source.rule.kind is Kind.TEXT
+            return _Clue.SAME_HEADER if is_same_code and is_key_name(source.header) else _Clue.NONE
+        endings = [about[start:] for start in range(len(about))]
+        is_borrowed = self._is_borrowed(target)
+        if not is_borrowed and any("".join(ending) == "".join(table_name) for ending in endings):
+            return _Clue.TABLE_NAME
+        if not is_borrowed and names_table(about, target.table.name):
+            return _Clue.END_OF_NAME
+        if subject(target.header) in endings and not is_borrowed:
+            return _Clue.SAME_HEADER
+        if is_borrowed or not self._is_key(target) or not is_key_name(source.header):
+            return _Clue.NONE
+        if names_table(about[-1:], target.table.name) or about == table_name[: len(about)]:
+            return _Clue.PART_OF_NAME
+        return _Clue.NONE
+
+    def _is_borrowed(self, key: Profile) -> bool:
+        """Whether the key is named for another table, whose rows this one only adds to."""
+        about = subject(key.header)
+        return bool(about) and any(subject(table.name) == about for table in self._tables if table is not key.table)
+
+    def _clue_in_values(self, source: Profile, target: Profile) -> _Clue:
+        if self._is_key(source) or self._is_borrowed(target) or self._is_named_for_a_table(source):
+            return _Clue.NONE
+        is_link_end = set(subject(source.header)) <= listed("start") | listed("end") and bool(subject(source.header))
+        plays_role = mentions(source.header, "role") and mentions(target.table.name, "person")
+        if is_link_end or plays_role:
+            return _Clue.ROLE
+        if not self._is_key(target) or not is_key_name(target.header):
+            return _Clue.NONE
+        values = self._sampled.get(source.position, 0)
+        if source.rule.kind is Kind.TEXT:
+            return _Clue.VALUES if values >= 3 else _Clue.NONE
+        lowest, highest = self._profiles.range(target) if target.filled else (0, 0)
+        is_distinctive = highest >= 5 * target.filled and lowest >= 100
+        return _Clue.VALUES if values >= 3 and is_distinctive else _Clue.NONE
+
+    def _is_named_for_a_table(self, source: Profile) -> bool:
+        """If so, and that table does not have its values, no other table is meant."""
+        return any(subject(source.header) == subject(table.name) for table in self._tables)
+
+
+def _is_measure(profile: Profile) -> bool:
+    """`Number of customers` is a count, though it names a table."""
+    words = terms(profile.header)
+    if profile.rule.kind is not Kind.NUMBER or not words:
+        return False
+    counts = len(words) > 1 and words[0] in ("num", "number", "no", "n", "total") and not is_key_name(profile.header)
+    return counts or ends_with(profile.header, "measure")
