@@ -4,5 +4,7 @@ measures:
   Film.circle: {formula: circle + 1}
   ACTED_IN.share: {formula: fee / end.budget}
   ACTED_IN.stake: {formula: end.budget}
+  Sale.tea_rate: {formula: "percent(this, title == 'Tea')"}
+  Sale.basket: {formula: sum(amount) / count(this)}
 filters:
   Film.modern: {when: year >= 2000}

@@ -26,7 +26,7 @@ class World:
         """What the linker would give for a stored value, or for a list of its spellings."""
         owner, values = self.catalog.owners[key], value if isinstance(value, list) else [value]
         query = f"""
-            MATCH {pattern(owner.name, owner.is_type)} WHERE any(held IN [] + n[$name] WHERE held IN $values)
+            MATCH {pattern(owner.name, owner.is_type)} WHERE any(item IN [] + n[$name] WHERE item IN $values)
             RETURN collect(elementId(n))"""
         ((ids,),) = self.graph.read(query, {"name": name, "values": values}).rows
         return Mention(str(values[0]), key, ((name, tuple(values)),), len(ids), ids=tuple(ids))

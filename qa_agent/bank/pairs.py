@@ -12,7 +12,7 @@ from qa_agent.graph import Graph, QueryTimeout
 from qa_agent.graph.values import plain
 from qa_agent.secrecy import masked
 from qa_agent.text import name_words
-from qa_agent.verbalize.sentences import edge_phrase
+from qa_agent.verbalize import edge_phrase
 from qa_agent.vocabulary.model import Vocabulary
 
 SAMPLE_ANSWERS = 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from qa_agent.assistant import Assistant
-from qa_agent.compiler.emit import name_of, value_of
+from qa_agent.catalog.stored import name_of, value_of
 from qa_agent.cypher.text import quote
 from qa_agent.graph.values import plain
 

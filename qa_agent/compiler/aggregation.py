@@ -1,148 +1,245 @@
-"""Compiles a stage's groups and aggregates, so that each aggregate sees each thing once."""
+"""Lowers groups and aggregates, so that each aggregate sees each thing once."""
 
-from qa_agent.compiler.emit import Emitter
-from qa_agent.compiler.rows import Rows
-from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.grouping import counts_repeats, counts_rows, group_of, named_node
-from qa_agent.plan.terms import VARIABLES, Term
+from collections.abc import Mapping, Sequence
 
-_OVER_EACH = {
-    "sum": "sum({})",
-    "avg": "avg({})",
-    "median": "percentileCont({}, 0.5)",
-    "count": "count(nullIf({}, false))",
-}
+from qa_agent.compiler.operators import (
+    Binding,
+    Operators,
+    Reference,
+    Return,
+    Subquery,
+    Unwind,
+    kept,
+    list_of,
+    template,
+)
+from qa_agent.compiler.pipeline import Pipeline, packed
+from qa_agent.plan import functions
+from qa_agent.plan.checked import CORE
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Arithmetic,
+    Comparison,
+    Conditional,
+    Each,
+    Element,
+    Expression,
+    Formula,
+    Literal,
+    Node,
+    PropertyValue,
+    Relationship,
+    Variable,
+    all_of,
+    is_present,
+    literal,
+)
+from qa_agent.plan.grouping import counts_repeats, counts_rows
+from qa_agent.plan.operations import folded, may_differ_in_case
+
+# These are missing whenever one of their operands is.
+_STRICT = (Variable, PropertyValue, Formula, Arithmetic, Comparison, Literal)
+_UNITED_LISTS = (
+    "reduce(ms = [], item IN collect(DISTINCT {0}) "
+    "| reduce(ms = ms, part IN item | CASE WHEN part IN ms THEN ms ELSE ms + part END))"
+)
 
 
-class Totals:
-    """`row` is the variable that identifies a row of the stage before."""
+class Aggregation:
+    """Groups the pipeline's rows by `keys`.
 
-    def __init__(self, stage: CheckedStage, emit: Emitter, rows: Rows, row: str) -> None:
-        self.stage, self.emit, self.rows, self.row, self.scope = stage, emit, rows, row, emit.scope
-        self.keys = group_of(stage)
-        self.nodes = [key.name for key in self.keys if key.op == "node"]
-        self.waiting = stage.totals()
+    `source_row` is the variable that identifies a row of the stage before. `partitions` gives, for each `each` that is
+    already worked out, the variables that identify one of its values.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        keys: Sequence[Expression],
+        aggregates: Sequence[Aggregate],
+        source_row: str = "",
+        partitions: Mapping[Each, Sequence[str]] | None = None,
+    ) -> None:
+        self.pipeline, self.stage, self.keys = pipeline, pipeline.stage, list(keys)
+        self.source_row, self.partitions = source_row, {} if partitions is None else partitions
+        self.things = [key.name for key in keys if isinstance(key, Element)]
+        self.waiting = list(aggregates)
         self.done: list[str] = []
 
     def needs(self) -> set[str]:
-        return set(self.done).union(*map(self.stage.needs, self.keys), *map(self._grain, self.waiting))
+        """The variables that must be kept until it is finished."""
+        for_keys = (self.pipeline.resolve(key).variables() for key in self.keys)
+        return set(self.done).union(*for_keys, *map(self._reads, self.waiting))
 
-    def carry(self, term: Term) -> str:
+    def carry(self, expression: Expression, otherwise: str = "value") -> str:
         """Name a value that is the same throughout its group, and keep it from here on."""
-        self.done.append(self._name(term))
+        self.done.append(self.pipeline.name(expression, otherwise))
         return self.done[-1]
 
-    def early(self, ahead: set[str]) -> bool:
-        """Aggregate the finished branches now, if of all that is bound only the group's nodes are needed afterwards."""
-        bound, group = set(self.rows.bound), set(self.nodes)
+    def try_early(self, ahead: set[str]) -> bool:
+        """Aggregate the finished branches now, if only the group's things are needed of them afterwards."""
+        bound, group = set(self.pipeline.bound), set(self.things)
         if not group or len(group) < len(self.keys) or not group <= bound:
             return False
-        finished = [total for total in self.waiting if self._grain(total) <= bound]
-        later = ahead.union(*(self._grain(total) for total in self.waiting if total not in finished))
-        if not later & bound <= group or all(self._grain(total) <= group for total in finished):
+        finished = [aggregate for aggregate in self.waiting if self._reads(aggregate) <= bound]
+        later = ahead.union(*(self._reads(aggregate) for aggregate in self.waiting if aggregate not in finished))
+        if not later & bound <= group or all(self._reads(aggregate) <= group for aggregate in finished):
             return False
         self._aggregate(finished)
         return True
 
-    def finish(self) -> list[str]:
-        """Make one row for each group. Gives the variables that hold it."""
+    def name_keys(self) -> None:
+        """Work the keys out now, so that what reads them afterwards does not need the things that they came from."""
+        for key in self.keys:
+            for value in (_identity(key), key):
+                if not isinstance(self.pipeline.resolve(value), Variable):
+                    self.pipeline.compute(value)
+
+    def finish(self, retained: Sequence[str] = ()) -> list[str]:
+        """Make one row for each group, and give the variables that hold it.
+
+        The `retained` variables come back afterwards, so that each group has a row for each of their values.
+        """
         if self.waiting:
-            self._aggregate(self.waiting)
+            self._aggregate(self.waiting, retained)
         else:
-            self._once_each(set())
-        return [*self._key_names(), *self.done]
+            self._deduplicate(set())
+        return [*self.identity(), *self._spellings(), *self.done]
 
-    def _grain(self, total: Term) -> set[str]:
+    def identity(self) -> list[str]:
+        """The variables that tell one group from another."""
+        return [self.pipeline.variable_of(_identity(key)) for key in self.keys]
+
+    def _spellings(self) -> list[str]:
+        return [self.pipeline.variable_of(key) for key in self.keys if _is_folded(key)]
+
+    def _grain(self, aggregate: Aggregate) -> set[str]:
         """The variables that tell one of an aggregate's things from another."""
-        return self.stage.needs(total) | ({self.row} if counts_rows(total) else set())
+        grain = set().union(*map(self.stage.needs, (aggregate.subject, *aggregate.once_for)))
+        for each in aggregate.subject.find(Each):
+            grain.update(self.partitions.get(each, ()))
+        if counts_rows(aggregate):
+            grain.add(self.source_row)
+        return grain
 
-    def _once_each(self, things: set[str]) -> None:
-        """Leave one row for each combination of the things in each group."""
-        plain = things or all(key.op in VARIABLES for key in self.keys)
-        if plain and self.rows.differ_in([*self.nodes, *things]):
+    def _reads(self, aggregate: Aggregate) -> set[str]:
+        return self._grain(aggregate) | self.stage.needs(aggregate)
+
+    def _fixed_by(self, variables: set[str]) -> set[str]:
+        """A relationship that is walked one way fixes both its ends."""
+        steps = self.stage.steps.values()
+        links = {
+            step.link.name for step in steps if isinstance(step.link, Relationship) and step.hop and step.hop.way != "~"
+        }
+        return variables | self.stage.ends_of(variables & links)
+
+    def _deduplicate(self, variables: set[str]) -> None:
+        """Leave one row for each combination of the variables in each group."""
+        are_plain = all(isinstance(key, Variable) and not _is_folded(key) for key in self.keys)
+        if (variables or are_plain) and self.pipeline.differ_in([*self.things, *variables]):
             return
-        items = self._key_items()
-        rest = [name for name in (*self.done, *sorted(things)) if name not in self._key_names()]
-        if items or rest:
-            line = f"WITH DISTINCT {', '.join([*items, *map(self.scope.variable, rest)])}"
-            self.rows.project(line, [*self._key_names(), *rest])
-        else:
-            self.rows.project(f"WITH DISTINCT 1 AS {self.scope.helper('once')}", [])
+        bindings = self._key_bindings()
+        rest = [name for name in (*self.done, *sorted(variables)) if name not in (*self.identity(), *self._spellings())]
+        self.pipeline.project([*bindings, *kept(rest)], [*self.identity(), *rest], distinct=not self._spellings())
 
-    def _aggregate(self, totals: list[Term]) -> None:
-        things = set().union(*map(self._grain, totals))
-        repeating = [total for total in totals if counts_repeats(total)]
-        one_grain = all(things <= {*self._grain(total), *self.nodes} for total in repeating)
-        if repeating and one_grain:
-            self._once_each(things)
-        packed = {} if one_grain else {total: self.scope.helper("values") for total in repeating}
-        calls = {total: self._call(total) for total in totals if total not in packed}
-        collected = [f"{self._packed(total)} AS {name}" for total, name in packed.items()]
-        items = [*self._key_items(), *map(self.scope.variable, self.done), *collected]
-        items += [f"{call} AS {self.scope.variable(self.carry(total))}" for total, call in calls.items()]
-        self.rows.project(f"WITH {', '.join(items)}", self._key_names(), self.done)
-        self.waiting = [total for total in self.waiting if total not in totals]
-        for total, name in packed.items():
-            self._unpack(total, name)
+    def _aggregate(self, aggregates: list[Aggregate], retained: Sequence[str] = ()) -> None:
+        pipeline = self.pipeline
+        read = set(retained).union(*map(self._reads, aggregates))
+        repeating = [aggregate for aggregate in aggregates if counts_repeats(aggregate)]
+        has_one_grain = all(read <= self._fixed_by({*self._grain(total), *self.things}) for total in repeating)
+        if repeating and has_one_grain:
+            self._deduplicate(read)
+        # Where grains differ, each value is collected beside its things, and added up afterwards.
+        lists = {} if has_one_grain else {total: pipeline.scope.helper("found") for total in repeating}
+        collected = [Binding(name, self._collect(total)) for total, name in lists.items()]
+        calls = {aggregate: self._call(aggregate) for aggregate in aggregates if aggregate not in lists}
+        bindings = [*self._key_bindings(), *kept(self.done), *collected]
+        bindings += [Binding(self.carry(aggregate, aggregate.function.name), call) for aggregate, call in calls.items()]
+        retained = [name for name in retained if name not in (binding.name for binding in bindings)]
+        if retained:
+            matches = pipeline.scope.helper("matches")
+            bindings.append(Binding(matches, template("collect(DISTINCT {0})", packed(retained))))
+        known = dict(pipeline.known)
+        pipeline.project(bindings, self.identity())
+        self.waiting = [aggregate for aggregate in self.waiting if aggregate not in aggregates]
+        for total, name in lists.items():
+            self._add_up(total, name)
+        if retained:
+            pipeline.unpack(matches, retained)
+            pipeline.key = frozenset([*self.identity(), *retained])
+            pipeline.known = known | pipeline.known
+            pipeline.narrow(pipeline.bound)
 
-    def _packed(self, total: Term) -> str:
-        """Where grains differ, each value is collected beside its things, and added up afterwards."""
-        parts = [self._subject(total), *map(self.scope.variable, sorted(self._grain(total)))]
-        return f"collect(DISTINCT [{', '.join(parts)}])"
+    def _collect(self, aggregate: Aggregate) -> Expression:
+        things = map(Reference, sorted(self._grain(aggregate)))
+        return template(
+            "collect(DISTINCT {0})", self._filtered(list_of([self._subject(aggregate), *things]), aggregate)
+        )
 
-    def _unpack(self, total: Term, packed: str) -> None:
-        added = f"{_over_each(total, 'item[0]')} AS {self.scope.variable(self.carry(total))}"
-        self.rows.lines.append(f"CALL ({packed}) {{ UNWIND {packed} AS item RETURN {added} }}")
-        self.rows.bound.append(self.done[-1])
+    def _add_up(self, aggregate: Aggregate, collected: str) -> None:
+        entry = self.pipeline.scope.helper("pair")
+        total = _apply(aggregate, template("{0}[0]", Reference(entry)))
+        name = self.carry(aggregate, aggregate.function.name)
+        body: Operators = [Unwind(Reference(collected), entry), Return((Binding(name, total),))]
+        self.pipeline.operators.append(Subquery((collected,), (body,)))
+        self.pipeline.bound.append(name)
 
-    def _key_items(self) -> list[str]:
-        """The group as items of a WITH. A value gets a variable the first time."""
-        items = [self.emit(key) for key in self.keys]
-        for index, key in enumerate(self.keys):
-            if key.op not in VARIABLES and key not in self.emit.known:
-                items[index] += f" AS {self.scope.variable(self._name(key))}"
-        return items
+    def _key_bindings(self) -> list[Binding]:
+        """The group as part of a projection. Text in several spellings is one group, shown by the first of them."""
+        bindings = []
+        for key in self.keys:
+            value = self.pipeline.resolve(key)
+            bindings.append(self._binding(_identity(key), "key" if _is_folded(key) else "value"))
+            if _is_folded(key):
+                name = self.pipeline.variable_of(key) if key in self.pipeline.known else self.pipeline.name(key)
+                bindings.append(Binding(name, template("min(trim({0}))", value)))
+        return bindings
 
-    def _key_names(self) -> list[str]:
-        return [self.emit.known.get(key, key.name) for key in self.keys]
+    def _binding(self, key: Expression, otherwise: str) -> Binding:
+        value = self.pipeline.resolve(key)
+        if isinstance(value, Variable):
+            return Binding(value.name)
+        return Binding(self.pipeline.name(key, otherwise), value)
 
-    def _name(self, term: Term) -> str:
-        other = term.op if term.op.isalpha() and term.aggregates() else "value"
-        self.emit.known[term] = self.scope.value(self.stage.column_of(term) or other)
-        return self.emit.known[term]
-
-    def _subject(self, total: Term) -> str:
+    def _subject(self, aggregate: Aggregate) -> Expression:
         """An optional step that matched nothing is no thing, though `x is None` would be true of it."""
-        subject, *others = total.args
-        text, doubtful = self.emit(subject), {other.name for other in others}
-        if any(part.op in ("missing", "present", "has") for part in subject.walk()):
+        subject = aggregate.subject
+        doubtful = set().union(*(thing.variables() for thing in aggregate.once_for))
+        if not all(isinstance(part, _STRICT) for part in subject.walk()):
             doubtful |= self.stage.needs(subject)
-        optional = [name for name in sorted(doubtful) if self.stage.branch_at(name) != CORE]
-        matched = " AND ".join(f"{self.scope.variable(name)} IS NOT NULL" for name in optional)
-        return f"CASE WHEN {matched} THEN {text} END" if matched else text
+        matched = [is_present(Reference(name)) for name in sorted(doubtful) if self.stage.branch_at(name) != CORE]
+        value = self.pipeline.resolve(subject)
+        return Conditional(all_of(*matched), value, literal(None)) if matched else value
 
-    def _call(self, total: Term) -> str:
-        subject, text = total.args[0], self._subject(total)
-        if counts_repeats(total):
-            return _over_each(total, text)
-        if total.op == "whether":
-            return f"CASE count(*) WHEN 0 THEN false ELSE max({text}) END"
-        if total.op in ("min", "max"):
-            return f"{total.op}({text})"
+    def _filtered(self, value: Expression, aggregate: Aggregate) -> Expression:
+        return Conditional(self.pipeline.resolve(aggregate.when), value, literal(None)) if aggregate.when else value
+
+    def _call(self, aggregate: Aggregate) -> Expression:
+        subject, value = aggregate.subject, self._filtered(self._subject(aggregate), aggregate)
         if subject.is_list:
-            unseen = "CASE WHEN part IN ms THEN ms ELSE ms + part END"
-            items = f"reduce(ms = [], item IN collect(DISTINCT {text}) | reduce(ms = ms, part IN item | {unseen}))"
-            return items if total.op == "list" else f"size({items})"
-        if total.op == "list":
-            return f"collect(DISTINCT {text})"
-        if node := named_node(subject):
-            return f"count(DISTINCT CASE WHEN {text} IS NOT NULL THEN {self.emit(node)} END)"
+            return template(_UNITED_LISTS if aggregate.function is functions.LIST else f"size({_UNITED_LISTS})", value)
+        if aggregate.function is not functions.COUNT or counts_repeats(aggregate):
+            return _apply(aggregate, value)
         # Without DISTINCT, the size of a whole label comes from the server's count store.
-        once = subject.op in VARIABLES and self.rows.differ_in([*self.nodes, subject.name])
-        return f"count({text})" if once else f"count(DISTINCT {text})"
+        if isinstance(subject, Node | Relationship) and self.pipeline.differ_in([*self.things, subject.name]):
+            return template("count({0})", value)
+        return template("count(DISTINCT {0})", folded(value) if _is_folded(subject) else value)
 
 
-def _over_each(total: Term, subject: str) -> str:
-    text = _OVER_EACH[total.op].format(subject)
-    # The sum of no durations is the integer 0.
-    return f"coalesce(nullIf({text}, 0), duration('PT0S'))" if (total.op, total.kind) == ("sum", "duration") else text
+def _is_folded(key: Expression) -> bool:
+    """Identifiers that differ in case are different identifiers."""
+    is_identifier = isinstance(key, PropertyValue) and key.stored.role == "key"
+    return may_differ_in_case(key) and not key.is_list and not is_identifier
+
+
+def _identity(key: Expression) -> Expression:
+    return folded(key) if _is_folded(key) else key
+
+
+def _apply(aggregate: Aggregate, subject: Expression) -> Expression:
+    total = template(aggregate.function.cypher, subject, *aggregate.options)
+    if aggregate.function is functions.SUM and aggregate.kind == "duration":
+        return template(
+            "coalesce(nullIf({0}, 0), duration('PT0S'))", total
+        )  # The sum of no durations is the integer 0.
+    return total

@@ -1,184 +1,212 @@
-"""Compiles a stage's steps and conditions: one MATCH for each hop, keeping only what is still needed."""
+"""Lowers a stage's steps and conditions: one match for each hop, keeping only what is still needed."""
 
-from textwrap import indent
+from collections.abc import Iterable
 
-from qa_agent.compiler.aggregation import Totals
-from qa_agent.compiler.emit import Emitter, has_vectors
-from qa_agent.compiler.patterns import arrow, shortest
-from qa_agent.compiler.rows import Rows
-from qa_agent.cypher.text import quote
-from qa_agent.plan.checked import CORE, CheckedStage, Place
-from qa_agent.plan.terms import Term
+from qa_agent.compiler.aggregation import Aggregation
+from qa_agent.compiler.operators import (
+    Edge,
+    Exists,
+    Match,
+    Neighbourhood,
+    Project,
+    Reference,
+    Return,
+    ShortestPaths,
+    Subquery,
+    Unwind,
+    kept,
+)
+from qa_agent.compiler.pipeline import Pipeline
+from qa_agent.plan.checked import CORE, Branch, CheckedStep
+from qa_agent.plan.expressions import Along, Call, Comparison, Expression, Has, Item, Node, Path, Relationship
+from qa_agent.plan.functions import has_vectors
 
 
-class Walk:
-    """The walk over one branch, which adds to `rows`. `wanted` holds the variables that are needed afterwards."""
+def lower_has_tests(pipeline: Pipeline) -> None:
+    """Make each `has` branch known as a subquery, the innermost first."""
+    stage = pipeline.stage
+    roots = [step.id for step in stage.steps.values() if step.branch is Branch.HAS]
+    for root in sorted(roots, key=lambda root: -len(stage.branches(root))):
+        imports = sorted(stage.imports(root))
+        inner = pipeline.nested(imports)
+        Matcher(inner, root).lower()
+        pipeline.known[Has(root)] = Exists(tuple(map(Reference, imports)), inner.operators)
+
+
+class Matcher:
+    """Walks one branch. `wanted` holds the variables that are needed afterwards, beside those of the `aggregation`."""
 
     def __init__(
         self,
-        stage: CheckedStage,
-        emit: Emitter,
-        rows: Rows,
+        pipeline: Pipeline,
         branch: str = CORE,
-        wanted: frozenset[str] = frozenset(),
-        totals: Totals | None = None,
+        wanted: Iterable[str] = (),
+        aggregation: Aggregation | None = None,
     ) -> None:
-        self.stage, self.emit, self.rows, self.branch = stage, emit, rows, branch
-        self.wanted, self.totals, self.scope = wanted, totals, emit.scope
-        self.unseen = {place.id: place for place in stage.within(branch)}
-        self.hops = [place for place in self.unseen.values() if place.hop]
-        self.tests = stage.tests(branch)
-        self.optional = stage.optional_in(branch)
+        self.pipeline, self.stage, self.branch = pipeline, pipeline.stage, branch
+        self.wanted, self.aggregation = set(wanted), aggregation
+        self.unseen = {step.id: step for step in self.stage.within(branch)}
+        self.hops = [step for step in self.unseen.values() if step.hop]
+        self.tests = self.stage.tests(branch)
+        self.optional = self.stage.optional_in(branch)
+        self.lists = self.stage.find(Item) if branch == CORE else []
 
-    def compile(self) -> list[str]:
-        if self.branch == CORE and (self.rows.bound or not self.unseen):
+    def lower(self) -> None:
+        if self.branch == CORE and (self.pipeline.bound or not self.unseen):
             self._filter()
         while self.unseen or self.hops:
             self._prune()
-            if ready := [place for place in self.hops if self._can_walk(place)]:
+            if ready := [step for step in self.hops if self._can_walk(step)]:
                 self._hop(min(ready, key=self._urgency))
             else:
                 self._start(min(self.unseen.values(), key=self._rarity))
         while self.optional:
             self._prune()
             self._branch_off(self.optional.pop(0))
-        return self.rows.lines
+        for item in self.lists:
+            self.pipeline.operators.append(Unwind(self.pipeline.resolve(item.value), item.name))
+            self.pipeline.bound.append(item.name)
+            self.pipeline.multiply()
+            self._filter()
 
-    def _can_walk(self, place: Place) -> bool:
-        ends = place.id in self.rows.bound, place.parent in self.rows.bound
-        return all(ends) if place.connects else any(ends)
+    def _can_walk(self, step: CheckedStep) -> bool:
+        ends = step.id in self.pipeline.bound, step.parent in self.pipeline.bound
+        return all(ends) if step.connects else any(ends)
 
-    def _rarity(self, place: Place) -> tuple[float, bool]:
-        """Begin where the fewest matches are likely."""
-        if mentions := self.stage.mentions_of(place.id):
-            return sum(one.count for one in mentions) / max(place.label.count, 1), False
-        return 2, not any(term.variables() == {place.id} for term in self.tests)
+    def _rarity(self, step: CheckedStep) -> tuple[float, bool]:
+        """Begin where the fewest matches are likely: at a named step, or else at one with a condition."""
+        if mentions := self.stage.mentions_of(step.id):
+            return sum(mention.count for mention in mentions) / max(step.label.count, 1), False
+        return 2, not any(test.variables() == {step.id} for test in self.tests)
 
-    def _urgency(self, place: Place) -> tuple[bool, bool]:
+    def _urgency(self, step: CheckedStep) -> tuple[bool, bool]:
         """Branches that filter go first, and a branch once begun is finished before the next."""
-        down = place.id not in self.rows.bound
-        beyond = {step for step in self.unseen if (place.id in self.stage.lineage(step)) == down}
-        filters = any(self.stage.step_of(one) in beyond for term in self.tests for one in self.stage.needs(term))
-        return not filters, (place.parent if down else place.id) != self.rows.bound[-1]
+        goes_down = step.id not in self.pipeline.bound
+        beyond = {name for name in self.unseen if (step.id in self.stage.lineage(name)) == goes_down}
+        tested = {self.stage.step_of(variable) for test in self.tests for variable in self.stage.needs(test)}
+        return not tested & beyond, (step.parent if goes_down else step.id) != self.pipeline.bound[-1]
 
-    def _start(self, place: Place) -> None:
-        if likeness := self._likeness(place):
-            self._start_from_neighbours(place, likeness)
+    def _arrive(self, step: CheckedStep) -> Node:
+        del self.unseen[step.id]
+        self.pipeline.bound.append(step.id)
+        return step.node
+
+    def _start(self, step: CheckedStep) -> None:
+        pipeline = self.pipeline
+        if self.aggregation and (likeness := self._likeness_to_bound_node(step, self.aggregation)):
+            (known,) = likeness.variables() - {step.id}
+            count = self.aggregation.carry(likeness)
+            pipeline.operators.append(Neighbourhood(known, self._arrive(step), count))
+            pipeline.bound.append(count)
+            self._filter()
         else:
-            self.rows.lines.append(f"MATCH {self._arrive(place)}{self._where()}")
-        self.rows.multiply(by=place.id)
+            pipeline.operators.append(Match(self._arrive(step), self._take_tests()))
+        pipeline.multiply(by=step.id)
 
-    def _arrive(self, place: Place) -> str:
-        del self.unseen[place.id]
-        self.rows.bound.append(place.id)
-        return f"({self.scope.variable(place.id)}:{quote(place.label.name)})"
-
-    def _likeness(self, place: Place) -> Term | None:
+    def _likeness_to_bound_node(self, step: CheckedStep, aggregation: Aggregation) -> Call | None:
         """The shown likeness of this step to a bound one, if only nodes that share a neighbour can have any."""
-        score = self.stage.likeness
-        if not score or not self.totals or self.stage.totals() or has_vectors(score):
+        likeness = self.stage.likeness
+        if not likeness or self.stage.aggregates() or has_vectors(likeness):
             return None
-        pair = score.variables()
-        grouped = len(pair) == 2 and pair <= set(self.totals.nodes)
-        return score if grouped and pair - set(self.rows.bound) == {place.id} else None
+        pair = likeness.variables()
+        is_grouped = len(pair) == 2 and pair <= set(aggregation.things)
+        return likeness if is_grouped and pair - set(self.pipeline.bound) == {step.id} else None
 
-    def _start_from_neighbours(self, place: Place, likeness: Term) -> None:
-        assert self.totals is not None
-        known = self.scope.listed(sorted(likeness.variables() - {place.id}))
-        found, score = self.scope.variable(place.id), self.scope.variable(self.totals.carry(likeness))
-        self.rows.lines += [
-            f"CALL ({known}) {{",
-            f"  MATCH ({known})--(via_)--{self._arrive(place)} WHERE via_ <> {known} AND via_ <> {found}",
-            f"  RETURN {found}, count(DISTINCT via_) AS {score}",
-            "}",
-        ]
-        self.rows.bound.append(self.emit.known[likeness])
-        self._filter()
-
-    def _hop(self, place: Place) -> None:
-        self.hops.remove(place)
-        if place.connects:
-            self._connect(place)
+    def _hop(self, step: CheckedStep) -> None:
+        self.hops.remove(step)
+        if step.connects:
+            self._connect(step)
             return
-        assert place.hop is not None
-        down = place.id not in self.rows.bound
-        here, there = (place.parent, place) if down else (place.id, self.stage.places[place.parent])
+        assert step.hop is not None and step.link is not None
+        goes_down = step.id not in self.pipeline.bound
+        here, there = (step.parent, step) if goes_down else (step.id, self.stage.steps[step.parent])
         self._reuse(there)
-        link = place.link.name if place.link and place.link.name in self._needed() else ""
-        self.rows.bound += [link] if link else []
-        start, end = self.scope.variable(here), self.scope.variable(there.id)
-        way = arrow(place.hop if down else place.hop.back(), link and self.scope.variable(link), place.depth)
-        pattern = f"({start}){way}{self._arrive(there)}"
-        self.rows.lines.append(f"MATCH {pattern}{self._where(*[f'{end} <> {start}'] * (place.depth != 1))}")
-        if link and place.hop.way != "~":
-            self.rows.multiply(by=link, fixing=here)
+        link = step.link.name if step.link.name in self._needed() else ""
+        if link:
+            self.pipeline.bound.append(link)
+        reached = self._arrive(there)
+        if goes_down:
+            edge = Edge(here, step.hop, reached, link, step.depth, step.is_inclusive)
+        elif link and isinstance(step.link, Path):
+            edge = Edge(reached, step.hop, here, link, step.depth, step.is_inclusive)  # A chain reads from its start.
         else:
-            self.rows.multiply()
+            edge = Edge(here, step.hop.back(), reached, link, step.depth, step.is_inclusive)
+        tests = self._take_tests()
+        if step.depth != 1 and not step.is_inclusive and not step.is_cycle:
+            tests = (Comparison("!=", reached, Reference(here)), *tests)
+        self.pipeline.operators.append(Match(edge, tests))
+        if link and isinstance(step.link, Relationship) and step.hop.way != "~":
+            self.pipeline.multiply(by=link, fixing=here)
+        else:
+            self.pipeline.multiply()
 
-    def _reuse(self, place: Place) -> None:
+    def _reuse(self, step: CheckedStep) -> None:
         """Walking to a node that is already known is a check between two nodes, not an expansion."""
-        for term in self.tests if self.branch == CORE else ():
-            known = [arg for arg in term.args if arg.op == "node" and arg.name in self.rows.bound]
-            if term.op == "==" and place.node in term.args and known:
-                self.rows.lines.append(f"WITH *, {self.emit(known[0])} AS {self.emit(place.node)}")
-                self.tests.remove(term)
-                return
+        for test in self.tests if self.branch == CORE else ():
+            if isinstance(test, Comparison) and test.sign == "==" and step.node in (test.left, test.right):
+                other = test.right if test.left == step.node else test.left
+                if isinstance(other, Node) and other.name in self.pipeline.bound:
+                    self.pipeline.extend(step.id, other)
+                    self.pipeline.bound.remove(step.id)  # It counts as reached once its edge is matched.
+                    self.tests.remove(test)
+                    return
 
-    def _connect(self, place: Place) -> None:
-        assert place.hop is not None and place.link is not None
-        path, start, end = map(self.scope.variable, (place.link.name, place.parent, place.id))
-        self.rows.lines.append(f"WITH * WHERE {start} <> {end}")
-        self.rows.lines.append(f"MATCH {shortest(place.hop, place.depth, path, start, end, self.emit.catalog)}")
-        self.rows.bound.append(place.link.name)
-        self.rows.multiply()
-        # Without the DISTINCT the server would move the test into the search, and then try every longer path.
-        if where := self._where():
-            self.rows.lines.append(f"WITH DISTINCT *{where}")
+    def _connect(self, step: CheckedStep) -> None:
+        assert isinstance(step.link, Path)
+        pipeline = self.pipeline
+        along = tuple(test for test in self.tests if isinstance(test, Along) and test.path == step.link)
+        self.tests = [test for test in self.tests if test not in along]
+        pipeline.filter([Comparison("!=", Reference(step.parent), step.node)])
+        pipeline.operators.append(ShortestPaths(step.link, step.parent, step.id, step.depth, along))
+        pipeline.bound.append(step.link.name)
+        pipeline.multiply()
+        if tests := self._take_tests():
+            # Without the DISTINCT the server would move the test into the search, and then try every longer path.
+            pipeline.operators.append(Project(distinct=True, keeps_all=True))
+            pipeline.filter(tests)
 
-    def _branch_off(self, root: Place) -> None:
+    def _branch_off(self, root: CheckedStep) -> None:
         imports = sorted(self.stage.imports(root.id))
-        inside = sorted(one for one in self._needed() if root.id in self.stage.lineage(self.stage.step_of(one)))
+        inside = sorted(name for name in self._needed() if root.id in self.stage.lineage(self.stage.step_of(name)))
         if not inside:
             return
-        lines = Walk(self.stage, self.emit, Rows(list(imports)), root.id, frozenset(inside)).compile()
-        if len(lines) > 1:
-            body = [*lines, f"RETURN DISTINCT {self.scope.listed(inside)}"]
-            lines = [f"CALL ({self.scope.listed(imports)}) {{", *(indent(line, "  ") for line in body), "}"]
-        self.rows.lines += [f"OPTIONAL {lines[0]}", *lines[1:]]
-        self.rows.bound += inside
-        self.rows.multiply()
+        inner = self.pipeline.nested(imports)
+        Matcher(inner, root.id, inside).lower()
+        match inner.operators:
+            case [Match() as only]:
+                self.pipeline.operators.append(only._replace(optional=True))
+            case operators:
+                body = [*operators, Return(kept(inside), distinct=True)]
+                self.pipeline.operators.append(Subquery(tuple(imports), (body,), optional=True))
+        self.pipeline.bound += inside
+        self.pipeline.multiply()
 
     def _filter(self) -> None:
-        if where := self._where():
-            kept = "*" if self.rows.bound else f"1 AS {self.scope.helper('once')}"
-            self.rows.lines.append(f"WITH {kept}{where}")
+        self.pipeline.filter(self._take_tests())
 
-    def _where(self, *written: str) -> str:
+    def _take_tests(self) -> tuple[Expression, ...]:
         """The conditions that can be tested now. They are then done with."""
-        ready = [term for term in self.tests if self.stage.needs(term) <= set(self.rows.bound)]
-        self.tests = [term for term in self.tests if term not in ready]
-        return f" WHERE {self.emit.all_of(ready, *written)}" if ready or written else ""
+        ready = [test for test in self.tests if self.stage.needs(test) <= set(self.pipeline.bound)]
+        self.tests = [test for test in self.tests if test not in ready]
+        return tuple(map(self.pipeline.resolve, ready))
 
     def _ahead(self) -> set[str]:
         """The variables that the rest of the walk needs."""
-        ends = {end for place in self.hops for end in (place.id, place.parent)}
-        return ends.union(*map(self.stage.needs, self.tests), *(self.stage.imports(one.id) for one in self.optional))
+        ahead = {end for step in self.hops for end in (step.id, step.parent)}
+        for expression in (*self.tests, *(item.value for item in self.lists)):
+            ahead |= self.stage.needs(expression)
+        return ahead.union(*(self.stage.imports(root.id) for root in self.optional))
 
     def _needed(self) -> set[str]:
-        return self._ahead() | self.wanted | (self.totals.needs() if self.totals else set())
+        return self._ahead() | self.wanted | (self.aggregation.needs() if self.aggregation else set())
 
     def _prune(self) -> None:
-        """Rows then grow with the things still needed, and not with the paths to them."""
-        if self.branch and self.stage.places[self.branch].branch == "has":
-            return  # it stops at its first match, and the server is then free to begin at either end
-        if self.totals and self.totals.early(self._ahead()):
+        """Drop what is no longer needed. Rows then grow with the things still wanted, not with the paths to them."""
+        if self.branch and self.stage.steps[self.branch].branch is Branch.HAS:
+            return  # It stops at its first match, and the server is then free to begin at either end.
+        if self.aggregation and self.aggregation.try_early(self._ahead()):
             return
         needed = self._needed()
-        kept = [variable for variable in self.rows.bound if variable in needed]
-        if kept and not self.rows.differ_in(kept):
-            self.rows.project(f"WITH DISTINCT {self.scope.listed(kept)}", kept)
-
-
-def exists(stage: CheckedStage, emit: Emitter, branch: str) -> str:
-    lines = Walk(stage, emit, Rows(sorted(stage.imports(branch))), branch).compile()
-    return f"EXISTS {{ {' '.join(lines)} }}"
+        variables = [variable for variable in self.pipeline.bound if variable in needed]
+        if variables and not self.pipeline.differ_in(variables):
+            self.pipeline.project(kept(variables), variables, distinct=True)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from qa_agent.assistant import Assistant
 from qa_agent.bank.pairs import edge_pairs
 from qa_agent.catalog import ElementType, Hop
-from qa_agent.compiler.emit import name_of
+from qa_agent.catalog.stored import name_of
 from qa_agent.cypher.text import quote
 from qa_agent.errors import QaError
 from qa_agent.index import GraphIndex
+from qa_agent.morphology import plural
 from qa_agent.planners import Past
 from qa_agent.text import fold, name_words, printable, words
-from qa_agent.verbalize.sentences import plural
 
 MOST_TRIED = 12
 SAMPLE_SECONDS = 2

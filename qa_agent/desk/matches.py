@@ -4,68 +4,58 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from qa_agent.catalog import Property
 from qa_agent.compiler import compile_plan
 from qa_agent.graph import Graph
 from qa_agent.plan import Checked
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.terms import Term
+from qa_agent.plan.expressions import Call, Expression, Has, Overall, Type
+from qa_agent.plan.functions import ScalarFunction
+
+_ITSELF = ScalarFunction("itself", {}, "{0}", "{0}")
 
 
 def select(
     graph: Graph, plan: Checked, index: int, stage: CheckedStage, tail: str, given: Mapping[str, Any] | None = None
 ) -> list[list[Any]]:
     """Run the Plan with `stage` in place of the one at `index` and all later ones. `tail` takes up its columns."""
-    query = compile_plan(replace(plan, stages=(*plan.stages[:index], stage)))
-    body, _, last = query.cypher.rpartition("\n")
-    # Sorting would make the server list every match before a limit in the tail could stop it.
-    cypher = body if last.startswith("ORDER BY") and not stage.order else query.cypher
-    return graph.read(f"CALL () {{\n{cypher}\n}}\n{tail}", query.parameters | dict(given or {})).rows
+    query = compile_plan(replace(plan, stages=(*plan.stages[:index], stage)), sort=False)
+    return graph.read(f"CALL () {{\n{query.cypher}\n}}\n{tail}", query.parameters | dict(given or {})).rows
 
 
-def bare(terms: Iterable[Term], prefix: str) -> dict[str, Term]:
+def raw_columns(values: Iterable[Expression], prefix: str) -> dict[str, Expression]:
     """Columns prefix0, prefix1... that hold the nodes, links and paths themselves, and not their names."""
     return {
-        f"{prefix}{at}": Term("defined", "text", (term,), about=Property(prefix, "text"))
-        for at, term in enumerate(terms)
+        f"{prefix}{at}": Call(_ITSELF, (value,), Type("other")) if value.kind in ("node", "edge", "path") else value
+        for at, value in enumerate(values)
     }
-
-
-def showing(stage: CheckedStage, columns: dict[str, Term]) -> CheckedStage:
-    """The stage's matches, before any totals or ranking."""
-    return replace(stage, columns=columns, having=[], order=[], per=[], top=0, apart=[], added=[], likeness=None)
 
 
 def unfolded(stage: CheckedStage) -> CheckedStage:
     """The same matches, with each required `has` branch walked in the open, where its nodes can be seen."""
-    required = [term for term in stage.conditions if term.op == "has" and stage.branch_of(term) == CORE]
+    required = [test for test in stage.conditions if isinstance(test, Has) and stage.branch_of(test) == CORE]
     if not required:
         return stage
-    opened = {term.name: replace(stage.places[term.name], branch="") for term in required}
-    conditions = [term for term in stage.conditions if term not in required]
-    return unfolded(replace(stage, places=stage.places | opened, conditions=conditions))
-
-
-def is_open(stage: CheckedStage, step: str) -> bool:
-    """Whether the step is outside every `has` test."""
-    return all(not branch or stage.places[branch].branch != "has" for branch in stage.branches(step))
+    opened = {test.step: replace(stage.steps[test.step], branch=None) for test in required}
+    conditions = [test for test in stage.conditions if test not in required]
+    return unfolded(replace(stage, steps=stage.steps | opened, conditions=conditions))
 
 
 def narrowed(stage: CheckedStage, steps: Iterable[str]) -> CheckedStage:
-    """The stage cut down to these open steps, with the conditions that need no others."""
-    bound, places = {*stage.earlier, *steps}, {}
-    for step in (step for step in stage.places if step in bound):
-        place = stage.places[step]
-        places[step] = place if place.parent in bound else replace(place, parent="", hop=None, link=None)
-    bound |= {place.link.name for place in places.values() if place.link}
-    tests = [*stage.conditions, *stage.differ]
-    kept = [term for term in tests if is_open(stage, stage.branch_of(term)) and stage.needs(term) <= bound]
-    roots = {part.name for term in kept for part in term.walk() if part.op == "has"}
-    inside = {step: place for step, place in stage.places.items() if roots & set(stage.lineage(step))}
-    kept += [term for term in tests if stage.branch_of(term) in inside]
-    return replace(
-        stage,
-        places=places | inside,
-        conditions=[term for term in stage.conditions if term in kept],
-        differ=[term for term in stage.differ if term in kept],
+    """The stage's matches cut down to these steps, which lie outside every `has`, and the conditions on them alone."""
+    reached = {*stage.earlier, *steps}
+    kept_steps = stage.subtree(reached)
+    bound = reached | {step.link.name for step in kept_steps.values() if step.link}
+    bound |= {overall.name for overall in stage.find(Overall)}
+    tests = stage.match_conditions()
+    kept = [test for test in tests if not stage.is_inside_has(stage.branch_of(test)) and stage.needs(test) <= bound]
+    roots = {has.step for test in kept for has in test.find(Has)}
+    inside = {name: step for name, step in stage.steps.items() if roots & set(stage.lineage(name))}
+    kept += [test for test in tests if stage.branch_of(test) in inside]
+    return CheckedStage(
+        kept_steps | inside,
+        stage.earlier,
+        conditions=[test for test in stage.conditions if test in kept],
+        differ=[test for test in stage.differ if test in kept],
+        implied=[test for test in stage.implied if test in kept],
+        subqueries=stage.subqueries,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from qa_agent.catalog import Catalog, ElementType
-from qa_agent.compiler.emit import name_of, value_of
+from qa_agent.catalog.stored import name_of, value_of
 from qa_agent.cypher.text import quote
 from qa_agent.desk.cells import cell_text
 from qa_agent.graph import Graph

@@ -9,14 +9,15 @@ from qa_agent.assistant import Assistant
 from qa_agent.catalog import Catalog
 from qa_agent.catalog.describe import describe_property
 from qa_agent.cypher.text import literal
-from qa_agent.desk.matches import bare, is_open, select, showing, unfolded
+from qa_agent.desk.matches import raw_columns, select, unfolded
 from qa_agent.desk.nodes import Described, describe
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
 from qa_agent.graph import Graph
 from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CheckedStage
-from qa_agent.plan.terms import Term
+from qa_agent.plan.expressions import Expression, Node
+from qa_agent.plan.grouping import keys_for
 
 MOST_NODES = 120
 MOST_LINKS = 400
@@ -133,34 +134,39 @@ def _of_stage(
     """The matches behind the stage's rows, and the earlier nodes in them. `used` is the same from the next stage."""
     whole = plan.stages[index]
     keys = _keys(whole)
-    parts = (f"elementId(key{at})" if term.op == "node" else f"key{at}" for at, term in enumerate(keys))
+    parts = (f"elementId(key{at})" if isinstance(term, Node) else f"key{at}" for at, term in enumerate(keys))
     key = f"[{', '.join(f'coalesce({part}, false)' for part in parts)}]"
     later = [f"elementId(key{keys.index(whole.columns[name])}) IN {literal(ids)}" for name, ids in used.items()]
     tail = f"WITH * WHERE {' AND '.join(later) or 'true'} RETURN {key} LIMIT {MOST_MATCHES}"
     rows = [
-        row[0] for row in select(graph, plan, index, replace(whole, columns=bare(keys, "key") | whole.columns), tail)
+        row[0]
+        for row in select(graph, plan, index, replace(whole, columns=raw_columns(keys, "key") | whole.columns), tail)
     ]
 
     stage = unfolded(whole)
-    places = [place for place in stage.places.values() if is_open(stage, place.id)]
-    earlier = {name: term for name, term in stage.earlier.items() if term.op == "node"}
+    places = [place for place in stage.steps.values() if not stage.is_inside_has(place.id)]
+    earlier = {name: term for name, term in stage.earlier.items() if isinstance(term, Node)}
     steps = earlier | {place.id: place.node for place in places}
     if not steps:
         return [], {}
-    walked = [place for place in places if place.link]
+    walked = [place for place in places if place.link and (place.connects or place.depth == 1)]
     links = [
         f"[r IN coalesce(relationships(link{at}), []) | {_LINK.format('r')}]"
         if place.connects
         else f"[{_LINK.format(f'link{at}')}]"
         for at, place in enumerate(walked)
     ]
-    columns = bare(keys, "key") | bare(steps.values(), "node") | bare((one.link for one in walked if one.link), "link")
+    columns = (
+        raw_columns(keys, "key")
+        | raw_columns(steps.values(), "node")
+        | raw_columns((one.link for one in walked if one.link), "link")
+    )
     ids_ = ", ".join(f"elementId(node{at})" for at in range(len(steps)))
     tail = f"""
         WITH * WHERE {key} IN $kept_rows
         RETURN {key} AS answer_row, [{ids_}] AS node_ids, {" + ".join(links) or "[]"} AS links
         LIMIT {MOST_MATCHES + 1}"""
-    found = select(graph, plan, index, showing(stage, columns), tail, {"kept_rows": rows})
+    found = select(graph, plan, index, stage.ungrouped(columns), tail, {"kept_rows": rows})
 
     rank = {repr(row): at for at, row in enumerate(rows)}
     turns: Counter[str] = Counter()
@@ -168,7 +174,7 @@ def _of_stage(
     for row, ids, stored in sorted(found, key=lambda one: (rank.get(repr(one[0]), 0), repr(one[1]))):
         at = {step: id_ for step, id_ in zip(steps, ids, strict=True) if id_}
         drawn = [Link(*link) for link in stored if link[1]]
-        for place in (one for one in places if one.hop and not one.link and one.id in at):
+        for place in (one for one in places if one.hop and one not in walked and one.id in at):
             assert place.hop is not None
             ends = (place.id, place.parent) if place.hop.way == "<" else (place.parent, place.id)
             drawn.append(Link(at[ends[0]], f"{'|'.join(place.hop.types)}…", at[ends[1]], "reached"))
@@ -180,20 +186,14 @@ def _of_stage(
     return matches, {name: sorted({at[name] for at in bindings if name in at}) for name in earlier}
 
 
-def _names_one(stage: CheckedStage, step: str, node: Term) -> Iterator[bool]:
+def _names_one(stage: CheckedStage, step: str, node: Node) -> Iterator[bool]:
     for one in stage.mentions_of(step):
         yield one.count == 1 or bool(node.owner and node.owner.is_named_by(set(one.properties)))
 
 
-def _keys(stage: CheckedStage) -> list[Term]:
+def _keys(stage: CheckedStage) -> list[Expression]:
     """What tells one of the stage's rows from another."""
-    keys = []
-    for term in (term for term in stage.columns.values() if not term.aggregates()):
-        thing = term.args[0] if term.op == "property" else None
-        names = thing and thing.op == "node" and thing.owner and thing.owner.is_named_by({term.about.name})
-        keys.append(thing if thing and names else term)
-    nodes = {term.name for term in keys if term.op == "node"}
-    return [term for term in dict.fromkeys(keys) if term.op == "node" or not stage.needs(term) <= nodes]
+    return keys_for(stage, (column for column in stage.columns.values() if column.is_per_match()))
 
 
 def _returned(value: Any) -> _Match:

@@ -13,6 +13,7 @@ from qa_agent.execution.selection import Selection
 from qa_agent.graph import QueryError, QueryTimeout, Rows
 from qa_agent.linking import Linked
 from qa_agent.plan import Mention, check
+from qa_agent.plan.expressions import Node, PropertyValue
 from qa_agent.planners import Candidate, Proposal, Source
 from qa_agent.planners.keywords import search_hint
 from qa_agent.verbalize import verbalize
@@ -112,7 +113,7 @@ def _with_result(answer: Answer, result: Result, runner: Runner, linked: Linked 
     answer = replace(
         answer,
         reading=verbalize(plan),
-        definitions={term.about.name: term.about.formula for term in plan.terms() if term.op == "defined"},
+        definitions=plan.formulas(),
         cypher=result.query.cypher,
         parameters=result.query.parameters,
         kinds=_column_kinds(result),
@@ -145,11 +146,12 @@ def _thing_in(result: Result, row: list[object]) -> Mention | None:
     """What a row is about, so that a follow-up can say "the second one"."""
     stage = result.plan.stages[-1]
     for name in sorted(stage.columns, key=lambda name: name in stage.apart):
-        term, cells = stage.columns[name], zip(result.query.sources, row, strict=True)
-        owner = term.owner if term.op == "node" else term.args[0].owner if term.op == "property" else None
-        if owner and not owner.is_type and not term.is_list:
-            own = [(shown, cell) for (source, shown), cell in cells if source == name and (shown or term.about)]
-            return _pointer(owner, {shown or term.about.name: cell for shown, cell in own})
+        cells = {shown: cell for (source, shown), cell in zip(result.query.sources, row, strict=True) if source == name}
+        match stage.columns[name]:
+            case Node(_, label):
+                return _pointer(label, {shown: cell for shown, cell in cells.items() if shown})
+            case PropertyValue(Node(_, label), stored) if not stored.is_list:
+                return _pointer(label, dict.fromkeys([stored.name], cells.get("")))
     return None
 
 

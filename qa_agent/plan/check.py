@@ -3,20 +3,55 @@
 import re
 
 from qa_agent.catalog import Catalog
-from qa_agent.plan.checked import Checked, CheckedStage
-from qa_agent.plan.defaults import DEFAULTS
+from qa_agent.plan import defaults, functions, rules, windows
+from qa_agent.plan.checked import Branch, Checked, CheckedStage, CheckedStep
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Call,
+    Chain,
+    Column,
+    Each,
+    Expansion,
+    Expression,
+    Formula,
+    Has,
+    Item,
+    Node,
+    Overall,
+    PathCost,
+    PropertyValue,
+    Variable,
+    Window,
+    conjuncts,
+)
+from qa_agent.plan.mirrors import mirrors_differ
 from qa_agent.plan.model import Plan, PlanError, Stage
-from qa_agent.plan.operations import condition, ordered
-from qa_agent.plan.parser import Reader
-from qa_agent.plan.rules import RULES
-from qa_agent.plan.steps import place_step
-from qa_agent.plan.terms import Term, conjuncts
+from qa_agent.plan.operations import require_order, require_test
+from qa_agent.plan.parser import PERIOD_CHANGE, ExpressionParser, either_period, period_columns
+from qa_agent.plan.steps import check_step
+from qa_agent.plan.zeros import percent_keeps_its_whole, zeros_count
 from qa_agent.text import name_words, unused
 
-MAX_STAGES = 3
+MAX_STAGES = 5
 MAX_STEPS = 24
 MAX_EXPRESSIONS = 60
-_NAMED = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)(.*)", re.DOTALL)
+_ALIASED = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)(.*)", re.DOTALL)
+_NAMES: dict[type, str] = {Chain: "chain", PathCost: "cost", Overall: "overall"}
+
+# Each makes one rule of docs/plan.md explicit in the checked stage. The order matters.
+DEFAULTS = (
+    defaults.lone_test_is_one_answer,
+    defaults.cycles_return,
+    windows.named_row_is_compared_with_all,
+    defaults.namesakes_stay_apart,
+    percent_keeps_its_whole,
+    zeros_count,
+    mirrors_differ,
+    windows.sequences_follow_the_periods,
+    defaults.each_thing_has_a_row,
+    defaults.lone_value_is_present,
+    defaults.likeness_is_explained,
+)
 
 
 def check(plan: Plan, catalog: Catalog) -> Checked:
@@ -28,83 +63,176 @@ def check(plan: Plan, catalog: Catalog) -> Checked:
     stages: list[CheckedStage] = []
     for number, stage in enumerate(plan.stages, 1):
         earlier = _handed_on(stages[-1], stage) if stages else {}
-        checked = _stage(stage, Reader(catalog, earlier, plan.mentions))
-        for default in DEFAULTS:
-            default(checked, number == len(plan.stages))
-        for rule in RULES:
-            rule(checked)
+        checked = _read_stage(stage, earlier, ExpressionParser(catalog, dict(earlier), plan.mentions))
+        _complete(checked, is_last=number == len(plan.stages))
         stages.append(checked)
     return Checked(plan, tuple(stages), catalog)
 
 
 def split_column(text: str) -> tuple[str, str]:
     """A column's name, if it has one, and its expression."""
-    found = _NAMED.fullmatch(text)
+    found = _ALIASED.fullmatch(text)
     return (found[1], found[2].strip()) if found else ("", text.strip())
 
 
-def _handed_on(stage: CheckedStage, following: Stage) -> dict[str, Term]:
+def _complete(stage: CheckedStage, is_last: bool) -> None:
+    for overall in stage.find(Overall):
+        stage.subqueries[overall] = _subquery(stage, overall)
+    for default in DEFAULTS:
+        default(stage, is_last)
+    for rule in rules.RULES:
+        rule(stage)
+
+
+def _handed_on(stage: CheckedStage, following: Stage) -> dict[str, Variable]:
     """A stage's columns as the next one sees them. A column that the Plan did not ask for yields its name to a step."""
     yielded = set(stage.added) & {step.id for step in following.steps}
-    return {name: _as_earlier(name, term) for name, term in stage.columns.items() if name not in yielded}
+    return {name: _as_variable(name, column) for name, column in stage.columns.items() if name not in yielded}
 
 
-def _as_earlier(name: str, term: Term) -> Term:
-    if term.kind == "node" and not term.is_list:
-        return Term("node", "node", name=name, owner=term.owner)
-    return Term("earlier", term.kind, name=name, about=term, owner=term.owner, is_list=term.is_list)
+def _as_variable(name: str, column: Expression) -> Variable:
+    if column.kind == "node" and column.owner and not column.is_list:
+        return Node(name, column.owner, next((node.any_of for node in column.find(Node)), ()))
+    return Column(name, column)
 
 
-def _stage(stage: Stage, reader: Reader) -> CheckedStage:
-    if len(stage.steps) > MAX_STEPS or len(stage.where + stage.show + stage.order + stage.per) > MAX_EXPRESSIONS:
+def _read_stage(stage: Stage, earlier: dict[str, Variable], parser: ExpressionParser) -> CheckedStage:
+    if len(stage.steps) > MAX_STEPS or len(stage.expressions) > MAX_EXPRESSIONS:
         raise PlanError(f"A stage has at most {MAX_STEPS} steps and {MAX_EXPRESSIONS} conditions and columns.")
-    if not stage.show or not 0 <= stage.top < 2**31 or not (stage.steps or reader.names):
+    if not stage.show or not 0 <= stage.top < 2**31 or not (stage.steps or earlier):
         raise PlanError("A stage needs a step to start from, something to show, and a top of 0 or more.")
-    checked = CheckedStage({}, dict(reader.names), top=stage.top)
-    for step in stage.steps:
-        checked.places[step.id] = place_step(step, reader)
+    checked = CheckedStage({step.id: check_step(step, parser) for step in stage.steps}, earlier, top=stage.top)
     for text in stage.show:
-        _column(checked, reader, text)
+        _add_column(checked, parser, text)
     for text in stage.where:
-        for term in conjuncts(condition(reader.read(text))):
-            (checked.having if term.aggregates() else checked.conditions).append(term)
-    for text in stage.order:
-        descends = text.strip().startswith("-")
-        checked.order.append((_column(checked, reader, text.strip().removeprefix("-"), reuse=True), descends))
-        ordered(checked.columns[checked.order[-1][0]])
-    checked.per = [_column(checked, reader, text, reuse=True) for text in stage.per]
-    for term in checked.terms():
-        if term.op == "has":
-            if term.name not in checked.places:
-                raise PlanError(f"has({term.name}) needs a step of this stage.")
-            checked.places[term.name].branch = "has"
+        for condition in conjuncts(require_test(parser.read(text))):
+            _conditions_like(condition, checked).append(condition)
+    for text in map(str.strip, stage.order):
+        name = _add_column(checked, parser, text.removeprefix("-"), reuse=True)
+        require_order(checked.columns[name])
+        checked.order.append((name, text.startswith("-")))
+    checked.per = [_add_column(checked, parser, text, reuse=True) for text in stage.per]
+    for test in checked.find(Has):
+        if test.step not in checked.steps:
+            raise PlanError(f"has({test.step}) needs a step of this stage.")
+        checked.steps[test.step].branch = Branch.HAS
+    defaults.lists_group_by_item(checked, parser)
+    _keep_to_the_compared_periods(checked)
     return checked
 
 
-def _column(stage: CheckedStage, reader: Reader, text: str, reuse: bool = False) -> str:
+def _conditions_like(condition: Expression, stage: CheckedStage) -> list[Expression]:
+    """The stage's list for conditions that apply at the same point as this one."""
+    if condition.find(Window):
+        return stage.window_conditions
+    if condition.aggregates():
+        return stage.having
+    return stage.each_conditions if condition.find(Each) else stage.conditions
+
+
+def _add_column(stage: CheckedStage, parser: ExpressionParser, text: str, reuse: bool = False) -> str:
     """Add a column and return its name. What is only ordered by is shown too, so that the order can be seen."""
-    name, expression = split_column(text)
-    term = reader.read(expression)
-    if term.kind in ("edge", "path", "null"):
-        raise PlanError(f"{expression} cannot be a column. Show a step or a property.")
-    for known, other in stage.columns.items():
-        if other == term and (reuse or not name):
-            return known
-    others = {known for known, other in reader.names.items() if other != term}
-    name = name or unused(_name_for(term), {*stage.columns, *others}, "_")
-    if name in stage.columns or (name in others and stage.step_of(name) in stage.places):
+    alias, source = split_column(text)
+    column = parser.read(source)
+    if column.kind in ("edge", "path", "null"):
+        raise PlanError(f"{source} cannot be a column. Show a step or a property.")
+    if (reuse or not alias) and (name := stage.column_of(column)):
+        return name
+    if isinstance(column, Expansion) and column.function is PERIOD_CHANGE:
+        for name, part in period_columns(column).items():
+            _name_column(stage, parser, part, alias if part is column else "", name)
+        return stage.column_of(column)
+    if isinstance(column, Window) and not stage.column_of(column.value):
+        _name_column(stage, parser, column.value, "", _default_name(column.value), taken={alias})
+    return _name_column(stage, parser, column, alias, _default_name(column))
+
+
+def _name_column(
+    stage: CheckedStage,
+    parser: ExpressionParser,
+    column: Expression,
+    alias: str,
+    default: str,
+    taken: set[str] | None = None,
+) -> str:
+    others = {name for name, other in parser.names.items() if other != column}
+    name = alias or unused(default, {*stage.columns, *others, *(taken or ())}, "_")
+    if name in stage.columns or (name in others and stage.step_of(name) in stage.steps):
         raise PlanError(f"The name {name} is used twice.")
-    stage.columns[name] = reader.names[name] = term
+    stage.columns[name] = parser.names[name] = column
+    if alias:
+        stage.aliases.add(alias)
     return name
 
 
-def _name_for(term: Term) -> str:
-    if term.op in ("node", "earlier"):
-        return term.name
-    if term.op in ("property", "defined"):
-        return str(term.about.name)
-    if term.op in ("sum", "avg", "min", "max", "median") and term.args[0].op in ("property", "defined"):
-        return "_".join([term.op, *name_words(term.args[0].about.name)])
-    if term.kind == "boolean":
-        return "answer"
-    return term.op if term.op.isalpha() and term.op != "if" else "value"
+def _default_name(column: Expression) -> str:
+    match column:
+        case Node(name) | Column(name):
+            return name
+        case PropertyValue(stored=prop) | Formula(definition=prop):
+            return prop.name
+        case Item(value=inner) | Each(value=inner):
+            return _default_name(inner)
+        case Aggregate(function, PropertyValue(stored=prop) | Formula(definition=prop)) if function not in (
+            functions.COUNT,
+            functions.LIST,
+        ):
+            return "_".join([function.name, *name_words(prop.name)])
+        case _ if column.kind == "boolean":
+            return "answer"
+        case Aggregate(function) | Call(function) | Window(function) | Expansion(function):
+            return function.name
+    return _NAMES.get(type(column), "value")
+
+
+def _keep_to_the_compared_periods(stage: CheckedStage) -> None:
+    """Where every figure belongs to a `versus`, a match outside its periods can add nothing but a row of zeros."""
+    changes = [part for part in stage.find(Expansion) if part.function is PERIOD_CHANGE]
+    compared = {aggregate for change in changes for aggregate in change.aggregates()}
+    periods = dict.fromkeys(map(either_period, changes))
+    if len(periods) == 1 and compared >= set(stage.aggregates()) and not stage.find(Each):
+        stage.implied.extend(periods)
+
+
+def _subquery(stage: CheckedStage, overall: Overall) -> CheckedStage:
+    """The stage that works out an `overall`: only the steps that it needs, and for `every` their conditions."""
+    variables = [part for part in overall.value.walk_deep() if isinstance(part, Variable)]
+    if any(isinstance(variable, Column) for variable in variables):
+        raise PlanError("overall() cannot read the stage before. Write overall(avg(each(c, count(o)))) in one stage.")
+    conditions = []
+    if overall.side_of:
+        kept = _side_of(stage, overall.side_of.name)
+        conditions = [test for test in stage.conditions if stage.ends_of(stage.needs(test)) <= kept]
+        conditions = [test for test in conditions if stage.ends_of(stage.needs(test))]
+    else:
+        kept = stage.span(stage.ends_of(variable.name for variable in variables))
+    earlier = {
+        name: CheckedStep(node) for name, node in stage.earlier.items() if name in kept and isinstance(node, Node)
+    }
+    subquery = CheckedStage(earlier | stage.subtree(kept), {}, {overall.name: overall.value}, conditions=conditions)
+    for step in subquery.steps.values():
+        if step.branch is Branch.HAS and not overall.side_of:
+            step.branch = None
+    _complete(subquery, is_last=False)
+    subquery.columns = {overall.name: overall.value}  # Namesakes are taken together, for there must be one row.
+    return subquery
+
+
+def _side_of(stage: CheckedStage, step: str) -> set[str]:
+    """The step, and those that it reaches without going toward what the stage groups by."""
+    keys = [*stage.columns.values(), *(key for each in stage.find(Each) for key in each.keys)]
+    grouped = stage.ends_of(
+        part.name for key in keys for part in key.outside_aggregates() if isinstance(part, Variable)
+    )
+    toward = stage.span({step, *grouped}) - {step}
+    side = {name for name in stage.steps if not stage.span({step, name}) & toward}
+    side = {name for name in side if stage.lineage(name)[-1] == stage.lineage(step)[-1]}
+    neighbours = [name for name in toward if len(stage.span({step, name})) == 2]
+    if step in grouped or step not in stage.steps or len(neighbours) != 1:
+        raise PlanError(f"every({step}) needs a group that lies on one side of {step}. Show the thing that must pass.")
+    for test in stage.conditions:
+        read = stage.ends_of(stage.needs(test))
+        on_a_link = any(stage.step_of(name) != name for name in test.variables())
+        if read & side and not on_a_link and (read - side or stage.needs(test) - set(stage.steps)):
+            raise PlanError(f"With every({step}), a condition on {step}'s side cannot read anything else.")
+    return side

@@ -1,56 +1,113 @@
 """What a stage's rows are grouped by, and what each of its aggregates counts once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from qa_agent.plan import functions
 from qa_agent.plan.checked import CheckedStage
-from qa_agent.plan.terms import AGGREGATES, THINGS, Term
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Call,
+    Chain,
+    Column,
+    Conditional,
+    Each,
+    Element,
+    Expression,
+    Formula,
+    Has,
+    IsMention,
+    Literal,
+    Node,
+    Overall,
+    OverPath,
+    PropertyValue,
+    SharedNeighbours,
+    Variable,
+    Window,
+)
 
-_WHOLE = (*THINGS, "property", "defined", "earlier", "has", "is", "hops", "chain", "similar")
 
-
-def group_of(stage: CheckedStage) -> list[Term]:
+def group_of(stage: CheckedStage) -> list[Expression]:
     """A node groups by identity and a property by value, but a naming property means its node."""
-    plain = [term for term in stage.columns.values() if not term.aggregates()]
-    plain += [part for term in (*stage.columns.values(), *stage.having) if term.aggregates() for part in _beside(term)]
-    nodes = [term for term in plain if term.op == "node"]
-    nodes += [arg for term in plain if term.op == "shared" for arg in term.args]
-    shown: dict[Term, set[str]] = {}
-    for term in plain:
-        if term.op == "property" and term.args[0].op == "node":
-            shown.setdefault(term.args[0], set()).add(term.about.name)
-    nodes += [node for node, names in shown.items() if node.owner and node.owner.is_named_by(names)]
-    fixed = {node.name for node in nodes}
-    keys = list(dict.fromkeys([*nodes, *(term for term in plain if not stage.needs(term) <= fixed)]))
-    return keys if keys or stage.totals() else plain[:1]
+    values = [column for column in stage.columns.values() if column.is_per_match() and not column.find(Overall)]
+    for output in stage.outputs():
+        if output not in values:
+            values += _beside_aggregates(output, stage)
+    keys = keys_for(stage, values)
+    return keys if keys or stage.aggregates() else values[:1]
 
 
-def _beside(term: Term) -> Iterator[Term]:
+def keys_for(stage: CheckedStage, values: Iterable[Expression]) -> list[Expression]:
+    """The fewest keys that group the matches as these values do: the things, and the values that they do not fix."""
+    values = list(values)
+    things: list[Expression] = [value for value in values if isinstance(value, Element)]
+    things += [node for value in values if isinstance(value, SharedNeighbours) for node in value.nodes]
+    shown: dict[Node, set[str]] = {}
+    for value in values:
+        if isinstance(value, PropertyValue) and isinstance(value.thing, Node):
+            shown.setdefault(value.thing, set()).add(value.stored.name)
+    things += [node for node, names in shown.items() if node.element_type.is_named_by(names)]
+    fixed = {name for thing in things for name in thing.variables()}
+    return list(dict.fromkeys([*things, *(value for value in values if not stage.needs(value) <= fixed)]))
+
+
+def partition_of(stage: CheckedStage, each: Each) -> list[Expression]:
+    """An `each` is worked out within the row's group, where the stage has aggregates of its own to group."""
+    counted = {aggregate.subject for aggregate in each.value.aggregates()}
+    group = [key for key in group_of(stage) if not key.find(Each) and key not in counted] if stage.aggregates() else []
+    beside = _beside_aggregates(each.value, stage)
+    return keys_for(stage, [*each.keys, *group, *beside])
+
+
+def _beside_aggregates(expression: Expression, stage: CheckedStage) -> Iterator[Expression]:
     """The values that stand beside an aggregate, as the mean does in `count(o) > mean`."""
-    if term.op in _WHOLE:
-        yield term
-    elif term.op not in AGGREGATES:
-        for arg in term.args:
-            yield from _beside(arg)
+    if isinstance(expression, Aggregate | Overall):
+        return
+    is_key = _is_indivisible(expression) or stage.column_of(expression)
+    if is_key and expression.is_per_match() and not expression.contains(Overall):
+        yield expression
+        return
+    if isinstance(expression, Window):
+        if expression.value.is_per_match():
+            yield from expression.value.find(Element)  # Two things with the same value are two rows.
+        for key in (expression.order, *expression.within):
+            if key and key.is_per_match() and not key.find(Overall):
+                yield key
+    for child in _operands(expression):
+        yield from _beside_aggregates(child, stage)
 
 
-def counts_repeats(total: Term) -> bool:
-    """Whether seeing a thing twice would change the result."""
-    subject = total.args[0]
-    if total.op != "count":
-        return total.op in ("sum", "avg", "median")
-    if subject.op == "earlier" or (subject.kind == "boolean" and not subject.is_list):
+def _operands(expression: Expression) -> list[Expression]:
+    """Its children, without a window's keys that are in the group as wholes."""
+    if not isinstance(expression, Window):
+        return expression.children()
+    keys = [key for key in (expression.order, *expression.within) if key]
+    return [expression.value, *(key for key in keys if not key.is_per_match() or key.find(Overall))]
+
+
+def _is_indivisible(value: Expression) -> bool:
+    if isinstance(value, Call):
+        return value.function in (functions.HOPS, functions.SIMILAR)
+    return isinstance(value, Variable | PropertyValue | Formula | Has | IsMention | Chain | OverPath)
+
+
+def counts_repeats(aggregate: Aggregate) -> bool:
+    """Whether seeing a thing twice would change the result. A count of things or of different values is safe."""
+    subject = aggregate.subject
+    if aggregate.function is not functions.COUNT:
+        return aggregate.function.counts_repeats
+    if isinstance(subject, Column | Each) or (subject.kind == "boolean" and not subject.is_list):
         return True
-    return subject.op == "if" and subject.args[1].op == "literal"
+    return isinstance(subject, Conditional) and isinstance(subject.then, Literal)
 
 
-def counts_rows(total: Term) -> bool:
+def counts_rows(aggregate: Aggregate) -> bool:
     """Whether it must see each row of the stage before once."""
-    return counts_repeats(total) and any(part.op == "earlier" for part in total.walk())
+    return counts_repeats(aggregate) and bool(aggregate.subject.find(Column))
 
 
-def named_node(term: Term) -> Term | None:
-    """The node that the term names, if it is a naming property."""
-    if term.op != "property":
-        return None
-    thing = term.args[0]
-    return thing if thing.op == "node" and thing.owner and thing.owner.is_named_by({term.about.name}) else None
+def identity_of(value: Expression) -> Expression:
+    """The node that a naming property stands for, and otherwise the value itself."""
+    if isinstance(value, PropertyValue) and isinstance(value.thing, Node):
+        return value.thing if value.thing.element_type.is_named_by({value.stored.name}) else value
+    return value

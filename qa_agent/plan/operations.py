@@ -1,235 +1,277 @@
-"""The operators and functions of a Plan, and the kinds that each accepts.
+"""The type check of operators and calls.
 
 Cypher answers a comparison of unlike kinds with null, which reads as "nothing found". So each is converted or refused.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime, time
 
-from qa_agent.catalog import NUMBERS, TIMES, Property
-from qa_agent.catalog.formats import UNCLEAR_DATE
+from qa_agent.catalog import NUMBERS, TIMES
 from qa_agent.morphology import indefinite
+from qa_agent.plan import functions
+from qa_agent.plan.expressions import (
+    Aggregate,
+    AnyItem,
+    Arithmetic,
+    Call,
+    Column,
+    Comparison,
+    Conditional,
+    CurrentItem,
+    During,
+    Element,
+    Expression,
+    Formula,
+    Has,
+    IsMissing,
+    Item,
+    Literal,
+    Not,
+    Path,
+    PropertyValue,
+    Type,
+    Variable,
+    literal,
+)
+from qa_agent.plan.functions import FUNCTIONS, AggregateFunction, Function, ScalarFunction
 from qa_agent.plan.model import PlanError
 from qa_agent.plan.periods import bounds
-from qa_agent.plan.terms import TOTALS, VARIABLES, Term, literal, test
 
-SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
-DATE_PARTS = ("year", "quarter", "month", "day", "weekday", "hour", "date")
-FUNCTIONS = (*TOTALS, *DATE_PARTS, *SECONDS, "has", "contains", "starts", "ends", "size", "abs", "round", "similar")
+FLIPPED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _EQUALITY = ("==", "!=")
 _NUMBER = re.compile(r"-?\d{1,17}(\.\d+)?", re.ASCII)
-FLIPPED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 
 
-def condition(term: Term) -> Term:
-    if term.kind != "boolean" or term.is_list:
-        raise PlanError(f"A condition must be true or false, not {_described(term)}.")
-    return term
+def require_test(expression: Expression) -> Expression:
+    if expression.type != Type("boolean"):
+        raise PlanError(f"A condition must be true or false, not {describe(expression)}.")
+    return expression
 
 
-def ordered(term: Term) -> Term:
+def require_order(expression: Expression) -> Expression:
     """Refuse a value whose order would mean nothing."""
-    if _is_unclear_date(term):
-        raise PlanError(
-            f"{_described(term)} holds dates that could be read day first or month first, or that are written in "
-            "several ways, so it cannot be compared or ranked."
-        )
-    if term.kind in ("point", "other", "path"):
-        raise PlanError(f"Cannot rank or compare by size {_described(term)}.")
-    return term
+    for source in _sources(expression):
+        if source.stored.unordered:
+            raise PlanError(f"{describe(source)} {source.stored.unordered}, so it cannot be compared or ranked.")
+    if expression.kind in ("point", "other", "path", "vector"):
+        raise PlanError(f"Cannot rank or compare by size {describe(expression)}.")
+    return expression
 
 
-def _is_unclear_date(term: Term) -> bool:
-    if term.op == "property":
-        return bool(term.about.stored == UNCLEAR_DATE)
-    sources = {"earlier": (term.about,), "if": term.args[1:], "defined": term.args[:1]}.get(term.op, ())
-    return any(map(_is_unclear_date, sources))
+def may_differ_in_case(expression: Expression) -> bool:
+    """Whether it is text that is stored in several spellings, such as Closed and closed."""
+    return expression.kind == "text" and any(source.stored.mixed_case for source in _sources(expression))
 
 
-def compare(sign: str, left: Term, right: Term) -> Term:
-    if left.op == "literal" and right.op != "literal":
+def _sources(expression: Expression) -> list[PropertyValue]:
+    """The properties whose values the expression hands on unchanged."""
+    match expression:
+        case PropertyValue():
+            return [expression]
+        case Column(source=inner) | Formula(body=inner) | Item(value=inner):
+            return _sources(inner)
+        case Conditional(then=then, otherwise=otherwise):
+            return _sources(then) + _sources(otherwise)
+    return []
+
+
+def folded(text: Expression) -> Call:
+    return Call(functions.FOLDED, (text,), Type("text"))
+
+
+def compare(sign: str, left: Expression, right: Expression) -> Expression:
+    if isinstance(left, Literal) and not isinstance(right, Literal):
         sign, left, right = FLIPPED[sign], right, left
     if right.kind == "null":
         if left.kind in ("node", "edge", "path") or sign not in _EQUALITY:
             raise PlanError("Only a value can be None. For a missing link write `not has(step)`.")
-        return test("missing" if sign == "==" else "present", left)
-    if sign not in _EQUALITY or (right.op == "literal" and bounds(str(right.about))):
-        left, right = ordered(left), ordered(right)
+        return IsMissing(left, negated=sign == "!=")
+    if sign not in _EQUALITY or (isinstance(right, Literal) and bounds(str(right.value))):
+        left, right = require_order(left), require_order(right)
     if left.is_list and not right.is_list:
-        inner = compare("==" if sign == "!=" else sign, Term("item", left.kind), right)
-        return test("not", test("any", left, inner)) if sign == "!=" else test("any", left, inner)
-    if right.op == "literal":
-        return _with_literal(sign, left, right)
+        test = AnyItem(left, compare("==" if sign == "!=" else sign, CurrentItem(Type(left.kind)), right))
+        return Not(test) if sign == "!=" else test
+    if isinstance(right, Literal):
+        return _compare_with_literal(sign, left, right)
     kinds = {left.kind, right.kind}
     if not right.is_list:
         if kinds == set(TIMES):
-            return test(sign, call("date", [left]), call("date", [right]))
+            return Comparison(sign, call("date", left), call("date", right))
         if kinds == {"duration"}:
-            return test(sign, call("seconds", [left]), call("seconds", [right]))
+            return Comparison(sign, call("seconds", left), call("seconds", right))
         if kinds == {"time"}:
-            return test(sign, Term("clock", "time", (left,)), Term("clock", "time", (right,)))
+            return Comparison(sign, _clock(left), _clock(right))
+        if kinds == {"text"} and sign in _EQUALITY and (may_differ_in_case(left) or may_differ_in_case(right)):
+            return Comparison(sign, folded(left), folded(right))
     if (len(kinds) == 1 or kinds <= set(NUMBERS)) and left.is_list == right.is_list:
-        return test(sign, left, right)
-    raise PlanError(f"Cannot compare {_described(left)} with {_described(right)}.")
+        return Comparison(sign, left, right)
+    raise PlanError(f"Cannot compare {describe(left)} with {describe(right)}.")
 
 
-def _with_literal(sign: str, left: Term, right: Term) -> Term:
-    value = right.about
-    match _broad_kind(left), _broad_kind(right):
+def _clock(moment: Expression) -> Call:
+    return Call(functions.LOCAL_TIME, (moment,), Type("time"))
+
+
+def _compare_with_literal(sign: str, left: Expression, right: Literal) -> Expression:
+    value = right.value
+    match broad_kind(left), broad_kind(right):
         case "date" | "datetime", "text" | "number":
-            return _with_date(sign, left, str(value))
+            return _compare_with_date(sign, left, str(value))
         case "number", "text" if _NUMBER.fullmatch(value.strip()):
-            return test(sign, left, literal(float(value) if "." in value else int(value)))
+            return Comparison(sign, left, literal(float(value) if "." in value else int(value)))
         case "text", "number" if sign in _EQUALITY:
-            return test(sign, left, literal(str(value)))
+            return Comparison(sign, left, literal(str(value)))
         case "text", "number":
-            return test(sign, Term("number", "float", (left,)), right)
+            return Comparison(sign, Call(functions.AS_NUMBER, (left,), Type("float")), right)
         case "text", "text" if sign in _EQUALITY:
-            return _with_text(sign, left, right)
+            if _is_only_spelling(left, value):
+                return Comparison(sign, left, right)
+            return Comparison(sign, folded(left), folded(right))
         case "time", "text":
             with suppress(ValueError):
                 clock = time.fromisoformat(value).replace(tzinfo=None)
-                return test(sign, Term("clock", "time", (left,)), literal(clock.isoformat(), "time"))
-        case one, other if one == other:
-            return test(sign, left, right)
-    raise PlanError(f"Cannot compare {_described(left)} with {value!r}.")
+                return Comparison(sign, _clock(left), literal(clock.isoformat(), "time"))
+        case left_kind, right_kind if left_kind == right_kind:
+            return Comparison(sign, left, right)
+    raise PlanError(f"Cannot compare {describe(left)} with {value!r}.")
 
 
-def _with_text(sign: str, left: Term, right: Term) -> Term:
-    """Text is equal whatever its case and outer spaces."""
-    if left.op == "property" and _is_only_spelling(left.about, right.about):
-        return test(sign, left, right)
-    return test(sign, Term("folded", "text", (left,)), Term("folded", "text", (right,)))
+def _is_only_spelling(subject: Expression, text: str) -> bool:
+    """Whether the catalog shows that the exact test, which an index can serve, finds what one in any case would."""
+    return isinstance(subject, PropertyValue) and text in subject.stored.values and not subject.stored.mixed_case
 
 
-def _is_only_spelling(one: Property, text: str) -> bool:
-    """Whether the catalog shows that the exact test, which an index can serve, would find the same."""
-    alike = [value for value in one.values if value.strip().lower() == text.strip().lower()]
-    return alike == [text] and len(one.values) == one.distinct
-
-
-def _with_date(sign: str, left: Term, text: str) -> Term:
+def _compare_with_date(sign: str, left: Expression, text: str) -> Expression:
     if bounds(text):
-        return test("during", left, literal(sign), literal(text))
+        return During(sign, left, text)
     try:
         moment = datetime.fromisoformat(text).replace(tzinfo=None)
     except ValueError:
         raise PlanError(f'{text!r} is not a date. Write "2024", "2024-Q1", "2024-03" or "2024-03-31".') from None
     if left.kind == "date":
-        return _with_date(sign, left, moment.date().isoformat())
-    return test(sign, Term("local", "datetime", (left,)), literal(moment.isoformat(), "datetime"))
+        return During(sign, left, moment.date().isoformat())
+    local = Call(functions.LOCAL_DATETIME, (left,), Type("datetime"))
+    return Comparison(sign, local, literal(moment.isoformat(), "datetime"))
 
 
-def arithmetic(sign: str, left: Term, right: Term) -> Term:
+def arithmetic(sign: str, left: Expression, right: Expression) -> Expression:
     if not left.is_list and not right.is_list:
         if sign == "-" and left.kind in TIMES and right.kind in TIMES:
-            return call("days", [right, left])
+            return call("days", right, left)
         if left.kind in NUMBERS and right.kind in NUMBERS:
-            whole = sign != "/" and "float" not in (left.kind, right.kind)
-            return Term(sign, "integer" if whole else "float", (left, right))
-    raise PlanError(f"Cannot work out {_described(left)} {sign} {_described(right)}.")
+            return Arithmetic(sign, left, right)
+    raise PlanError(f"Cannot work out {describe(left)} {sign} {describe(right)}.")
 
 
-def choice(when: Term, then: Term, otherwise: Term) -> Term:
+def conditional(test: Expression, then: Expression, otherwise: Expression) -> Conditional:
     sides = [side for side in (then, otherwise) if side.kind != "null"]
-    if len({(_broad_kind(side), side.owner) for side in sides}) != 1:
-        raise PlanError(f"Both sides of `if` must be alike, not {_described(then)} and {_described(otherwise)}.")
-    kind = "float" if "float" in (then.kind, otherwise.kind) else sides[0].kind
-    return Term("if", kind, (when, then, otherwise), owner=sides[0].owner, is_list=sides[0].is_list)
+    if len({(broad_kind(side), side.owner) for side in sides}) != 1:
+        raise PlanError(f"Both sides of `if` must be alike, not {describe(then)} and {describe(otherwise)}.")
+    return Conditional(require_test(test), then, otherwise)
 
 
-def call(name: str, args: list[Term]) -> Term:
-    if name not in FUNCTIONS:
-        raise PlanError(f"There is no function {name}. There are: {', '.join(FUNCTIONS)}, chain, hops.")
-    family = _total if name in TOTALS else _date_part if name in DATE_PARTS else _span if name in SECONDS else _other
-    if found := family(name, tuple(args), tuple(map(_broad_kind, args))):
-        return found
-    raise PlanError(f"{name}() does not take {' and '.join(map(_described, args)) or 'nothing'}.")
+def call(name: str, *arguments: Expression) -> Expression:
+    """A call of the scalar function or the aggregate with this name."""
+    function = FUNCTIONS[name]
+    if isinstance(function, AggregateFunction):
+        return _aggregate(function, arguments)
+    assert isinstance(function, ScalarFunction)
+    return _scalar(function, arguments)
 
 
-def _total(name: str, args: tuple[Term, ...], kinds: tuple[str, ...]) -> Term | None:
-    if any(arg.aggregates() for arg in args):
-        raise PlanError("An aggregate of an aggregate needs a second stage.")
-    if not args or (len(args) > 1 and name not in ("sum", "avg", "median")):
-        return None
-    if any(arg.op not in ("node", "edge") for arg in args[1:]):
-        raise PlanError(f"After its value, {name}() takes only steps or relationships to count the value once for.")
-    if not any(part.op == "has" or part.op in VARIABLES for arg in args for part in arg.walk()):
-        raise PlanError(f"{name}() needs a step or a property, such as {name}(m).")
-    match name, kinds[0]:
-        case ("count", _) | ("sum", "boolean"):
-            return Term("count", "integer", args)
-        case "list", kind if kind not in ("edge", "path"):
-            return Term(name, args[0].kind, args, owner=args[0].owner, is_list=True)
-        case ("sum" | "avg", "duration") | ("sum", "number"):
-            return Term(name, "integer" if args[0].kind == "year" else args[0].kind, args)
-        case "min" | "max", "number" | "date" | "datetime" | "time" | "text" | "duration" | "boolean":
-            return Term(name, ordered(args[0]).kind, args)
-        case "avg" | "median", "number":
-            return Term(name, "float", args)
-    return None
+def _scalar(function: ScalarFunction, arguments: tuple[Expression, ...]) -> Expression:
+    first, rest = arguments[:1], arguments[1:]
+    if function.name in functions.SECONDS and rest:
+        arguments = tuple(map(_period_as_date, arguments))
+    match function.name, [broad_kind(argument) for argument in arguments]:
+        case "date", ["text"] if isinstance(first[0], Literal):
+            return first[0]
+        case "starts", ["date" | "datetime", "text"] if isinstance(rest[0], Literal):
+            return compare("==", first[0], rest[0])
+        case _, ["text list", "text"] if function.signatures.get("text, text") == "boolean":
+            return AnyItem(first[0], _scalar(function, (CurrentItem(Type("text")), *rest)))
+    result = result_type(function, arguments)
+    return Call(function, arguments, result) if result else arguments[0]
 
 
-def _date_part(name: str, args: tuple[Term, ...], kinds: tuple[str, ...]) -> Term | None:
-    match name, kinds:
-        case ("year", ("number",)) | ("date", ("date",)):
-            return args[0]
-        case "date", ("text",) if args[0].op == "literal":
-            return args[0]
-        case "hour", (kind,):
-            return Term(name, "integer", args) if kind in ("datetime", "time") else None
-        case _, ("date" | "datetime",):
-            return Term(name, name if name in ("year", "date") else "integer", args)
-        case _, ("text",):
-            ordered(args[0])
-    return None
+def _period_as_date(expression: Expression) -> Expression:
+    period = bounds(str(expression.value)) if isinstance(expression, Literal) else None
+    return literal(period[0].isoformat(), "date") if period else expression
 
 
-def _span(name: str, args: tuple[Term, ...], kinds: tuple[str, ...]) -> Term | None:
-    if len(args) == 2:
-        return Term(name, "integer" if name == "days" else "float", tuple(map(_as_date, args)))
-    return Term(name, "float", args) if kinds == ("duration",) else None
+def _aggregate(function: AggregateFunction, arguments: tuple[Expression, ...]) -> Expression:
+    if len(arguments) == 1 and isinstance(arguments[0], Formula) and arguments[0].aggregates():
+        return arguments[0]  # A measure that is a total or a ratio says for itself how it adds up.
+    if not all(argument.is_per_match() for argument in arguments):
+        raise PlanError("An aggregate of an aggregate needs each(), as in avg(each(c, count(o))), or a second stage.")
+    if not any(argument.contains(Variable, Has) for argument in arguments):
+        raise PlanError(f"{function.name}() needs a step or a property, such as {function.name}(m).")
+    taken = 1 + next(iter(function.signatures)).count(",")
+    values, once_for = arguments[:taken], arguments[taken:]
+    if once_for and (function is functions.COUNT or not function.counts_repeats):
+        raise PlanError(f"{function.name}() takes one value.")
+    if not all(isinstance(thing, Element) for thing in once_for):
+        raise PlanError(f"After its value, {function.name}() takes only steps or relationships to count it once for.")
+    subject = values[0]
+    if function is functions.SUM and subject.type == Type("boolean"):
+        function = functions.COUNT
+    if function in (functions.MIN, functions.MAX):
+        require_order(subject)
+    if function.counts_repeats and function is not functions.COUNT and subject.find(Item):
+        raise PlanError(f"{function.name}() cannot be taken over the items of a list.")
+    if isinstance(subject, Path) and subject.hop.way != "*":
+        raise PlanError(f"{subject.name} is a whole path, not one relationship. Count its nodes, or show its hops().")
+    if function is functions.LIST and subject.kind in ("edge", "path"):
+        raise PlanError(f"list() does not take {describe(subject)}.")
+    result = result_type(function, values)
+    assert result is not None
+    if function is functions.SUM and result.kind == "year":
+        result = Type("integer")
+    match subject:
+        case Conditional(test, Element() as thing, Literal(None)) if function is functions.COUNT:
+            return Aggregate(function, thing, result, once_for=once_for, when=test)
+    return Aggregate(function, subject, result, values[1:], once_for)
 
 
-def _other(name: str, args: tuple[Term, ...], kinds: tuple[str, ...]) -> Term | None:
-    match name, kinds:
-        case "abs", ("number",):
-            return Term(name, args[0].kind, args)
-        case "round", ("number",):
-            return Term(name, "float", args)
-        case "round", ("number", "number"):
-            if args[1].op != "literal" or args[1].kind != "integer" or not 0 <= args[1].about <= 15:
-                raise PlanError("round(x, n) takes a whole number of places from 0 to 15.")
-            return Term(name, "float", args)
-        case "size", (kind,) if kind == "text" or kind.endswith("list"):
-            return Term(name, "integer", args)
-        case "contains" | "starts" | "ends", ("text", "text"):
-            return test(name, *args)
-        case "contains" | "starts" | "ends", ("text list", "text"):
-            return test("any", args[0], test(name, Term("item", "text"), args[1]))
-        case "starts", ("date" | "datetime", "text") if args[1].op == "literal":
-            return compare("==", *args)
-        case "similar", _ if [arg.op for arg in args] == ["node", "node"]:
-            return Term(name, "float", args)
-    return None
+def result_type(function: Function, arguments: Sequence[Expression]) -> Type | None:
+    """The type that the function's signatures give for these arguments, or None if it leaves the first unchanged."""
+    result = next((result for kinds, result in function.signatures.items() if _fits(kinds, arguments)), None)
+    if result is None:
+        for argument in arguments[:1]:
+            if argument.kind == "text":
+                require_order(argument)  # It gives the better reason for text that holds unclear dates or numbers.
+        raise PlanError(f"{function.name}() does not take {' and '.join(map(describe, arguments)) or 'nothing'}.")
+    if function.validate:
+        function.validate(arguments)
+    first = arguments[0].type
+    return {"unchanged": None, "same": first, "list": first._replace(is_list=True)}.get(result, Type(result))
 
 
-def _broad_kind(term: Term) -> str:
-    kind = "number" if term.kind in NUMBERS else term.kind
-    return f"{kind} list" if term.is_list else kind
+def _fits(signature: str, arguments: Sequence[Expression]) -> bool:
+    wanted = signature.split(", ")
+    if wanted[-1] == "...":
+        wanted[-1:] = [wanted[-2] for _ in arguments[len(wanted) - 1 :]]
+    if len(wanted) != len(arguments):
+        return False
+    return all(set(kinds.split("|")) & _kinds(argument) for kinds, argument in zip(wanted, arguments, strict=True))
 
 
-def _as_date(term: Term) -> Term:
-    if term.op == "literal" and (period := bounds(str(term.about))):
-        return replace(term, kind="date", about=period[0].isoformat())
-    if term.kind not in TIMES or term.is_list:
-        raise PlanError(f"A span of time runs between two dates, not from or to {_described(term)}.")
-    return term
+def _kinds(expression: Expression) -> set[str]:
+    """Every word of a signature that the expression fits."""
+    kinds = {"any", "list" if expression.is_list else broad_kind(expression)}
+    if isinstance(expression, Literal) and expression.kind == "integer":
+        kinds.add("whole")
+    return kinds
 
 
-def _described(term: Term) -> str:
-    kind = f"a list of {term.kind}" if term.is_list else indefinite(term.kind)
-    hint = " (use hours(x) or the like)" if term.kind == "duration" else ""
-    return f"{term.about.name} ({kind}){hint}" if term.op == "property" else kind + hint
+def broad_kind(expression: Expression) -> str:
+    kind = "number" if expression.kind in NUMBERS else expression.kind
+    return f"{kind} list" if expression.is_list else kind
+
+
+def describe(expression: Expression) -> str:
+    kind = f"a list of {expression.kind}" if expression.is_list else indefinite(expression.kind)
+    hint = " (use hours(x) or the like)" if expression.kind == "duration" else ""
+    return f"{expression.stored.name} ({kind}){hint}" if isinstance(expression, PropertyValue) else kind + hint

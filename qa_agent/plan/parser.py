@@ -1,21 +1,63 @@
-"""Reads a Plan's Python expressions into typed terms. Nothing is ever evaluated."""
+"""Reads a Plan's Python expressions into typed trees. Nothing is ever evaluated."""
 
 import ast
 import math
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from keyword import iskeyword
 from typing import Any
 
-from qa_agent.catalog import Catalog, Property
+from qa_agent.catalog import NUMBERS, TIMES, Catalog, Property
+from qa_agent.plan import functions
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Along,
+    And,
+    Chain,
+    Comparison,
+    Computed,
+    Each,
+    Element,
+    Expansion,
+    Expression,
+    Formula,
+    Has,
+    IsMention,
+    Item,
+    Literal,
+    Node,
+    Not,
+    Overall,
+    Path,
+    PathCost,
+    PropertyValue,
+    Relationship,
+    Window,
+    all_of,
+    any_of,
+    conjuncts,
+    literal,
+    with_filter,
+)
+from qa_agent.plan.functions import FUNCTIONS, Macro, SpecialForm, WindowFunction
 from qa_agent.plan.model import Mention, PlanError
-from qa_agent.plan.operations import arithmetic, call, choice, compare, condition
-from qa_agent.plan.terms import Term, literal, named, stored, test
+from qa_agent.plan.operations import (
+    arithmetic,
+    call,
+    compare,
+    conditional,
+    describe,
+    require_order,
+    require_test,
+    result_type,
+)
+from qa_agent.plan.periods import bounds
+from qa_agent.text import unused
 
 MAX_LENGTH = 2000
-MAX_TERMS = 1000
+MAX_PARTS = 1000
 MAX_DEPTH = 40
 MAX_FORMULAS = 5
 _SIGNS: dict[type, str] = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -23,14 +65,16 @@ _SIGNS |= {ast.Is: "==", ast.IsNot: "!=", ast.In: "in", ast.NotIn: "not in"}
 _ARITHMETIC: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
+STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_STRING_OR_NUMBER = re.compile(rf"{STRING}|(?<![\w.])\d[\d_.]*(?=and|else|for|if|in|is|not|or)", re.DOTALL)
+_ESCAPE = re.compile(r"""\\(?:([\n\\'"abfnrtvxNuU]|[0-3][0-7]{2}|[0-7]{1,2}(?![0-7]))|.)""", re.DOTALL)
+
 
 def parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise PlanError(f"An expression may have at most {MAX_LENGTH:,} characters.")
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(text.strip(), mode="eval").body
+        tree = ast.parse(_STRING_OR_NUMBER.sub(_without_warnings, text.strip()), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise PlanError(f"{text!r} is not a Python expression.") from None
     level: list[ast.AST] = [tree]
@@ -41,99 +85,97 @@ def parse(text: str) -> ast.expr:
     return tree
 
 
+def _without_warnings(token: re.Match[str]) -> str:
+    """Python warns of `1if` and of an unknown escape, and silencing that would change the whole process's filters."""
+    if token[0][0].isdigit():
+        return f"{token[0]} "
+    return _ESCAPE.sub(lambda escape: escape[0] if escape[1] else f"\\{escape[0]}", token[0])
+
+
 def attribute(variable: str, name: str) -> str:
     """How a Plan spells a property."""
-    plain = name.isascii() and name.isidentifier() and not iskeyword(name)
-    return f"{variable}.{name}" if plain else f"{variable}[{name!r}]"
+    is_plain = name.isascii() and name.isidentifier() and not iskeyword(name)
+    return f"{variable}.{name}" if is_plain else f"{variable}[{name!r}]"
 
 
 def choices(name: str, known: Iterable[str]) -> str:
+    """The known names for an error message: all of them, or the nearest if they are many."""
     from difflib import get_close_matches
 
     known = list(known)
     return ", ".join(known if len(known) <= 12 else get_close_matches(name, known, 12, 0)) or "none"
 
 
+IN_PERIOD = Macro("period", {}, "{0} in {2} (by {1})", "")
+PERIOD_CHANGE = Macro("change", {}, "the change in {0} from {2} to {3} (by {1})", "")
+PERIOD_GROWTH = Macro("growth", {}, "the percentage growth in {0} from {2} to {3} (by {1})", "", unit="%")
+SAME = Macro("same", {}, "{0} is the same as {1} (for two different things)", "")
+
+
 @dataclass
-class Reader:
-    """`names` holds the steps, relationships and columns in scope; `ends` each relationship's start and end."""
+class ExpressionParser:
+    """`names` holds the steps, relationships and columns in scope."""
 
     catalog: Catalog
-    names: dict[str, Term]
+    names: dict[str, Expression]
     mentions: Mapping[str, Mention] = field(default_factory=dict)
-    ends: dict[str, tuple[Term, Term]] = field(default_factory=dict)
-    this: Term | None = None  # in a formula, the thing whose properties are written bare
+    ends: dict[str, tuple[Node, Node]] = field(default_factory=dict)  # each relationship's start and end
+    path_links: dict[str, Relationship] = field(default_factory=dict)  # what stands for any one link of a path
+    this: Element | None = None  # in a formula, the thing whose properties are written bare
     expanding: tuple[Property, ...] = ()
-    parts: Iterator[int] = field(default_factory=count)  # counts the work, which nested lists and formulas multiply
+    computed: dict[Computed, str] = field(default_factory=dict)  # the name given to each, so that equal ones share it
+    work: Iterator[int] = field(default_factory=count)  # nested lists and formulas multiply the parts to read
 
-    def read(self, text: str) -> Term:
-        self.parts = count()
-        term = self._term(parse(text))
-        for number, _ in enumerate(term.walk()):
+    def read(self, text: str) -> Expression:
+        self.work = count()
+        expression = self._read(parse(text))
+        for number, _ in enumerate(expression.walk_deep()):
             _check_size(number)
-        return term
+        return expression
 
-    def property(self, thing: Term, name: str) -> Term:
-        if thing.op not in ("node", "edge") or thing.owner is None:
-            raise PlanError(f"Only a step or its relationship has properties such as {name}. For dates use year(x).")
-        one = thing.owner.properties.get(name)
-        if one is None:
-            known = choices(name, thing.owner.properties)
-            raise PlanError(f"{thing.owner.name} has no property {name}. It has: {known}.")
-        if one.kind == "vector":
-            raise PlanError(f"{name} is a vector, which cannot be shown or tested.")
-        return self._expand(thing, one) if one.formula else stored(thing, one)
+    def items_of(self, values: Expression) -> Expression:
+        if not values.is_list or not values.is_per_match() or values.find(Computed):
+            raise PlanError(f"item() takes a list that is stored or shown earlier, not {describe(values)}.")
+        return self._named(Item("entry", values))
 
-    def _expand(self, thing: Term, one: Property) -> Term:
-        assert thing.owner is not None
-        if one in self.expanding or len(self.expanding) > MAX_FORMULAS:
-            raise PlanError(f"{one.name} is defined by way of itself, or of too many other formulas.")
-        names = {"this": thing} | dict(zip(("start", "end"), self.ends.get(thing.name, ()), strict=False))
-        inner = replace(self, names=names, mentions={}, this=thing, expanding=(*self.expanding, one))
-        body = inner._term(parse(one.formula))
-        if body.aggregates() or any(part.op == "has" for part in body.walk()):
-            owner = thing.owner.name
-            raise PlanError(f"The formula of {one.name} must hold for one {owner}, with no sum or count in it.")
-        return Term("defined", body.kind, (body, thing), about=one, owner=body.owner, is_list=body.is_list)
-
-    def _term(self, node: ast.expr) -> Term:
-        _check_size(next(self.parts))
+    def _read(self, node: ast.expr) -> Expression:
+        _check_size(next(self.work))
         match node:
             case ast.Constant(value=bool() | int() | float() | str() | None as value):
                 return _constant(value)
             case ast.UnaryOp(ast.USub(), ast.Constant(value=int() | float() as number)):
                 return _constant(-number)
             case ast.UnaryOp(ast.USub(), operand):
-                return arithmetic("-", literal(0), self._term(operand))
+                return arithmetic("-", literal(0), self._read(operand))
             case ast.UnaryOp(ast.Not(), operand):
-                return test("not", condition(self._term(operand)))
+                return Not(self._test(operand))
             case ast.Name(name):
                 return self._name(name)
             case ast.Attribute(thing, name) | ast.Subscript(thing, ast.Constant(str() as name)):
-                return self.property(self._term(thing), name)
-            case ast.BoolOp(op, values):
-                return test("and" if isinstance(op, ast.And) else "or", *(condition(self._term(v)) for v in values))
+                return self._property(self._read(thing), name)
+            case ast.BoolOp(ast.And(), values):
+                return all_of(*map(self._test, values))
+            case ast.BoolOp(ast.Or(), values):
+                return any_of(*map(self._test, values))
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
-                return arithmetic(_ARITHMETIC[type(op)], self._term(left), self._term(right))
-            case ast.IfExp(when, then, otherwise):
-                return choice(condition(self._term(when)), self._term(then), self._term(otherwise))
+                return arithmetic(_ARITHMETIC[type(op)], self._read(left), self._read(right))
+            case ast.IfExp(test, then, otherwise):
+                return conditional(self._read(test), self._read(then), self._read(otherwise))
             case ast.Compare(first, ops, rest):
                 pairs = zip([first, *rest], ops, rest, strict=False)
-                return test("and", *(self._compare(left, _SIGNS[type(op)], right) for left, op, right in pairs))
-            case ast.Call(ast.Name("has"), [ast.Name(step)], []) if self._name(step).op == "node":
-                return Term("has", "boolean", name=self._name(step).name)
-            case ast.Call(ast.Name("chain" | "hops" as name), [ast.Name(step)], []):
-                path = self.names.get(f"{step}_")
-                if path is None or path.op != "path":
-                    raise PlanError(f"{name}({step}) needs a step reached by a connection, such as A**B.")
-                return Term(name, "text" if name == "chain" else "integer", (path,))
-            case ast.Call(ast.Name(name), args, []):
-                return call(name, [self._term(arg) for arg in args])
+                return all_of(*(self._compare(left, _SIGNS[type(op)], right) for left, op, right in pairs))
+            case ast.Call(ast.Name(name), arguments, []):
+                return self._call(name, arguments)
+            case ast.Call(ast.Name(name), arguments, [ast.keyword("where", test)]):
+                return self._filtered(self._call(name, arguments), self._test(test))
         raise PlanError(f"{ast.unparse(node)!r} is not allowed in a Plan.")
 
-    def _name(self, name: str) -> Term:
-        if self.this and self.this.owner and name in self.this.owner.properties:
-            return self.property(self.this, name)
+    def _test(self, node: ast.expr) -> Expression:
+        return require_test(self._read(node))
+
+    def _name(self, name: str) -> Expression:
+        if self.this and name in self.this.element_type.properties:
+            return self._property(self.this, name)
         if name in self.names:
             return self.names[name]
         if name in self.mentions:
@@ -141,53 +183,284 @@ class Reader:
         if name in _CONSTANTS:
             return literal(_CONSTANTS[name])
         if self.this:
-            return self.property(self.this, name)
+            return self._property(self.this, name)
         known = choices(name, [*self.names, *self.mentions])
         raise PlanError(f"{name} is not a step, column or mention here. Known: {known}.")
 
-    def _compare(self, left: ast.expr, sign: str, right: ast.expr) -> Term:
+    def _property(self, thing: Expression, name: str) -> Expression:
+        if isinstance(thing, Path):
+            raise PlanError(f"{thing.name} is a whole path. Read {name} of its links in along() or cost().")
+        if not isinstance(thing, Element):
+            raise PlanError(f"Only a step or its relationship has properties such as {name}. For dates use year(x).")
+        owner = thing.element_type
+        stored = owner.properties.get(name)
+        if stored is None:
+            raise PlanError(f"{owner.name} has no property {name}. It has: {choices(name, owner.properties)}.")
+        return self._formula(thing, stored) if stored.formula else PropertyValue(thing, stored)
+
+    def _formula(self, thing: Element, definition: Property) -> Formula:
+        if definition in self.expanding or len(self.expanding) > MAX_FORMULAS:
+            raise PlanError(f"{definition.name} is defined by way of itself, or of too many other formulas.")
+        names: dict[str, Expression] = {"this": thing}
+        names.update(zip(("start", "end"), self.ends.get(thing.name, ()), strict=False))
+        inner = replace(self, names=names, mentions={}, this=thing, expanding=(*self.expanding, definition))
+        body = inner._read(parse(definition.formula))
+        owner = thing.element_type.name
+        if body.contains(Has, Window, Each):
+            raise PlanError(f"The formula of {definition.name} cannot use has(), each() or a function of ordered rows.")
+        if body.aggregates() and any(isinstance(part, Element) for part in body.outside_aggregates()):
+            raise PlanError(f"The formula of {definition.name} mixes a total with a value of one {owner}.")
+        return Formula(definition, thing, body)
+
+    def _compare(self, left: ast.expr, sign: str, right: ast.expr) -> Expression:
         if sign == "not in":
-            return test("not", self._compare(left, "in", right))
+            return Not(self._compare(left, "in", right))
         if sign == "in" and isinstance(right, ast.List | ast.Tuple | ast.Set):
             if not right.elts:
                 raise PlanError("A list after `in` cannot be empty.")
-            return test("or", *(self._compare(left, "==", item) for item in right.elts))
+            return any_of(*(self._compare(left, "==", option) for option in right.elts))
         if sign == "in":
-            whole = self._term(right)
-            return self._compare(right, "==", left) if whole.is_list else call("contains", [whole, self._term(left)])
+            whole = self._read(right)
+            return self._compare(right, "==", left) if whole.is_list else call("contains", whole, self._read(left))
         if sign in ("==", "!="):
             for subject, other in ((left, right), (right, left)):
                 if isinstance(other, ast.Name) and other.id in self.mentions and other.id not in self.names:
-                    tie = self._tie(self._term(subject), other.id)
-                    return tie if sign == "==" else test("not", tie)
-        return compare(sign, self._term(left), self._term(right))
+                    test = self._is_mention(self._read(subject), other.id)
+                    return test if sign == "==" else Not(test)
+        return compare(sign, self._read(left), self._read(right))
 
-    def _tie(self, subject: Term, name: str) -> Term:
+    def _is_mention(self, subject: Expression, name: str) -> Expression:
         mention = self.mentions[name]
-        thing = subject.args[0] if subject.op == "property" else subject
-        if self._holds(thing, mention) and (subject is thing or subject.about.name in mention.properties):
-            return named(thing, name, mention)
-        if subject.op in ("node", "edge"):
-            where = f"{mention.owner}.{mention.properties[0]}"
-            raise PlanError(f"{name} is a value of {where}, which {subject.name} does not have.")
+        if isinstance(subject, Element):
+            if not self._can_hold(subject, mention):
+                where = f"{mention.owner}.{mention.properties[0]}"
+                raise PlanError(f"{name} is a value of {where}, which {subject.name} does not have.")
+            return IsMention(subject, name, mention)
+        if isinstance(subject, PropertyValue) and subject.stored.name in mention.properties:
+            # Among several labels, the same value may be spelt in ways that the mention's own label lacks.
+            is_united = isinstance(subject.thing, Node) and subject.thing.any_of
+            if self._can_hold(subject.thing, mention) and not is_united:
+                return IsMention(subject.thing, name, mention)
         return compare("==", subject, literal(mention.shown))
 
-    def _holds(self, thing: Term, mention: Mention) -> bool:
+    def _can_hold(self, thing: Element, mention: Mention) -> bool:
         """Whether the thing is of a kind that the mention's values are stored on."""
-        if thing.op not in ("node", "edge") or thing.owner is None or mention.owner not in self.catalog.owners:
-            return False
-        types = [f"[{part}]" for part in thing.owner.name.split("|")] if thing.op == "edge" else []
-        alike = self.catalog.overlap(mention.owner, thing.owner.key) or mention.owner in types
-        held = [thing.owner.properties.get(name) for name in mention.properties]
-        return alike and all(one and not one.formula for one in held)
+        owner = thing.element_type
+        if isinstance(thing, Node):
+            keys = list(thing.any_of or [owner.key])
+        else:
+            keys = [owner.key, *(f"[{name}]" for name in owner.name.split("|"))]
+        is_alike = mention.owner in self.catalog.owners and any(
+            self.catalog.overlap(mention.owner, key) for key in keys
+        )
+        properties = [owner.properties.get(name) for name in mention.properties]
+        return is_alike and all(stored and not stored.formula for stored in properties)
+
+    def _call(self, name: str, nodes: Sequence[ast.expr]) -> Expression:
+        function = FUNCTIONS.get(name)
+        if function is None:
+            raise PlanError(f"There is no function {name}. There are: {', '.join(FUNCTIONS)}.")
+        if isinstance(function, SpecialForm) or function is functions.HOPS:
+            if found := self._special_form(name, nodes):
+                return found
+            raise PlanError(f"{name}() does not take those arguments. It is used so: {function.prompt}.")
+        if isinstance(function, WindowFunction):
+            return self._window(function, nodes)
+        arguments = [self._read(node) for node in nodes]
+        return self._macro(function, arguments) if isinstance(function, Macro) else call(name, *arguments)
+
+    def _special_form(self, name: str, nodes: Sequence[ast.expr]) -> Expression | None:
+        match name, nodes:
+            case "has", [ast.Name(step)] if isinstance(node := self._name(step), Node):
+                return Has(node.name)
+            case "chain", [ast.Name(step)]:
+                return Chain(self._path(name, step))
+            case "hops", [ast.Name(step)]:
+                return call(name, self._path(name, step))
+            case "along" | "cost", [ast.Name(step), value]:
+                return self._over_path(name, step, value)
+            case "item", [values]:
+                return self.items_of(self._read(values))
+            case "each", [*keys, value] if keys:
+                return self._each([self._read(key) for key in keys], self._read(value))
+            case "overall", [value]:
+                return self._overall(self._read(value))
+            case "versus", [_, _, _, _]:
+                return self._versus(*map(self._read, nodes))
+            case "same", [left, right]:
+                return _same(self._read(left), self._read(right))
+        return None
+
+    def _named(self, variable: Computed) -> Computed:
+        """The variable under a name that is its own."""
+        if variable not in self.computed:
+            self.computed[variable] = unused(variable.name, {*self.names, *self.computed.values()})
+        return replace(variable, name=self.computed[variable])
+
+    def _each(self, keys: Sequence[Expression], value: Expression) -> Expression:
+        if not value.aggregates() or value.find(Window) or not all(key.is_per_match() for key in keys):
+            raise PlanError("each() takes a step or a value, and then an aggregate: each(c, count(o)).")
+        if any(part.find(Each) for part in (*keys, value)):
+            raise PlanError("One each() inside another needs a second stage.")
+        if any(key.kind == "path" or not key.variables() for key in keys):
+            raise PlanError("each() groups by a step, a relationship or one of their values.")
+        return self._named(Each("each", value, tuple(self.items_of(key) if key.is_list else key for key in keys)))
+
+    def _overall(self, value: Expression, side_of: Node | None = None) -> Expression:
+        inner = [part for part in value.walk_deep() if isinstance(part, Has | Window | Overall | Path)]
+        if (
+            not value.aggregates()
+            or inner
+            or any(isinstance(part, Element | Computed) for part in value.outside_aggregates())
+        ):
+            raise PlanError("overall() takes an aggregate of steps or their properties: overall(avg(p.price)).")
+        return self._named(Overall("overall", value, side_of))
+
+    def _filtered(self, value: Expression, test: Expression) -> Expression:
+        if not value.aggregates() or not test.is_per_match():
+            raise PlanError("where= gives an aggregate a condition on each match, as in sum(o.total, where=o.late).")
+
+        def with_inner_filter(part: Expression) -> Expression:
+            if isinstance(part, Each) and not test.find(Each):
+                return self._named(Each("each", with_filter(part.value, test), part.keys))
+            return part.map_children(with_inner_filter)
+
+        return with_filter(with_inner_filter(value), test)
+
+    def _versus(self, value: Expression, date: Expression, earlier: Expression, later: Expression) -> Expansion:
+        """The change between two periods. The check makes a column of it into columns for all its parts."""
+        periods = [str(period.value) for period in (earlier, later) if isinstance(period, Literal)]
+        if len(periods) < 2 or not all(map(bounds, periods)) or date.kind not in (*TIMES, "year") or date.is_list:
+            raise PlanError(
+                "versus() takes an aggregate, a date and two periods: versus(count(o), o.date, '2025', '2026')."
+            )
+        if value.kind not in NUMBERS or value.is_list or value.find(Window):
+            raise PlanError(f"versus() compares a number, not {describe(value)}.")
+        figures = [
+            Expansion(
+                IN_PERIOD,
+                (value, date, literal(period, "date")),
+                self._filtered(value, compare("==", date, literal(period))),
+            )
+            for period in periods
+        ]
+        arguments = (value, date, *(figure.arguments[2] for figure in figures))
+        return Expansion(PERIOD_CHANGE, arguments, arithmetic("-", figures[1], figures[0]))
+
+    def _macro(self, function: Macro, arguments: list[Expression]) -> Expansion:
+        if function is functions.PERCENT and arguments:
+            subject = arguments[0]
+            if isinstance(subject, Aggregate) and subject.function.is_additive and not subject.when:
+                arguments[0] = subject.subject  # percent(sum(x), c) says the same as percent(x, c).
+            if arguments[0].kind in NUMBERS:
+                function = functions.WEIGHTED_PERCENT
+        result_type(function, arguments)
+        if function.tests_subject and arguments[1].aggregates():
+            things = list(dict.fromkeys(arguments[0].find(Element)))
+            arguments[1] = self._per_thing(things, arguments[1])
+        if function is functions.EVERY:
+            (node,) = arguments
+            if not isinstance(node, Node):
+                raise PlanError("every() takes a step.")
+            reached = call("count", node)
+            return Expansion(function, (node,), Comparison("==", reached, self._overall(reached, side_of=node)))
+        inner = replace(self, names=dict(zip("xy", arguments, strict=False)), mentions={}, this=None)
+        return Expansion(function, tuple(arguments), inner._read(parse(function.expands_to)))
+
+    def _per_thing(self, things: Sequence[Expression], test: Expression) -> Expression:
+        """In percent(c, count(o) > 5), the count is each customer's own."""
+        if isinstance(test, Aggregate):
+            return self._each(things, test)
+        return test.map_children(lambda child: self._per_thing(things, child))
+
+    def _window(self, function: WindowFunction, nodes: Sequence[ast.expr]) -> Window:
+        taken = 1 + next(iter(function.signatures)).count(",")
+        own, rest = list(nodes[:taken]), list(nodes[taken:])
+        order, descends = None, False
+        if function is functions.RANK and own:
+            own[0], ascends = _without_minus(own[0])
+            descends = not ascends
+        arguments = [self._read(node) for node in own]
+        result = result_type(function, arguments)
+        assert result is not None
+        value = arguments[0]
+        if function is functions.RANK:
+            order = require_order(value)
+        elif function.is_sequential and rest:
+            key, descends = _without_minus(rest.pop(0))
+            order = require_order(self._read(key))
+        within = tuple(map(self._read, rest))
+        if any(part.kind in ("edge", "path", "null") for part in (value, *within)) or (order and order.owner):
+            raise PlanError(f"{function.name}() runs over values, in the order of a value, within steps or values.")
+        if function.adds_up and isinstance(value, Aggregate) and not value.function.is_additive:
+            raise PlanError(
+                f"{function.name}() adds its values up, so it takes a count or a sum, not {value.function}()."
+            )
+        return Window(function, value, result, tuple(arguments[1:]), order, descends, within)
+
+    def _path(self, function: str, step: str) -> Path:
+        path = self.names.get(f"{step.removesuffix('_')}_")
+        if not isinstance(path, Path):
+            raise PlanError(f"{function}({step}) needs a step reached by a connection or by a repeated edge.")
+        return path
+
+    def _over_path(self, name: str, step: str, node: ast.expr) -> Expression:
+        path, end, link = self._path(name, step), self.names[step], self.path_links[f"{step.removesuffix('_')}_"]
+        value = replace(self, names={end.name: end, path.name: link} if isinstance(end, Node) else {})._read(node)
+        tests: list[Expression] = []
+        for part in conjuncts(require_test(value)) if name == "along" else [value]:
+            elements = set(part.find(Element))
+            if len(elements) != 1 or not part.is_per_match() or part.contains(Has, Computed):
+                raise PlanError(
+                    f"{name}({step}, ...) reads the properties either of {step}_ or of {step}, and no others."
+                )
+            tests.append(Along(path, elements.pop(), part))
+        if name == "along":
+            return all_of(*tests)
+        if value.kind not in NUMBERS or value.is_list or link not in value.walk():
+            raise PlanError(f"cost() adds up a number on the links, as in cost({step}, {step}_.km).")
+        return PathCost(path, link, value)
+
+
+def period_columns(change: Expansion) -> dict[str, Expression]:
+    """The columns that `versus` stands for: both figures, the change, and the growth of what is not itself a rate."""
+    later, earlier = change.body.children()
+    value, _, *periods = change.arguments
+    names = [str(period.value) for period in periods if isinstance(period, Literal)]
+    columns = {names[0]: earlier, names[1]: later, "change": change}
+    if not any(part.function.unit for part in value.find(Expansion)):
+        growth = arithmetic("/", arithmetic("*", literal(100), change.body), call("abs", earlier))
+        columns["growth"] = Expansion(PERIOD_GROWTH, change.arguments, growth)
+    return columns
+
+
+def either_period(change: Expansion) -> Expression:
+    """The test that a match lies in one of the two periods of a `versus`."""
+    _, date, *periods = change.arguments
+    return any_of(*(compare("==", date, literal(period.value)) for period in periods if isinstance(period, Literal)))
+
+
+def _same(left: Expression, right: Expression) -> Expansion:
+    things = [set(side.find(Node)) for side in (left, right)]
+    if any(len(nodes) != 1 for nodes in things) or things[0] == things[1]:
+        raise PlanError("same() takes a value of one step and a value of another: same(a.city, b.city).")
+    different = Comparison("!=", things[0].pop(), things[1].pop())
+    return Expansion(SAME, (left, right), And((compare("==", left, right), different)))
+
+
+def _without_minus(node: ast.expr) -> tuple[ast.expr, bool]:
+    """A key of order, and whether a minus stood before it. That is no arithmetic: a date has no negative."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        return node.operand, True
+    return node, False
 
 
 def _check_size(parts: int) -> None:
-    if parts > MAX_TERMS:
-        raise PlanError(f"An expression may have at most {MAX_TERMS:,} parts.")
+    if parts > MAX_PARTS:
+        raise PlanError(f"An expression may have at most {MAX_PARTS:,} parts.")
 
 
-def _constant(value: Any) -> Term:
+def _constant(value: Any) -> Literal:
     if isinstance(value, int | float) and not (abs(value) < 2**63 and math.isfinite(value)):
         raise PlanError("That number is too large.")
     if isinstance(value, str) and value != value.encode(errors="replace").decode():

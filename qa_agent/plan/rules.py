@@ -1,49 +1,54 @@
 """What a stage may not say, because it would have no one meaning. Each rule raises a PlanError that says what to do."""
 
 from qa_agent.plan.checked import CORE, CheckedStage
+from qa_agent.plan.expressions import Each, Has, Item
 from qa_agent.plan.model import PlanError
 
 
 def tests_stand_outside_their_branch(stage: CheckedStage) -> None:
-    for term in (*stage.conditions, *stage.differ):
-        branch = stage.branch_of(term)
-        for step in (part.name for part in term.walk() if part.op == "has"):
-            if step in stage.branches(branch):
+    for condition in stage.match_conditions():
+        branch = stage.branch_of(condition)
+        for test in condition.find(Has):
+            if test.step in stage.branches(branch):
                 raise PlanError("Write a `has` test and the conditions on its steps as separate conditions.")
-            if stage.branches(step)[1] != branch:
+            if stage.branches(test.step)[1] != branch:
                 raise PlanError("One condition cannot compare two separate `has` or optional branches.")
+        if branch != CORE and condition.find(Item):
+            raise PlanError("A condition on item() cannot read a step that is optional or inside `has`.")
 
 
 def tested_steps_are_not_shown(stage: CheckedStage) -> None:
-    for term in (*stage.columns.values(), *stage.having):
-        for variable in sorted(stage.needs(term)):
-            if any(one and stage.places[one].branch == "has" for one in stage.branches(stage.step_of(variable))):
+    inner = [part for computed in (*stage.find(Each), *stage.find(Item)) for part in computed.inside()]
+    for expression in (*stage.outputs(), *stage.each_conditions, *inner):
+        for variable in sorted(stage.needs(expression)):
+            if stage.is_inside_has(variable):
                 raise PlanError(f"{variable} is inside a `has` test, so it cannot be shown or counted.")
 
 
 def second_starts_are_named(stage: CheckedStage) -> None:
-    starts = {place.id for place in stage.within(CORE) if not place.parent}
-    tested = {stage.lineage(stage.step_of(one))[-1] for term in stage.tests(CORE) for one in stage.needs(term)}
+    starts = {step.id for step in stage.within(CORE) if not step.parent}
+    read = (variable for test in stage.tests(CORE) for variable in stage.needs(test))
+    tested = {stage.lineage(stage.step_of(variable))[-1] for variable in read}
     if len(starts - tested) > 1:
         raise PlanError("A second start must be named by a condition. Otherwise reach it by an edge.")
 
 
 def connections_join_named_steps(stage: CheckedStage) -> None:
-    tested = {*stage.earlier, *(min(term.variables()) for term in stage.conditions if len(term.variables()) == 1)}
-    for place in (place for place in stage.places.values() if place.connects):
-        if not {place.id, place.parent} <= tested:
-            raise PlanError(f"Step {place.id}: both ends of a connection must be named by conditions.")
-        if stage.branch_at(place.id) != CORE:
-            raise PlanError(f"Step {place.id}: a connection cannot be optional or inside `has`. Show hops({place.id}).")
+    named = {*stage.earlier, *(min(test.variables()) for test in stage.conditions if len(test.variables()) == 1)}
+    for step in (step for step in stage.steps.values() if step.connects):
+        if not {step.id, step.parent} <= named:
+            raise PlanError(f"Step {step.id}: both ends of a connection must be named by conditions.")
+        if stage.branch_at(step.id) != CORE:
+            raise PlanError(f"Step {step.id}: a connection cannot be optional or inside `has`. Show hops({step.id}).")
 
 
 def havings_have_a_group(stage: CheckedStage) -> None:
     """`count(c)` where `count(o) > 5` looks like the customers with over five orders, but would count them all."""
-    shown = {total for term in stage.columns.values() for total in term.aggregates()}
-    if not set(stage.totals()) <= shown and all(term.aggregates() for term in stage.columns.values()):
+    shown = {aggregate for column in stage.columns.values() for aggregate in column.aggregates()}
+    if not set(stage.aggregates()) <= shown and all(column.aggregates() for column in stage.columns.values()):
         raise PlanError(
             "A condition on an aggregate tests each group, and this stage has none. "
-            "Show the thing that must pass, and count or add those up in a second stage."
+            "To count the things that pass, test each of them: each(c, count(o)) > 5."
         )
 
 

@@ -1,75 +1,94 @@
 """Checks a stage's steps against the catalog."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from keyword import iskeyword
 
 from qa_agent.catalog import NUMBERS, Catalog, ElementType, Hop, Property
 from qa_agent.catalog.hops import read_path, unspell
-from qa_agent.plan.checked import Place
+from qa_agent.plan.checked import Branch, CheckedStep
+from qa_agent.plan.expressions import Node, Path, Relationship
 from qa_agent.plan.model import PlanError, Step
-from qa_agent.plan.parser import Reader, choices
-from qa_agent.plan.terms import Term
+from qa_agent.plan.parser import ExpressionParser, choices
 
 MAX_DEPTH = 100
+FLAGS = ("optional", "self", "inclusive")
 
 
-def place_step(step: Step, reader: Reader) -> Place:
-    """Check one step, and bring its node and relationship into the reader's scope."""
+def check_step(step: Step, parser: ExpressionParser) -> CheckedStep:
+    """Check one step, and bring its node and relationship into the parser's scope."""
     if not re.fullmatch(r"[A-Za-z](\w{0,40}[A-Za-z0-9])?", step.id, re.ASCII) or iskeyword(step.id):
         raise PlanError(f"{step.id!r} cannot be a step's id. Use a short word such as m or b2.")
-    if {step.id, f"{step.id}_"} & {*reader.names, *reader.mentions}:
+    if {step.id, f"{step.id}_"} & {*parser.names, *parser.mentions}:
         raise PlanError(f"The id {step.id} is used twice.")
-    if set(step.flags) - {"optional", "self"} or not 0 <= step.max <= MAX_DEPTH:
-        raise PlanError(f'Step {step.id}: flags are "optional" and "self", and max is 0 to {MAX_DEPTH}.')
-    place = _reached(step, reader) if step.origin else _start(step, reader.catalog)
-    place.branch = "optional" if "optional" in step.flags else ""
-    place.lifted = "self" in step.flags
-    reader.names[step.id] = place.node
-    if place.link and place.hop:
-        reader.names[place.link.name] = place.link
-        if place.hop.way in "<>":
-            ends = reader.names[step.origin], place.node
-            reader.ends[place.link.name] = ends if place.hop.way == ">" else (ends[1], ends[0])
-    return place
+    if set(step.flags) - set(FLAGS) or not 0 <= step.max <= MAX_DEPTH:
+        raise PlanError(f"Step {step.id}: the flags are {', '.join(FLAGS)}, and max is 0 to {MAX_DEPTH}.")
+    checked = _reached(step, parser) if step.origin else _start(step, parser.catalog)
+    checked.branch = Branch.OPTIONAL if "optional" in step.flags else None
+    checked.allows_self = "self" in step.flags
+    checked.is_inclusive = "inclusive" in step.flags
+    if checked.is_inclusive and (checked.depth == 1 or checked.connects):
+        raise PlanError(f"Step {step.id}: only a repeated edge can be inclusive.")
+    parser.names[step.id] = checked.node
+    if checked.link:
+        parser.names[checked.link.name] = checked.link
+    return checked
 
 
-def _start(step: Step, catalog: Catalog) -> Place:
+def _start(step: Step, catalog: Catalog) -> CheckedStep:
     name = step.via if step.via in catalog.labels else unspell(step.via)
     if name not in catalog.labels and read_path(step.via):
         raise PlanError(f"Step {step.id} walks an edge, so its `from` must name an earlier step.")
-    return Place(Term("node", "node", name=step.id, owner=_label(name, catalog)))
+    if name in catalog.labels or "|" not in step.via:
+        return CheckedStep(Node(step.id, _label(name, catalog)))
+    labels = [_label(unspell(part), catalog) for part in step.via.split("|")]
+    return CheckedStep(Node(step.id, _unite(labels), any_of=tuple(label.name for label in labels)))
 
 
-def _reached(step: Step, reader: Reader) -> Place:
-    catalog, origin, path = reader.catalog, reader.names.get(step.origin), read_path(step.via)
-    if origin is None or origin.op != "node" or origin.owner is None:
+def _reached(step: Step, parser: ExpressionParser) -> CheckedStep:
+    catalog, origin, path = parser.catalog, parser.names.get(step.origin), read_path(step.via)
+    if not isinstance(origin, Node):
         raise PlanError(f"Step {step.id} comes from {step.origin}, which is not an earlier step.")
-    source = origin.owner.name
-    offered = f"From {source}: {choices(step.via, map(str, catalog.hops_from(source)))}."
+    if origin.any_of:
+        raise PlanError(f"Step {step.id} cannot come from {step.origin}, which unites several labels.")
+    source = origin.element_type.name
+
+    def offered() -> str:
+        return f"From {source}: {choices(step.via, map(str, catalog.hops_from(source)))}."
+
     if len(path) != 1:
-        raise PlanError(f"Step {step.id}: {step.via!r} is not one edge. {offered}")
-    hop = path[0]
-    node = Term("node", "node", name=step.id, owner=_label(hop.target, catalog))
+        raise PlanError(f"Step {step.id}: {step.via!r} is not one edge. {offered()}")
+    hop, name = path[0], f"{step.id}_"
+    node = Node(step.id, _label(hop.target, catalog))
     if not catalog.overlap(_label(hop.source, catalog).name, source):
-        raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered}")
+        raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered()}")
     if hop.way == "*":
-        _check_connection(step, hop, catalog)
-        return Place(node, step.origin, hop, Term("path", "path", name=f"{step.id}_", about=hop), step.max)
-    hop = hop._replace(source=source)
-    if not hop.types or set(hop.types) != {edge.type for edge in catalog.edges_of(hop)}:
-        raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered}")
-    link = Term("edge", "edge", name=f"{step.id}_", owner=_types(hop, catalog)) if step.max == 1 else None
-    return Place(node, step.origin, hop, link, step.max)
+        types = _connecting_types(step, hop, catalog)
+    else:
+        hop = hop._replace(source=source)
+        types = tuple(dict.fromkeys(hop.types))
+        if not types or set(types) != {edge.type for edge in catalog.edges_of(hop)}:
+            raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered()}")
+    link_type = _unite([catalog.types[name] for name in types or catalog.types])
+    if hop.way == "*" or step.max != 1:
+        parser.path_links[name] = Relationship("link_", link_type)
+        return CheckedStep(node, step.origin, hop, Path(name, hop, types), step.max)
+    if hop.way in "<>":
+        parser.ends[name] = (origin, node) if hop.way == ">" else (node, origin)
+    return CheckedStep(node, step.origin, hop, Relationship(name, link_type))
 
 
-def _check_connection(step: Step, hop: Hop, catalog: Catalog) -> None:
+def _connecting_types(step: Step, hop: Hop, catalog: Catalog) -> tuple[str, ...]:
+    """The types that a connection may use. Where it names none and bans none, there is no list."""
     unknown = [name for name in hop.wanted if name not in catalog.types]
     unknown += [name for name in hop.banned if name not in catalog.types and name not in catalog.labels]
     if unknown:
         raise PlanError(f"Step {step.id}: there is no type {unknown[0]}. Known: {choices(unknown[0], catalog.types)}.")
-    if set(hop.wanted or catalog.types) <= set(hop.banned):
+    allowed = tuple(name for name in hop.wanted or catalog.types if name not in hop.banned)
+    if not allowed:
         raise PlanError(f"Step {step.id}: {step.via} leaves no type to connect by.")
+    return allowed if set(hop.banned) & set(catalog.types) else hop.wanted
 
 
 def _label(name: str, catalog: Catalog) -> ElementType:
@@ -78,29 +97,37 @@ def _label(name: str, catalog: Catalog) -> ElementType:
     return catalog.labels[name]
 
 
-def _types(hop: Hop, catalog: Catalog) -> ElementType:
-    """Several types as one, with the properties that can be read in one way on them all."""
-    types = [catalog.types[name] for name in dict.fromkeys(hop.types)]
-    if len(types) == 1:
-        return types[0]
-    names = dict.fromkeys(name for owner in types for name in owner.properties)
-    united = {name: one for name in names if (one := _united(name, types))}
-    return ElementType("|".join(hop.types), sum(owner.count for owner in types), united, is_type=True)
+def _unite(owners: Sequence[ElementType]) -> ElementType:
+    """Several labels or types as one, with the properties that can be read in one way on them all."""
+    if len(owners) == 1:
+        return owners[0]
+    names = dict.fromkeys(name for owner in owners for name in owner.properties)
+    properties = {name: united for name in names if (united := _unite_property(name, owners))}
+    naming = owners[0].naming
+    if any(owner.naming != naming for owner in owners) or not set(naming) <= set(properties):
+        naming = ()
+    count = sum(owner.count for owner in owners)
+    name = "|".join(owner.name for owner in owners)
+    return ElementType(name, count, properties, owners[0].is_type, naming, show=naming)
 
 
-def _united(name: str, types: list[ElementType]) -> Property | None:
-    held = [owner.properties[name] for owner in types if name in owner.properties]
-    kinds = {one.kind for one in held}
-    ways = {(one.stored, one.is_list, one.formula) for one in held}
-    if any(name in owner.hidden for owner in types) or (held[0].formula and len(held) < len(types)):
+def _unite_property(name: str, owners: Sequence[ElementType]) -> Property | None:
+    stored = [owner.properties[name] for owner in owners if name in owner.properties]
+    kinds = {prop.kind for prop in stored}
+    ways = {(prop.stored, prop.rewrites, prop.is_list, prop.formula) for prop in stored}
+    if any(name in owner.hidden for owner in owners) or (stored[0].formula and len(stored) < len(owners)):
         return None
     if len(ways) > 1 or (len(kinds) > 1 and not kinds <= set(NUMBERS)):
         return None
     return replace(
-        held[0],
-        kind="float" if "float" in kinds else held[0].kind,
-        blanks=tuple(dict.fromkeys(blank for one in held for blank in one.blanks)),
-        present=sum(one.present for one in held),
-        has_nan=any(one.has_nan for one in held),
+        stored[0],
+        kind="float" if "float" in kinds else stored[0].kind,
+        blanks=tuple(dict.fromkeys(blank for prop in stored for blank in prop.blanks)),
+        present=sum(prop.present for prop in stored),
+        distinct=sum(prop.distinct for prop in stored),
+        has_nan=any(prop.has_nan for prop in stored),
+        mixed_case=stored[0].kind == "text" and (len(stored) > 1 or stored[0].mixed_case),
         values=(),
+        low=None,
+        high=None,
     )

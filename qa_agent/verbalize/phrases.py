@@ -1,219 +1,396 @@
-"""Says a term in English."""
+"""Says an expression in English."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 
 from qa_agent.catalog import TIMES
-from qa_agent.plan.grouping import named_node
-from qa_agent.plan.operations import SECONDS
-from qa_agent.plan.terms import COMPARISONS, Term, alternatives, ties
-from qa_agent.verbalize.referring import Characters
+from qa_agent.morphology import plural
+from qa_agent.plan import functions
+from qa_agent.plan.checked import CheckedStage, Frame
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Along,
+    And,
+    AnyItem,
+    Arithmetic,
+    Call,
+    Chain,
+    Column,
+    Comparison,
+    Conditional,
+    CurrentItem,
+    During,
+    Each,
+    Element,
+    Expansion,
+    Expression,
+    Formula,
+    Has,
+    IsMention,
+    IsMissing,
+    Item,
+    Literal,
+    Node,
+    Not,
+    Or,
+    Overall,
+    OverPath,
+    Path,
+    PathCost,
+    PropertyValue,
+    Relationship,
+    SharedNeighbours,
+    Window,
+    membership,
+    mention_tests,
+)
+from qa_agent.plan.grouping import identity_of
+from qa_agent.verbalize.referring import ReferringExpressions
+from qa_agent.verbalize.wording import everyday, joined, without_article
 
 _SIGNS = {"==": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
 _DATE_SIGNS = _SIGNS | {"<": "is before", "<=": "is no later than", ">": "is after", ">=": "is no earlier than"}
-_NODE_SIGNS = dict.fromkeys(_SIGNS, "is paired once with") | {"==": "is the same as", "!=": "is not the same as"}
+_NODE_SIGNS = dict.fromkeys(_SIGNS, "is paired once with") | {"==": "is the same as", "!=": "is not"}
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_TOTALS = {"sum": "total", "avg": "average", "median": "median", "min": "lowest", "max": "highest"}
-_DATE_TOTALS = _TOTALS | {"min": "earliest", "max": "latest"}
 _ARITHMETIC = {"+": "+", "-": "-", "*": "×", "/": "/"}
-_PHRASES = {
-    "missing": "{0} is missing",
-    "present": "{0} is known",
-    "contains": "{0} contains {1}",
-    "starts": "{0} starts with {1}",
-    "ends": "{0} ends with {1}",
-    "size": "the length of {0}",
-    "abs": "the absolute value of ({0})",
-    "round": "({0}, rounded)",
-    "number": "{0}, read as a number,",
-    "weekday": "the weekday (Monday is 1) of {0}",
-    "similar": "the number of neighbours that {0} shares with {1}",
-    **dict.fromkeys(["whether", "folded", "local", "clock"], "{0}"),
-}
-_DENIALS = {
-    "contains": "{0} does not contain {1}",
-    "starts": "{0} does not start with {1}",
-    "ends": "{0} does not end with {1}",
-}
-_FIXED = {
-    "path": "the chain",
-    "shared": "the most telling of them",
-    "chain": "each shortest chain of links",
-    "hops": "the number of links",
-}
 
 
-class Phrases:
-    """`branch` says a `has` test, given its step and whether it is denied. `before` speaks for the stage before."""
+class Phrases(ABC):
+    """`labels` holds the short names of results that are already said, those of earlier stages included."""
 
-    def __init__(self, characters: Characters, branch: Callable[[str, bool], str], before: "Phrases | None") -> None:
-        self.characters, self.stage, self.branch = characters, characters.stage, branch
-        self.before, self.item = before, ""
+    def __init__(self, stage: CheckedStage, labels: dict[Expression, str]) -> None:
+        self.stage, self.labels = stage, labels
+        self.referring = ReferringExpressions(stage)
+        self._explained: set[object] = set()  # the formulas and frames that need no second explanation
+        self._current: dict[Expression, str] = {}  # what stands for an item of a list or of a path just now
 
-    def __call__(self, term: Term) -> str:
-        args = term.args
-        match term.op:
-            case "node":
-                return self.characters.one(term.name)
-            case "edge":
-                return f"the {self._link(term, 'link')}"
-            case "earlier":
-                return self._earlier(term)
-            case "literal":
-                return _literal(term)
-            case "property":
-                return self._of(args[0], term.about.name)
-            case "defined":
-                return self._defined(term)
-            case "is":
-                return self._ties([term], "is")
-            case "has":
-                return self.branch(term.name, False)
-            case "not":
-                return self._denial(args[0])
-            case "or":
-                return self._either(term)
-            case "and":
-                return " and ".join(map(self.claim, args))
-            case "any":
-                return self._among(term, "one")
-            case "item":
-                return self.item
-            case "during":
-                sign, period = args[1].about, args[2].about
-                inside = " in" if sign in ("==", "!=") and len(period) < len("2024-01-31") else ""
-                return f"{self(args[0])} {_DATE_SIGNS[sign]}{inside} {period}"
-            case "if":
-                otherwise = "" if args[2].kind == "null" else f", else {self(args[2])}"
-                return f"({self(args[1])} if {self.claim(args[0])}{otherwise})"
-            case "count":
-                return f"the number of {self._counted(args[0])}{self._once_for(args[1:])}"
-            case "list":
-                return f"the list of {self.characters.many(args[0].name) if args[0].op == 'node' else self(args[0])}"
-            case op if op in _TOTALS:
-                return self._total(term) + self._once_for(args[1:])
-            case op if op in COMPARISONS:
-                signs = _DATE_SIGNS if is_temporal(args[0]) else _NODE_SIGNS if args[0].kind == "node" else _SIGNS
-                return f"{self._operand(args[0])} {signs[op]} {self._operand(args[1])}"
-            case op if op in _ARITHMETIC:
-                parts = (f"({self(arg)})" if arg.op in _ARITHMETIC else self(arg) for arg in args)
-                return f" {_ARITHMETIC[op]} ".join(parts)
-            case op if op in SECONDS and len(args) == 2:
-                return f"the {op} from {self(args[0])} to {self(args[1])}"
-            case op if op in SECONDS:
-                return f"{self(args[0])} in {op}"
-            case op if op in _FIXED:
-                return _FIXED[op]
-        return _PHRASES.get(term.op, f"the {term.op} of {{0}}").format(*map(self, args))
+    @abstractmethod
+    def branch(self, step: str, is_denied: bool) -> str:
+        """What a `has` test says."""
 
-    def _earlier(self, term: Term) -> str:
-        if self.before is None:
-            return f"the {term.name.replace('_', ' ')}"
-        said = self.before(term.about)
-        plain = said.startswith("the ") and term.about.op not in _ARITHMETIC and term.kind != "boolean"
-        return f"that {said.removeprefix('the ')}" if plain else said if term.about.op == "earlier" else f"({said})"
+    def say(self, expression: Expression) -> str:
+        if expression in self.labels:
+            return self.labels[expression]
+        if expression in self._current:
+            return self._current[expression]
+        match expression:
+            case Node(name):
+                return self.referring.one(name)
+            case Relationship():
+                return f"the {self._link(expression)}"
+            case Path():
+                return "the chain"
+            case Column(name):
+                return f"the {everyday(name)}"
+            case Literal():
+                return _literal(expression)
+            case PropertyValue(thing, stored):
+                return self._of(thing, stored.name)
+            case Formula(definition, thing) if expression.kind == "boolean" and not expression.aggregates():
+                return f"{self.say(thing)} is {everyday(definition.name)}{self._definition(expression)}"
+            case Formula(definition, thing):
+                return self._of(thing, definition.name) + self._definition(expression)
+            case Item(value=values):
+                return f"each of {self.say(values)}"
+            case Each(value=value, keys=keys):
+                return f"{self._unlabelled(value)} per {joined([self.unit(key) for key in keys])}"
+            case Overall(value=value):
+                return f"{self._unlabelled(value)} in the whole graph"
+            case Arithmetic():
+                return self._arithmetic(expression)
+            case Conditional(test, then, Literal(None)):
+                return f"({self.say(then)} if {self.claim(test)})"
+            case Conditional(test, then, otherwise):
+                return f"({self.say(then)} if {self.claim(test)}, else {self.say(otherwise)})"
+            case Call(function, arguments):
+                return self._fill(function.english, [self._operand(argument) for argument in arguments])
+            case Expansion():
+                return self._expansion(expression)
+            case Aggregate():
+                return self._aggregate(expression)
+            case Window():
+                return self._window(expression)
+            case Chain(path):
+                return "each shortest chain of links" if path.hop.way == "*" else "each chain of links"
+            case PathCost():
+                return f"the sum along the chain of {self._for_element(expression)}"
+            case SharedNeighbours():
+                return "the most telling of them"
+        return self._test(expression)
 
-    def _operand(self, term: Term) -> str:
-        return f"({self(term)})" if term.kind == "boolean" and term.op not in ("property", "literal") else self(term)
-
-    def claim(self, term: Term) -> str:
+    def claim(self, test: Expression) -> str:
         """A condition as a clause, which a true-or-false property alone is not."""
-        return f"{self(term)} is true" if term.op in ("property", "earlier") else self(term)
+        return f"{self.say(test)} is true" if isinstance(test, PropertyValue | Column) else self.say(test)
 
-    def _of(self, thing: Term, name: str) -> str:
-        if thing.op != "node":
-            return f"the {name} of {self(thing)}"
-        described = self.characters.is_described(thing.name)
-        owner = self.characters.one(thing.name, "the")
-        return f"the {name} of {owner}" if described else f"{owner}'s {name}"
+    def unit(self, key: Expression) -> str:
+        """What one row or group stands for: "customer", or "year of the order date"."""
+        key = identity_of(key)
+        if isinstance(key, Node):
+            self.referring.introduced.add(key.name)
+            return self.referring.noun(key.name)
+        if isinstance(key, Item):
+            return f"one of {self.say(key.value)}"
+        if key.kind == "boolean" and not isinstance(key, PropertyValue | Column):
+            return f"answer to whether {self.say(key)}"
+        return without_article(self.measure(key) if isinstance(key, PropertyValue) else self.say(key))
 
-    def _link(self, link: Term, noun: str) -> str:
-        place = self.stage.places[self.stage.step_of(link.name)]
-        assert place.hop is not None
-        alike = [one for one in self.stage.places.values() if one.hop and one.hop.types == place.hop.types]
-        which = f" to {self.characters.one(place.id, 'the')}" if len(alike) > 1 else ""
-        return f"{' or '.join(place.hop.types)} {noun}{which}"
+    def measure(self, value: Expression) -> str:
+        """A value as a bare noun, for "the average" to stand before. It is "" if the value is too involved for that."""
+        if isinstance(value, PropertyValue | Formula) and value not in self.labels:
+            name = value.stored.name if isinstance(value, PropertyValue) else value.definition.name
+            definition = self._definition(value) if isinstance(value, Formula) else ""
+            if self._is_only_holder(value.thing, name):
+                return everyday(name) + definition
+            if isinstance(value.thing, Node):
+                return _compound(self.unit(value.thing), everyday(name)) + definition
+            return f"{everyday(name)}{definition} on the {self._link(value.thing)}"
+        return without_article(self.say(value)) if isinstance(value, Column | Each | Call) else ""
 
-    def _defined(self, term: Term) -> str:
-        thing, name = term.args[1], f"{term.about.name} ({term.about.formula})"
-        return f"{self(thing)} is {name}" if term.kind == "boolean" else self._of(thing, name)
+    # Properties
 
-    def _ties(self, parts: list[Term], verb: str) -> str:
-        subject = self._of(parts[0].args[0], " and ".join(parts[0].about.properties))
-        return f"{subject} {verb} " + " or ".join(f'"{part.about.shown}"' for part in parts)
+    def _of(self, thing: Element, name: str) -> str:
+        words = everyday(name)
+        if thing in self._current:
+            return f"{self._current[thing]}'s {words}"
+        if isinstance(thing, Node) and thing.name in self.referring.names:
+            return f"the {words} of {self.referring.one(thing.name)}"
+        is_obvious = isinstance(thing, Relationship) or len(self.referring.nouns) == 1
+        if isinstance(thing, Node):
+            is_obvious |= words.startswith(f"{self.referring.nouns[thing.name]} ")
+        if is_obvious and self._is_only_holder(thing, name):
+            return f"the {words}"
+        owner = self.referring.one(thing.name, "the") if isinstance(thing, Node) else self.say(thing)
+        return f"{owner}'s {words}"
 
-    def _one_of(self, term: Term, verb: str) -> str:
+    def _is_only_holder(self, thing: Element, name: str) -> bool:
+        """Whether nothing else in the stage has a property that reads the same."""
+        things = [
+            *self.stage.earlier.values(),
+            *(part for step in self.stage.steps.values() for part in (step.node, step.link)),
+        ]
+        others = [other.element_type for other in things if isinstance(other, Element) and other != thing]
+        return not any(everyday(other) == everyday(name) for owner in others for other in owner.properties)
+
+    def _link(self, link: Element) -> str:
+        step = self.stage.steps.get(self.stage.step_of(link.name))
+        if step is None or step.hop is None:
+            return "link"
+        ends = (step.id, step.parent) if step.hop.way == "<" else (step.parent, step.id)
+        return "–".join(map(self.referring.noun, ends)) + " link"
+
+    def _definition(self, formula: Formula) -> str:
+        return f" ({formula.definition.formula})" if self._is_new(formula.definition) else ""
+
+    def _is_new(self, topic: object) -> bool:
+        is_new = topic not in self._explained
+        self._explained.add(topic)
+        return is_new
+
+    # Operations
+
+    def _operand(self, value: Expression) -> str:
+        is_compound = isinstance(value, Arithmetic) or (value.kind == "boolean" and value.children())
+        is_named = value in self.labels or isinstance(value, PropertyValue)
+        return f"({self.say(value)})" if is_compound and not is_named else self.say(value)
+
+    def _arithmetic(self, operation: Arithmetic) -> str:
+        def side(value: Expression, is_right: bool) -> str:
+            if isinstance(value, Arithmetic) and value not in self.labels:
+                binds_as_tightly = value.sign in "*/" or operation.sign in "+-"
+                is_tighter = value.sign in "*/" and operation.sign in "+-"
+                return self.say(value) if (is_tighter if is_right else binds_as_tightly) else f"({self.say(value)})"
+            if isinstance(value, Aggregate | Expansion | Window | Each | Overall) and value not in self.labels:
+                return self.say(value)
+            return self.measure(value) or self.say(value)
+
+        return f"{side(operation.left, False)} {_ARITHMETIC[operation.sign]} {side(operation.right, True)}"
+
+    def _fill(self, english: str, arguments: Sequence[str], row: str = "") -> str:
+        wordings = english.split("|")
+        return wordings[min(len(arguments), len(wordings)) - 1].format(*arguments, rest=joined(arguments[1:]), row=row)
+
+    def _expansion(self, call: Expansion) -> str:
+        first, *rest = call.arguments
+        if isinstance(first, Element):
+            subject = self._many(first)
+        elif call.function.tests_subject:
+            subject = self.measure(first) or self._operand(first)
+        else:
+            subject = self._operand(first)
+        others = [self.claim(value) if call.function.tests_subject else self._operand(value) for value in rest]
+        return self._fill(call.function.english, [subject, *others])
+
+    def _unlabelled(self, value: Expression) -> str:
+        """Inside `each` and `overall`, an aggregate is not the column that has the same words."""
+        labels, self.labels = self.labels, {key: label for key, label in self.labels.items() if isinstance(key, Column)}
+        said, self.labels = self._operand(value), labels
+        return said
+
+    # Aggregates and windows
+
+    def _aggregate(self, aggregate: Aggregate) -> str:
+        function, subject = aggregate.function, aggregate.subject
+        if function is functions.WHETHER:
+            return self.claim(subject)
+        english = function.english_of_dates if is_temporal(subject) and function.english_of_dates else function.english
+        english = english.format(None, *map(self.say, aggregate.options))
+        if function is functions.COUNT:
+            said = f"the {english} {self._counted(subject)}"
+        elif isinstance(subject, Node):
+            said = f"the {english} {self._many(subject)}"
+        else:
+            measure = self.measure(subject)
+            is_repeated = english in measure.split()[:1]
+            if is_repeated or not measure:
+                noun = "sum" if function is functions.SUM else english.removesuffix(" of")
+                said = f"the {noun} of {f'the {measure}' if measure else self._operand(subject)}"
+            else:
+                said = f"the {english} {measure}"
+        if aggregate.once_for:
+            things = [self.unit(thing) for thing in aggregate.once_for]
+            said += f" (counted once for each {' and each '.join(things)})"
+        return f"{said} (only where {self.claim(aggregate.when)})" if aggregate.when else said
+
+    def _counted(self, subject: Expression) -> str:
+        match subject:
+            case Element():
+                return self._many(subject)
+            case Path():
+                return "chains"
+            case Conditional(then=Literal()):
+                return f"cases that give {self.say(subject)}"
+            case Column() | Each() if subject.kind != "boolean":
+                return f"rows that have {self.say(subject)}"
+            case _ if subject.kind == "boolean" and not subject.is_list:
+                return f"cases in which {self.claim(subject)}"
+        return f"different values of {self._operand(subject)}"
+
+    def _many(self, thing: Element) -> str:
+        return self.referring.many(thing.name) if isinstance(thing, Node) else plural(self._link(thing))
+
+    def _window(self, window: Window) -> str:
+        frame, timeline = self.stage.frame_of(window), self.stage.timeline
+        row = "row"
+        if timeline and window.order is None:
+            row = {"date": "day"}.get(finest := list(timeline.parts)[-1], finest)
+        arguments = [self._operand(value) for value in (window.value, *window.options)]
+        said = self._fill(window.function.english, arguments, row)
+        if window.function is functions.RANK:
+            return f"{said} ({', '.join([f'1 is {extreme(window.value, window.descends)}', *self._within(frame)])})"
+        if not window.function.is_sequential:
+            return f"{said} ({joined(self._within(frame)) or 'among all rows'})"
+        if not self._is_new(frame):
+            return said
+        if row == "row":
+            keys = [
+                self.say(key.value) + (f", {extreme(key.value, True)} first" if key.descends else "")
+                for key in frame.order
+            ]
+            how = f"in order of {' then '.join(keys)}"
+        else:
+            how = f"{row} by {row}, empty ones included"
+        return f"{said} ({', '.join([how, *self._within(frame)])})"
+
+    def _within(self, frame: Frame) -> list[str]:
+        return [f"within each {joined([self.unit(key) for key in frame.within])}"] if frame.within else []
+
+    # Tests
+
+    def _test(self, test: Expression) -> str:
+        match test:
+            case IsMention():
+                return self._mentions([test], "is")
+            case Has(step):
+                return self.branch(step, False)
+            case Not(operand):
+                return self._denial(operand)
+            case And(operands):
+                return " and ".join(map(self.claim, operands))
+            case Or(operands):
+                parts = (
+                    f"({self.say(part)})" if isinstance(part, And | Or | Has) else self.claim(part) for part in operands
+                )
+                return self._one_of(test, "is") or f"either {' or '.join(parts)}"
+            case IsMissing(subject, negated):
+                return f"{self._operand(subject)} is {'known' if negated else 'missing'}"
+            case AnyItem():
+                return self._among(test, "one")
+            case Along():
+                return self._for_element(test)
+            case During(sign, subject, period):
+                inside = " in" if sign in ("==", "!=") and len(period) < len("2024-01-31") else ""
+                return f"{self.say(subject)} {_DATE_SIGNS[sign]}{inside} {period}"
+            case Comparison(sign, left, right):
+                signs = _DATE_SIGNS if is_temporal(left) else _NODE_SIGNS if left.kind == "node" else _SIGNS
+                sides = [
+                    self.say(side) if isinstance(side, Arithmetic) else self._operand(side) for side in (left, right)
+                ]
+                return f" {signs[sign]} ".join(sides)
+        raise AssertionError(f"{type(test).__name__} has no English.")
+
+    def _denial(self, test: Expression) -> str:
+        match test:
+            case Has(step):
+                return self.branch(step, True)
+            case AnyItem():
+                return self._among(test, "none")
+            case PropertyValue() | Column():
+                return f"{self.say(test)} is false"
+            case Formula(definition, thing) if not test.aggregates():
+                return f"{self.say(thing)} is not {everyday(definition.name)}{self._definition(test)}"
+            case Comparison(sign):
+                return self.say(replace(test, sign=_OPPOSITES[sign]))
+            case Call(function, arguments) if function.denial:
+                return function.denial.format(*map(self._operand, arguments))
+        return self._one_of(test, "is not") or f"it is not so that ({self.say(test)})"
+
+    def _mentions(self, tests: Sequence[IsMention], verb: str) -> str:
+        subject = self._of(tests[0].thing, " and ".join(tests[0].mention.properties))
+        if tests[0].thing.element_type.properties[tests[0].mention.properties[0]].is_list:
+            subject, verb = f"{'one' if verb == 'is' else 'none'} of {subject}", "is"
+        return f"{subject} {verb} " + " or ".join(f'"{test.mention.shown}"' for test in tests)
+
+    def _one_of(self, test: Expression, verb: str) -> str:
         """A test of one subject against one or several values, or "" for any other."""
-        if len({part.about.properties for part in ties(term)}) == 1:
-            return self._ties(ties(term), verb)
-        if options := alternatives(term):
-            return f"{self(term.args[0].args[0])} {verb} {' or '.join(map(self, options))}"
+        if len({part.mention.properties for part in mention_tests(test)}) == 1:
+            return self._mentions(mention_tests(test), verb)
+        if found := membership(test):
+            return f"{self.say(found[0])} {verb} {' or '.join(map(self.say, found[1]))}"
         return ""
 
-    def _either(self, term: Term) -> str:
-        parts = (f"({self(arg)})" if arg.op in ("and", "or", "has") else self.claim(arg) for arg in term.args)
-        return self._one_of(term, "is") or f"either {' or '.join(parts)}"
+    def _among(self, test: AnyItem, how_many: str) -> str:
+        phrase = f"{how_many} of {self.say(test.items)}"
+        return self._supposing(dict.fromkeys(test.test.find(CurrentItem), phrase), test.test)
 
-    def _denial(self, term: Term) -> str:
-        match term.op:
-            case "has":
-                return self.branch(term.name, True)
-            case "any":
-                return self._among(term, "none")
-            case "property" | "earlier":
-                return f"{self(term)} is false"
-            case "defined":
-                return f"{self(term.args[1])} is not {term.about.name} ({term.about.formula})"
-            case op if op in _OPPOSITES:
-                return self(replace(term, op=_OPPOSITES[op]))
-            case op if op in _DENIALS:
-                return _DENIALS[op].format(*map(self._operand, term.args))
-        return self._one_of(term, "is not") or f"it is not so that ({self(term)})"
+    def _for_element(self, over: OverPath) -> str:
+        is_node = isinstance(over.element, Node)
+        phrase = f"each intermediate {self.referring.nouns[over.element.name]}" if is_node else "each link"
+        return self._supposing({over.element: phrase}, over.value)
 
-    def _among(self, term: Term, how_many: str) -> str:
-        outer, self.item = self.item, f"{how_many} of {self(term.args[0])}"
-        text, self.item = self(term.args[1]), outer
-        return text
-
-    def _counted(self, term: Term) -> str:
-        if term.op in ("node", "edge"):
-            return self._many(term)
-        if term.op == "path":
-            return "shortest chains"
-        if term.op == "if" and term.args[1].op in ("node", "edge") and term.args[2].kind == "null":
-            return f"{self._many(term.args[1])} for which {self.claim(term.args[0])}"
-        if term.op == "if" and term.args[1].op == "literal":
-            return f"cases that give {self(term)}"
-        if node := named_node(term):
-            return f"{self._many(node)} that have a {term.about.name}"
-        if term.kind == "boolean" and not term.is_list:
-            return f"cases in which {self.claim(term)}"
-        return f"{'rows with' if term.op == 'earlier' else 'different values of'} {self(term)}"
-
-    def _many(self, thing: Term) -> str:
-        return self.characters.many(thing.name) if thing.op == "node" else self._link(thing, "links")
-
-    def _once_for(self, things: tuple[Term, ...]) -> str:
-        each = [
-            self.characters.one(one.name, "each") if one.op == "node" else f"each {self._link(one, 'link')}"
-            for one in things
-        ]
-        return f" (counted once for {' and '.join(each)})" if each else ""
-
-    def _total(self, term: Term) -> str:
-        subject, word = term.args[0], (_DATE_TOTALS if is_temporal(term) else _TOTALS)[term.op]
-        if subject.op == "property":
-            return f"the {word} {subject.about.name} of the {self._many(subject.args[0])}"
-        if subject.op == "defined":
-            return f"the {word} {subject.about.name} ({subject.about.formula}) of the {self._many(subject.args[1])}"
-        return f"the {word} of ({self(subject)})" if subject.op in _ARITHMETIC else f"the {word} of {self(subject)}"
+    def _supposing(self, current: dict[Expression, str], value: Expression) -> str:
+        outer, self._current = self._current, self._current | current
+        said = self.claim(value) if value.kind == "boolean" else self._operand(value)
+        self._current = outer
+        return said
 
 
-def is_temporal(term: Term) -> bool:
-    return term.kind in (*TIMES, "year", "time")
+def is_temporal(value: Expression) -> bool:
+    return value.kind in (*TIMES, "year", "time")
 
 
-def _literal(term: Term) -> str:
-    if term.kind == "text":
-        return f'"{term.about}"'
-    return {"null": "nothing", "boolean": str(term.about).lower()}.get(term.kind, str(term.about))
+def extreme(value: Expression, is_high: bool) -> str:
+    if is_temporal(value):
+        return "latest" if is_high else "earliest"
+    return "highest" if is_high else "lowest"
+
+
+def _compound(owner: str, words: str) -> str:
+    """ "order date" for the date of an order, whether the property is called date or orderDate."""
+    return words if words.startswith(f"{owner} ") else f"{owner} {words}"
+
+
+def _literal(constant: Literal) -> str:
+    if constant.kind == "text":
+        return f'"{constant.value}"'
+    return {"null": "nothing", "boolean": str(constant.value).lower()}.get(constant.kind, str(constant.value))

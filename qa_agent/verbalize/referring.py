@@ -1,76 +1,106 @@
 """What a reading calls each step: "a movie" at first, and "the movie" after that."""
 
-from collections import Counter
+from string import ascii_uppercase
+from typing import NamedTuple
 
+from qa_agent.catalog import ElementType
 from qa_agent.morphology import indefinite, plural
 from qa_agent.plan.checked import CheckedStage
-from qa_agent.plan.terms import Term, ties
-from qa_agent.verbalize.wording import numbered
+from qa_agent.plan.expressions import Call, Comparison, Expression, Literal, Node, PropertyValue, mention_tests
+from qa_agent.plan.functions import FOLDED
+from qa_agent.verbalize.wording import everyday
 
 
-class Characters:
-    """`said` holds the conditions that give a step its name, and `folded` those said where the step first appears."""
+class Name(NamedTuple):
+    """A condition that ties a step to the values of some properties."""
+
+    step: str
+    properties: tuple[str, ...]
+    values: str
+
+
+class ReferringExpressions:
+    """`names` holds the name of each named step, and `naming` the conditions that only give those names."""
 
     def __init__(self, stage: CheckedStage) -> None:
-        self.stage, self.met = stage, set(stage.earlier)
+        self.stage, self.introduced = stage, set(stage.earlier)
         self.names: dict[str, str] = {}
-        self.traits: dict[str, str] = {}
-        self.said: list[Term] = []
-        self.folded: list[Term] = []
-        for term in stage.conditions:
-            step, properties, values = self._tie(term)
-            if step and step not in self.names and properties == stage.places[step].label.naming:
-                self.names[step] = values
-                self.said.append(term)
-        self.nouns = self._nouns()
-
-    def fold_traits(self) -> None:
-        """From now on say `a customer with city "Bern"`, in place of a condition of its own."""
-        for term in self.stage.conditions:
-            step, properties, values = self._tie(term)
-            if step and step not in self.names and step not in self.traits:
-                self.traits[step] = f" with {' and '.join(properties)} {values}"
-                self.folded.append(term)
+        self.naming: list[Expression] = []
+        for condition in stage.conditions:
+            name = self._name_given_by(condition)
+            if name and name.step not in self.names and _is_a_name(name.properties, stage.steps[name.step].label):
+                self.names[name.step] = name.values
+                self.naming.append(condition)
+        shown = {node.name: node for column in stage.columns.values() for node in column.find(Node)}
+        nodes = {name: node for name, node in stage.earlier.items() if isinstance(node, Node)}
+        nodes |= shown | {step.id: step.node for step in stage.steps.values()}
+        self.nouns = {name: noun_of(node) for name, node in nodes.items()}
+        self.others: set[str] = set()  # each is "the other person"
+        self.letters: dict[str, str] = {}  # each is "person B"
+        for noun in dict.fromkeys(self.nouns.values()):
+            self._tell_apart([step for step in nodes if self.nouns[step] == noun and step not in self.names])
 
     def one(self, step: str, article: str = "") -> str:
         """`article` replaces "a" or "the"."""
-        noun, known = self.nouns[step], step in self.met
-        trait = self._introduce(step)
+        noun, is_known = self.noun(step), step in self.introduced
+        self.introduced.add(step)
         if step in self.names:
             return f"{noun} {self.names[step]}"
-        if article or known:
-            return f"{article or 'the'} {noun}{trait}"
-        return indefinite(noun) + trait
+        if step in self.letters and article in ("", "the"):
+            return noun
+        if article or is_known:
+            return f"{article or 'the'} {noun}"
+        return f"an{noun}" if step in self.others else indefinite(noun)
 
     def many(self, step: str) -> str:
-        called = f" called {self.names[step]}" if step in self.names else ""
-        return plural(self.nouns[step]) + called + self._introduce(step)
+        self.introduced.add(step)
+        if step in self.names:
+            return f"{plural(self.nouns[step])} called {self.names[step]}"
+        return self._marked(step, plural(self.nouns[step]))
 
-    def is_described(self, step: str) -> bool:
-        """Whether its next mention will take more than a noun."""
-        return step in self.names or step in self.traits
+    def noun(self, step: str) -> str:
+        return self._marked(step, self.nouns[step])
 
-    def _introduce(self, step: str) -> str:
-        self.met.add(step)
-        return self.traits.pop(step, "")
+    def says_apart(self, differ: Expression) -> bool:
+        """Whether the word "other" already says that these two steps differ."""
+        return bool(differ.variables() & self.others) or differ.variables() <= set(self.names)
 
-    def _tie(self, term: Term) -> tuple[str, tuple[str, ...], str]:
-        """The step, properties and values of a condition that ties a step to mentions. The step is "" for any other."""
-        parts = ties(term)
-        if len({part.about.properties for part in parts}) != 1 or parts[0].args[0].name not in self.stage.places:
-            return "", (), ""
-        return parts[0].args[0].name, parts[0].about.properties, " or ".join(f'"{one.about.shown}"' for one in parts)
+    def _marked(self, step: str, noun: str) -> str:
+        if step in self.letters:
+            return f"{noun} {self.letters[step]}"
+        return f"other {noun}" if step in self.others else noun
 
-    def _nouns(self) -> dict[str, str]:
-        stage = self.stage
-        others = {term.args[term.args[0].name in self.names].name for term in stage.differ}
-        shown = {part.name: part for term in stage.columns.values() for part in term.walk() if part.op == "node"}
-        nouns, seen = {}, Counter[str]()
-        for step, node in (stage.earlier | shown | {step: place.node for step, place in stage.places.items()}).items():
-            if node.op == "node" and node.owner:
-                nouns[step] = node.owner.noun
-                if step not in self.names:
-                    noun = f"other {nouns[step]}" if step in others - set(stage.earlier) else nouns[step]
-                    seen[noun] += 1
-                    nouns[step] = numbered(noun, seen[noun])
-        return nouns
+    def _tell_apart(self, steps: list[str]) -> None:
+        """Unnamed steps with one noun get letters, unless "other" is enough."""
+        pairs = [test.variables() for test in self.stage.differ]
+        if len(steps) == 1 and any(steps[0] in pair for pair in pairs) and steps[0] not in self.stage.earlier:
+            self.others.add(steps[0])
+        elif len(steps) == 2 and [pair for pair in pairs if pair & set(steps)] == [set(steps)]:
+            self.others.add(steps[1])
+        elif len(steps) > 1:
+            self.letters |= {step: ascii_uppercase[number % 26] for number, step in enumerate(steps)}
+
+    def _name_given_by(self, condition: Expression) -> Name | None:
+        tests = mention_tests(condition)
+        if len({test.mention.properties for test in tests}) == 1 and tests[0].thing.name in self.stage.steps:
+            values = " or ".join(f'"{test.mention.shown}"' for test in tests)
+            return Name(tests[0].thing.name, tests[0].mention.properties, values)
+        if isinstance(condition, Comparison) and condition.sign == "==":
+            left, right = map(_unfolded, (condition.left, condition.right))
+            is_text = isinstance(right, Literal) and right.kind == "text"
+            if isinstance(left, PropertyValue) and left.thing.name in self.stage.steps and is_text:
+                assert isinstance(right, Literal)
+                return Name(left.thing.name, (left.stored.name,), f'"{right.value}"')
+        return None
+
+
+def noun_of(node: Node) -> str:
+    return " or ".join(map(everyday, node.any_of)) or node.element_type.noun
+
+
+def _is_a_name(properties: tuple[str, ...], label: ElementType) -> bool:
+    return properties == label.naming and label.has_names
+
+
+def _unfolded(value: Expression) -> Expression:
+    return value.arguments[0] if isinstance(value, Call) and value.function is FOLDED else value

@@ -1,133 +1,390 @@
-"""Says a checked Plan in English, naming each property and formula that it chose."""
+"""Says a checked Plan as short numbered steps, and gives each column of its result a title."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from qa_agent.catalog import Catalog, Edge
-from qa_agent.morphology import plural
-from qa_agent.plan.checked import CORE, Checked, CheckedStage, Place
+from qa_agent.plan import functions
+from qa_agent.plan.checked import CORE, Checked, CheckedStage, CheckedStep
 from qa_agent.plan.defaults import is_yes_no
-from qa_agent.plan.terms import Term, literal
-from qa_agent.text import name_words
-from qa_agent.verbalize.phrases import Phrases, is_temporal
-from qa_agent.verbalize.referring import Characters
-from qa_agent.verbalize.wording import edge_phrase, joined
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Call,
+    Column,
+    Comparison,
+    Each,
+    Element,
+    Expansion,
+    Expression,
+    Formula,
+    Item,
+    Literal,
+    Node,
+    Overall,
+    PathCost,
+    PropertyValue,
+    Window,
+    literal,
+)
+from qa_agent.plan.parser import IN_PERIOD, PERIOD_CHANGE, PERIOD_GROWTH
+from qa_agent.text import unused
+from qa_agent.verbalize.phrases import Phrases, extreme
+from qa_agent.verbalize.referring import noun_of
+from qa_agent.verbalize.wording import edge_phrase, everyday, joined, without_article
 
-__all__ = ["Speaker", "edge_phrase", "verbalize"]
+LONGEST_UNNAMED = 5  # words. A result that takes more is given a name, if it is spoken of again.
+_RESULT_NOUNS = {"percent": "percentage", "running": "running sum", "moving": "moving average", "corr": "correlation"}
 
 
 def verbalize(plan: Checked) -> str:
-    speakers: list[Speaker] = []
-    sentences = []
+    sentences: list[str] = []
+    handed_on: dict[Expression, str] = {}
     for stage in plan.stages:
-        speakers.append(Speaker(stage, plan.catalog, speakers[-1] if speakers else None))
-        sentences.append(speakers[-1].sentence())
-    first, *later = sentences
-    return " From those: ".join([first, *(one[0].lower() + one[1:] for one in later)])
+        verbalizer = StageVerbalizer(stage, plan.catalog, handed_on, is_last=stage is plan.stages[-1])
+        sentences += verbalizer.sentences()
+        handed_on = verbalizer.handed_on(len(sentences))
+    if len(sentences) == 1:
+        return sentences[0]
+    return " ".join(f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1))
 
 
-class Speaker:
-    """Says one stage, or single terms of it. `said` holds the conditions that only give a step its name."""
+def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str]:
+    """A title for people, with its unit, for each of a compiled query's `sources`."""
+    earlier: dict[str, str] = {}
+    for stage in plan.stages:
+        verbalizer = StageVerbalizer(stage, plan.catalog)
+        earlier = {name: verbalizer.title(name, earlier) for name in stage.columns}
+    titles: list[str] = []
+    for name, shown in sources:
+        column = plan.stages[-1].columns[name]
+        label = column.owner
+        if shown and label and (shown,) != label.naming:
+            title, unit = everyday(shown), label.properties[shown].unit
+        else:
+            title, unit = earlier[name], _unit_of(column)
+        title = title[0].upper() + title[1:] + (f" ({unit})" if unit else "")
+        titles.append(unused(title, titles, " "))
+    return titles
 
-    def __init__(self, stage: CheckedStage, catalog: Catalog, before: "Speaker | None" = None) -> None:
-        self.stage, self.catalog = stage, catalog
-        self.characters = Characters(stage)
-        self.said, self.names = self.characters.said, self.characters.names
-        self.say: Phrases = Phrases(self.characters, self._has, before.say if before else None)
 
-    def sentence(self) -> str:
+def _unit_of(value: Expression) -> str:
+    match value:
+        case PropertyValue(stored=prop) | Formula(definition=prop) if prop.unit:
+            return prop.unit
+        case Call(function) | Window(function) | Expansion(function) if function.unit:
+            return function.unit
+        case Aggregate(functions.COUNT) | Window(functions.RANK):
+            return ""
+        case Aggregate(subject=inner) | Window(value=inner) | Each(value=inner) | Overall(value=inner):
+            return _unit_of(inner)
+        case Column(source=inner) | Formula(body=inner):
+            return _unit_of(inner)
+        case Expansion(function, arguments) if function in (IN_PERIOD, PERIOD_CHANGE):
+            return _unit_of(arguments[0])
+    return ""
+
+
+class Link(NamedTuple):
+    """An edge as a sentence: two steps, the verb between them, and what follows."""
+
+    subject: str
+    verb: str
+    object: str
+    manner: str = ""
+
+
+class StageVerbalizer(Phrases):
+    """Says one stage, or single expressions of it. `earlier` gives the names of the columns of the stage before."""
+
+    def __init__(
+        self, stage: CheckedStage, catalog: Catalog, earlier: dict[Expression, str] | None = None, is_last: bool = True
+    ) -> None:
+        super().__init__(stage, dict(earlier or {}))
+        self.catalog, self.is_last = catalog, is_last
+        self._said: dict[str, str] = {}  # how each column was said, where it got no name
+
+    def sentences(self) -> list[str]:
         stage = self.stage
-        self.characters.fold_traits()
-        if self._asks_for_any_match() and (facts := self._facts(CORE)):
-            return f"Whether {joined(facts + self._unmet())}."
-        text = self._asked() + (", including none" if stage.zeros else "")
-        if facts := [*self._facts(CORE), *map(self.say.claim, stage.having), *self._unmet()]:
-            text += f", where {joined(facts)}"
-        if stage.order:
-            keys = ", then ".join(self._rank(stage.columns[name], descends) for name, descends in stage.order)
-            text += f"; the top {stage.top} by {keys}" if stage.top else f"; sorted by {keys}"
-        elif stage.top:
-            text += f"; any {stage.top} of them"
-        separate = [self._group(stage.columns[name]) for name in dict.fromkeys([*stage.per, *stage.added])]
-        return f"{text}, separately for {joined(separate)}." if separate else f"{text}."
+        links = self._links(CORE)
+        if self._asks_for_any_match() and (facts := [*links, *self._tests(CORE)]):
+            return [f"Say whether {joined([*facts, *self._unmentioned()])}."]
+        sentences = [f"Find where {joined(links)}"] if links else []
+        starts = [] if links else [step.id for step in stage.within(CORE) if step.id not in self.referring.names]
+        self.referring.introduced.update(starts)
+        tests = self._tests(CORE)
+        is_plain_list = len(starts) == 1 and self._lists_only(starts[0]) and not stage.each_conditions
+        if tests and not is_plain_list:
+            taken = joined([self.referring.many(step) for step in starts or (() if links else stage.steps)])
+            sentences.append(f"{f'Take the {taken}' if taken else 'Keep those'} where {joined(tests)}")
+        if stage.each_conditions:
+            sentences.append(f"Keep those where {joined([self.claim(test) for test in stage.each_conditions])}")
+        sentences.append(self._showing())
+        if tests and is_plain_list:
+            sentences[-1] += f", where {joined(tests)}"
+        if kept := [self.claim(test) for test in (*stage.having, *stage.window_conditions)]:
+            if any(map(stage.is_measure, stage.columns)):
+                sentences.append(f"Keep those where {joined(kept)}")
+            else:
+                sentences[-1] += f", keeping those where {joined(kept)}"
+        if stage.order or stage.top:
+            sentences.append(self._ordering())
+        return [f"{sentence}." for sentence in sentences]
 
-    def _asked(self) -> str:
-        columns = [term for name, term in self.stage.columns.items() if name not in self.stage.added]
-        if is_yes_no(self.stage):
-            return f"Whether {self.say.claim(columns[0].args[0] if columns[0].op == 'whether' else columns[0])}"
-        verb = "Show" if any(term.aggregates() for term in columns) else "List"
-        return f"{verb} {joined([self._column(term) for term in columns])}"
+    def _lists_only(self, step: str) -> bool:
+        """Whether the stage shows nothing but this step and its properties."""
+        first, *rest = self.stage.columns.values()
+        are_own = all(isinstance(value, PropertyValue) and value.thing == first for value in rest)
+        return isinstance(first, Node) and first.name == step and are_own and not self.stage.having
+
+    def handed_on(self, step_number: int) -> dict[Expression, str]:
+        """What the following stage calls each of these columns."""
+        return {
+            Column(name, column): self.labels.get(column)
+            or f"{self._said.get(name) or self.say(column)} from step {step_number}"
+            for name, column in self.stage.columns.items()
+            if column.kind != "node" or column.is_list
+        }
+
+    def title(self, name: str, earlier: dict[str, str]) -> str:
+        """A column's title, without its unit. `earlier` holds those of the stage before."""
+        column = self.stage.columns[name]
+        self.labels |= {
+            Column(key, value.source): f"the {earlier[key]}"
+            for key, value in self.stage.earlier.items()
+            if isinstance(value, Column)
+        }
+        match column:
+            case _ if name in self.stage.aliases and len(name) > 2:
+                return everyday(name)
+            case Node():
+                return noun_of(column)
+            case PropertyValue(stored=prop) | Formula(definition=prop) | Item(value=PropertyValue(stored=prop)):
+                return everyday(prop.name)
+            case Expansion(function, (value, _, Literal(period))) if function is IN_PERIOD:
+                return f"{self._short(value) or 'figure'} in {period}"
+            case Call(function) if function.name in functions.DATE_PARTS:
+                return function.name
+        return self._short(column) or self._noun(column) or everyday(name)
+
+    def _short(self, value: Expression) -> str:
+        said = re.sub(r" \(.*\)$", "", without_article(self.say(value)))
+        is_short = len(said.split()) <= LONGEST_UNNAMED + 1 and not said.endswith(" of")
+        return said if is_short and not isinstance(value, Window) and value.kind != "boolean" else ""
+
+    # What is matched
+
+    def branch(self, step: str, is_denied: bool) -> str:
+        first = self.stage.steps[step]
+        if is_denied and step in self.referring.names:
+            return f"it is not so that ({self.branch(step, False)})"
+        if not is_denied:
+            exists = [] if first.hop else [f"there is {self.referring.one(step)}"]
+            return joined([*exists, *self._links(step), *self._tests(step)])
+        if first.hop:
+            link = self._edge(first)
+            ends = [self.referring.one(end, "no" if end == step else "") for end in (link.subject, link.object)]
+            denial = f"{ends[0]} {link.verb} {ends[1]}{link.manner}"
+        else:
+            denial = f"there is {self.referring.one(step, 'no')}"
+        rest = [*self._links(step, skipped=step), *self._tests(step)]
+        return f"{denial} (counting only {self.referring.many(step)} where {joined(rest)})" if rest else denial
+
+    def _links(self, branch: str, skipped: str = "") -> list[str]:
+        """The branch's edges. One that goes on from the last thing mentioned is joined to it by "which"."""
+        said: list[str] = []
+        last = None
+        for step in (step for step in self.stage.within(branch) if step.hop and step.id != skipped):
+            link = self._edge(step)
+            if last and link.subject == last.object and not last.manner:
+                pronoun = "who" if self._is_person(link.subject) else "which"
+                said[-1] += f", {pronoun} {link.verb} {self.referring.one(link.object)}{link.manner}"
+            else:
+                subject = self.referring.one(link.subject)
+                said.append(f"{subject} {link.verb} {self.referring.one(link.object)}{link.manner}")
+            last = link
+        return said + [f"({self.branch(step.id, False)}, if any)" for step in self.stage.optional_in(branch)]
+
+    def _is_person(self, step: str) -> bool:
+        return step in self.stage.steps and self.stage.steps[step].label.person
+
+    def _tests(self, branch: str) -> list[str]:
+        stage = self.stage
+        tests = [test for test in stage.conditions if test not in self.referring.naming]
+        tests += [test for test in stage.differ if not self.referring.says_apart(test)]
+        return [self.claim(test) for test in tests if stage.branch_of(test) == branch]
+
+    def _edge(self, step: CheckedStep) -> Link:
+        hop = step.hop
+        assert hop is not None
+        if step.connects:
+            manner = f" by {_quoted(hop.wanted)} links" if hop.wanted else ""
+            manner += f" in up to {step.depth} links" if step.depth > 1 else ""
+            manner += f", not by way of {_quoted(hop.banned)}" if hop.banned else ""
+            return Link(step.parent, "is connected to", step.id, manner)
+        edges = self.catalog.edges_of(hop)
+        verb = " or ".join(dict.fromkeys(map(_verb, edges)))
+        manner = ""
+        if hop.way == "~" and any(edge.joins(hop.target, ">", hop.source) for edge in edges):
+            manner = " (either way)" if any(edge.joins(hop.source, ">", hop.target) for edge in edges) else ""
+        if step.depth != 1:
+            manner += f" in up to {step.depth} steps" if step.depth else " in any number of steps"
+            manner += " (or is that very one)" if step.is_inclusive else ""
+        goes_along = hop.way == ">" or (hop.way == "~" and edges[0].joins(hop.source, ">", hop.target))
+        return Link(step.parent, verb, step.id, manner) if goes_along else Link(step.id, verb, step.parent, manner)
+
+    def _unmentioned(self) -> list[str]:
+        """A start that nothing else mentions must still exist."""
+        read = {
+            name for part in self.stage.expressions() if part not in self.referring.naming for name in part.variables()
+        }
+        unread = [step.id for step in self.stage.within(CORE) if step.id not in self.referring.introduced]
+        return [
+            f"there is {self.referring.one(step)}"
+            for step in unread
+            if step in self.referring.names or step not in read
+        ]
 
     def _asks_for_any_match(self) -> bool:
         """Whether the one column is `count(step) > 0`."""
-        term = next(iter(self.stage.columns.values()))
-        if not is_yes_no(self.stage) or self.stage.having or term.op != ">" or term.args[1] != literal(0):
-            return False
-        total = term.args[0]
-        return total.op == "count" and total.args[0].op in ("node", "edge") and self.stage.branch_of(total) == CORE
+        stage = self.stage
+        match list(stage.columns.values()):
+            case [Comparison(">", Aggregate(functions.COUNT, Element(), when=None) as count, limit)]:
+                has_later_tests = stage.having or stage.each_conditions or stage.window_conditions
+                return limit == literal(0) and not has_later_tests and stage.branch_of(count) == CORE
+        return False
 
-    def _column(self, term: Term) -> str:
-        if term.op == "node":
-            return self.characters.one(term.name, "each")
-        if term.kind == "boolean" and not term.is_list and term.op not in ("property", "earlier", "min", "max"):
-            return f"whether {self.say(term)}"
-        return self.say(term)
+    # What is shown
 
-    def _group(self, term: Term) -> str:
-        if term.op == "node" and term.name in self.characters.names:
-            return f"each {self.characters.nouns[term.name]} of that name"
-        return self._column(term)
+    def _showing(self) -> str:
+        stage = self.stage
+        if is_yes_no(stage) and self.is_last:
+            sentence = f"Say whether {self.claim(next(iter(stage.columns.values())))}"
+        else:
+            keys = [name for name, column in stage.columns.items() if column.is_per_match() and stage.needs(column)]
+            keys = [name for name in keys if stage.columns[name] not in (window.value for window in stage.find(Window))]
+            measures = [name for name in stage.columns if name not in keys]
+            if measures and keys:
+                group = joined([self._key(name) for name in keys])
+                sentence = f"For each {group}, {'show' if self.is_last else 'work out'} {self._measures(measures)}"
+            elif measures:
+                sentence = f"{'Show' if self.is_last else 'Work out'} {self._measures(measures)}"
+            else:
+                sentence = f"{'List' if self.is_last else 'Take'} {self._listed(keys)}"
+        if stage.zeros:
+            sentence += ", including those with none"
+        if unmentioned := self._unmentioned():
+            sentence += f", if {joined(unmentioned)}"
+        return sentence
 
-    def _rank(self, term: Term, descends: bool) -> str:
-        low, high = ("earliest", "latest") if is_temporal(term) else ("lowest", "highest")
-        return f"{self.say(term)} ({high if descends else low} first)"
+    def _key(self, name: str) -> str:
+        column = self.stage.columns[name]
+        if isinstance(column, Node) and column.name in self.referring.names:
+            return self.referring.one(column.name)
+        said = self.unit(column)
+        if not isinstance(column, Node):
+            self._said[name] = f"the {said}"
+        return said
 
-    def _unmet(self) -> list[str]:
-        """A start that nothing else mentions must still exist."""
-        steps = [place.id for place in self.stage.within(CORE) if place.id not in self.characters.met]
-        return [f"there is {self.characters.one(step)}" for step in steps]
+    def _listed(self, names: list[str]) -> str:
+        first, *rest = (self.stage.columns[name] for name in names)
+        if isinstance(first, Node) and not rest:
+            return f"the {self.referring.many(first.name)}"
+        own = [value for value in rest if isinstance(value, PropertyValue) and value.thing == first]
+        if isinstance(first, Node) and len(own) == len(rest):
+            properties = joined([everyday(value.stored.name) for value in own])
+            return f"the {self.referring.many(first.name)} with their {properties}"
+        return joined([self._column(name) for name in names])
 
-    def _facts(self, branch: str) -> list[str]:
-        stage, skipped = self.stage, [*self.said, *self.characters.folded]
-        facts = [self._link(place) for place in stage.within(branch) if place.hop]
-        tests = [term for term in stage.conditions if stage.branch_of(term) == branch and term.name != "implied"]
-        facts += [self.say.claim(term) for term in tests if term not in skipped]
-        return facts + [f"({self._has(place.id, False)}, if any)" for place in stage.optional_in(branch)]
+    def _measures(self, names: list[str]) -> str:
+        columns = [self.stage.columns[name] for name in names]
+        changes = [column for column in columns if isinstance(column, Expansion) and column.function is PERIOD_CHANGE]
+        said = []
+        for name, column in zip(names, columns, strict=True):
+            if column in changes and isinstance(column, Expansion):
+                said.append(self._versus(column))
+            elif not any(_is_part_of_versus(column, change) for change in changes):
+                said.append(self._column(name))
+        return joined(said)
 
-    def _has(self, step: str, denied: bool) -> str:
-        place = self.stage.places[step]
-        if denied and step in self.characters.names:
-            return f"it is not so that ({self._has(step, False)})"
-        article = "no" if denied else ""
-        first = self._link(place, article) if place.hop else f"there is {self.characters.one(step, article)}"
-        rest = self._facts(step)[bool(place.hop) :]
-        if denied and rest:
-            return f"{first} (counting only {plural(self.characters.nouns[step])} where {joined(rest)})"
-        return joined([first, *rest])
+    def _versus(self, change: Expansion) -> str:
+        value, date, earlier, later = map(self.say, change.arguments)
+        for column in self.stage.columns.values():
+            if isinstance(column, Expansion) and _is_part_of_versus(column, change):
+                noun = f"{self.say(column.arguments[2])} figure" if column.function is IN_PERIOD else self._noun(column)
+                self.labels[column] = unused(f"the {noun}", list(self.labels.values()), " ")
+        return f"{value} in {earlier} and in {later} (by {date}), and the change from the first to the second"
 
-    def _link(self, place: Place, article: str = "") -> str:
-        hop, one = place.hop, self.characters.one
-        assert hop is not None
-        if place.connects:
-            ways = f" by {' or '.join(hop.wanted)}" if hop.wanted else ""
-            ways += f" in up to {place.depth} links" if place.depth > 1 else ""
-            ways += f", not by way of {' or '.join(hop.banned)}" if hop.banned else ""
-            return f"{one(place.parent)} is connected to {one(place.id)}{ways}"
-        edges = self.catalog.edges_of(hop)
-        along = hop.way == ">" or (hop.way == "~" and edges[0].joins(hop.source, ">", hop.target))
-        phrase = " or ".join(dict.fromkeys(map(_verb, edges)))
-        if not along:
-            return f"{one(place.id, article)} {phrase} {one(place.parent)}{_depth(place)}"
-        either = hop.way == "~" and any(edge.joins(hop.target, ">", hop.source) for edge in edges)
-        return f"{one(place.parent)} {phrase} {one(place.id, article)}{' (either way)' * either}{_depth(place)}"
+    def _column(self, name: str) -> str:
+        column = self.stage.columns[name]
+        if isinstance(column, Node):
+            return self.referring.one(column.name, "each")
+        said = self.say(column)
+        if (
+            column.kind == "boolean"
+            and not column.is_list
+            and not isinstance(column, PropertyValue | Column | Aggregate)
+        ):
+            said = f"whether {said}"
+        if len(said.split()) <= LONGEST_UNNAMED or column in self.labels or not self._is_used_again(name):
+            self._said[name] = said
+            return said
+        noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else self._noun(column) or "result"
+        self.labels[column] = unused(f'"{noun}"', list(self.labels.values()), " ")
+        return f"{said}, called {self.labels[column]}"
+
+    def _noun(self, value: Expression) -> str:
+        """One or two words for what kind of result it is."""
+        match value:
+            case Aggregate(functions.COUNT):
+                return "count"
+            case PathCost():
+                return "cost"
+            case Aggregate(subject=Formula(definition)) | Formula(definition):
+                return everyday(definition.name)
+            case Aggregate(function):
+                return function.english.removesuffix(" of").format("", "").strip()
+            case Window(function) | Expansion(function) | Call(function):
+                return _RESULT_NOUNS.get(function.name, function.name)
+        return ""
+
+    def _is_used_again(self, name: str) -> bool:
+        stage, column = self.stage, self.stage.columns[name]
+        if not self.is_last or name in (*dict(stage.order), *stage.per):
+            return True
+        return any(column in output.walk() for output in stage.outputs() if output != column)
+
+    def _ordering(self) -> str:
+        stage = self.stage
+        keys = [(self._again(name), extreme(stage.columns[name], descends)) for name, descends in stage.order]
+        if not stage.top:
+            sentence = "Sort by " + ", then by ".join(f"{key} ({end} first)" for key, end in keys)
+        elif keys:
+            sentence = f"Keep the top {stage.top} by " + ", then by ".join(f"{key} ({end} first)" for key, end in keys)
+        else:
+            sentence = f"Keep any {stage.top}"
+        if stage.per:
+            sentence += f", within each {joined([self.unit(stage.columns[name]) for name in stage.per])}"
+        return sentence
+
+    def _again(self, name: str) -> str:
+        column = self.stage.columns[name]
+        if isinstance(column, PropertyValue):
+            return self.measure(column)
+        return without_article(self.labels.get(column) or self._said.get(name) or self.say(column))
+
+
+def _is_part_of_versus(column: Expression, change: Expansion) -> bool:
+    if not isinstance(column, Expansion):
+        return False
+    is_growth = column.function is PERIOD_GROWTH and column.arguments == change.arguments
+    return is_growth or column in change.walk()
 
 
 def _verb(edge: Edge) -> str:
     """A vocabulary may say "is in the genre", and the noun is about to follow."""
-    noun = re.escape(" ".join(name_words(edge.end)))
-    return re.sub(rf"( the| an?)? {noun}$", "", edge_phrase(edge))
+    return re.sub(rf"( the| an?)? {re.escape(everyday(edge.end))}$", "", edge_phrase(edge))
 
 
-def _depth(place: Place) -> str:
-    if place.depth == 1:
-        return ""
-    return f" in up to {place.depth} steps" if place.depth else " in any number of steps"
+def _quoted(names: Sequence[str]) -> str:
+    return " or ".join(f'"{everyday(name)}"' for name in names)

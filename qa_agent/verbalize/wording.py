@@ -1,4 +1,4 @@
-"""Small pieces of English: plurals, lists, and what to call an edge."""
+"""Small pieces of English: names, lists, and what to call an edge."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ from qa_agent.catalog import Edge
 from qa_agent.text import name_words
 
 _PREPOSITIONS = {"in", "at", "on", "of", "by", "to", "with", "from", "for", "under", "near", "into"}
-_ORDINALS = ("", "second ", "third ", "fourth ", "fifth ")
 
 
 def edge_phrase(edge: Edge) -> str:
@@ -16,16 +15,21 @@ def edge_phrase(edge: Edge) -> str:
     words, end = name_words(edge.type) or [edge.type], name_words(edge.end)
     if len(words) > len(end) and words[-len(end) :] == end:
         words = words[: -len(end)]
-    verb = words[0] in ("is", "was", "has") or (words[0].endswith(("s", "ed")) and words[-1] != "by")
-    if verb or (len(words) == 1 and words[0] not in _PREPOSITIONS and words != end):
+    is_verb = words[0] in ("is", "was", "has") or (words[0].endswith(("s", "ed")) and words[-1] != "by")
+    if is_verb or (len(words) == 1 and words[0] not in _PREPOSITIONS and words != end):
         return " ".join(words)
     if _PREPOSITIONS & {words[0], words[-1]}:
         return " ".join(["is", *words])
     return "has" if words == end else " ".join(["has", *words])
 
 
-def numbered(noun: str, number: int) -> str:
-    return (_ORDINALS[number - 1] if number <= len(_ORDINALS) else f"{number}th ") + noun
+def everyday(name: str) -> str:
+    """A name from the schema as words: "unit price" for unitPrice."""
+    return " ".join(name_words(name)) or name
+
+
+def without_article(phrase: str) -> str:
+    return phrase.removeprefix("the ")
 
 
 def joined(parts: Sequence[str]) -> str:

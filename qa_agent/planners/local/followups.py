@@ -95,18 +95,16 @@ def _replaced(sketch: Sketch, earlier: Placed, old: Stage, last: Checked) -> lis
 def _kept(old: Stage, step: str, named: bool, last: Checked) -> tuple[tuple[Step, ...], tuple[str, ...]]:
     """What of the last stage still says which things are meant. A branch that only led to its columns goes."""
     checked = last.stages[-1]
-    if named and step in checked.places:
+    if named and step in checked.steps:
         own = [
             text
             for text in old.where
-            if set(re.findall(r"\b[a-z]\w*", text)) & {name for one in checked.places for name in (one, f"{one}_")}
+            if set(re.findall(r"\b[a-z]\w*", text)) & {name for one in checked.steps for name in (one, f"{one}_")}
             == {step}
         ]
-        return (Step(step, "", checked.places[step].node.owner.name),), tuple(own)  # type: ignore[union-attr]
+        return (Step(step, "", checked.steps[step].node.owner.name),), tuple(own)  # type: ignore[union-attr]
     shown = {word for text in old.show for word in re.findall(r"\w+", split_column(text)[1])}
     needed = {step, *(checked.step_of(word) for text in old.where for word in re.findall(r"\w+", text))}
-    needed |= {
-        one for one in checked.places if not any(one in checked.lineage(checked.step_of(word)) for word in shown)
-    }
+    needed |= {one for one in checked.steps if not any(one in checked.lineage(checked.step_of(word)) for word in shown)}
     kept = {one for name in needed for one in checked.lineage(name)}
     return tuple(one for one in old.steps if one.id in kept), old.where

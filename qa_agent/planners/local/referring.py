@@ -25,8 +25,8 @@ def earlier_senses(last: Checked) -> list[Sense]:
     shown = {
         variable for name, term in stage.columns.items() if name not in stage.apart for variable in term.variables()
     }
-    steps = {name: term for name, term in stage.earlier.items() if term.op == "node"}
-    steps |= {name: place.node for name, place in stage.places.items()}
+    steps = {name: term for name, term in stage.earlier.items() if term.kind == "node" and not term.is_list}
+    steps |= {name: place.node for name, place in stage.steps.items()}
     senses = []
     for name, term in steps.items():
         assert term.owner is not None

@@ -12,7 +12,7 @@ from qa_agent.compiler import compile_plan
 from qa_agent.cypher.text import inline
 from qa_agent.plan import Plan, PlanError, Stage, Step, check
 from qa_agent.verbalize import verbalize
-from tests.plan_world import FOLDER, rounded, world  # noqa: F401
+from tests.plan_world import FOLDER, rounded
 
 REWRITE = bool(os.environ.get("QA_TEST_REWRITE"))
 FIELD = re.compile(r"^(\w+):(.*(?:\n  .*)*)\n?", re.MULTILINE)
@@ -31,7 +31,7 @@ class Case:
         found = dict(FIELD.findall(self.text)).get(name)
         return None if found is None else [line.removeprefix("  ") for line in found.strip(" ").split("\n") if line]
 
-    def plan(self, world):  # noqa: F811
+    def plan(self, world):
         stages = "\n".join(self.lines("plan")).split("\nthen\n")
         mentions = [re.fullmatch(r"(\w+) = (.+?)\.(\S+) (.*)", line).groups() for line in self.lines("mentions") or ()]
         named = {name: world.mention(owner, key, json.loads(value)) for name, owner, key, value in mentions}
@@ -51,7 +51,7 @@ def stage_from(text):
         if name == "start":
             steps.append(Step(rest.split()[0], "", rest.split(" ", 1)[1]))
         if name == "step":
-            found = re.fullmatch(r"(\S+) from (\S+) (.+?)(?: max (\d+))?((?: optional| self)*)", rest)
+            found = re.fullmatch(r"(\S+) from (\S+) (.+?)(?: max (\d+))?((?: optional| self| inclusive)*)", rest)
             steps.append(Step(*found.group(1, 2, 3), int(found[4] or 1), tuple(found[5].split())))
     where, show, order, per = (tuple(parts[name]) for name in ("where", "show", "order", "per"))
     return Stage(tuple(steps), where, show, order, int(*parts["top"]), per)
@@ -64,7 +64,7 @@ def cases():
 
 
 @pytest.mark.parametrize("case", cases(), ids=str)
-def test_case(case, world):  # noqa: F811
+def test_case(case, world):
     assert case.lines("question")
     if refusal := case.lines("refused"):
         with pytest.raises(PlanError) as raised:

@@ -14,11 +14,14 @@ from qa_agent.catalog.hops import spell
 from qa_agent.compiler import compile_plan, shortlist
 from qa_agent.cypher.text import inline, tokens
 from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check
+from qa_agent.plan.expressions import Formula, PropertyValue
+from qa_agent.plan.grouping import identity_of
 from qa_agent.plan.parser import attribute
-from qa_agent.verbalize import verbalize
-from tests.plan_makers import MENTIONS, Maker, WildMaker
-from tests.plan_meaning import Data, Thing, interpret
-from tests.plan_world import rounded, world  # noqa: F401
+from qa_agent.verbalize import column_titles, verbalize
+from qa_agent.verbalize.wording import everyday
+from tests.compiler.interpreter import Data, Thing, interpret
+from tests.compiler.random_plans import MENTIONS, Maker, WildMaker
+from tests.plan_world import rounded
 
 seeds = st.integers(0, 2**32)
 
@@ -29,12 +32,12 @@ def examples(number):
 
 
 @pytest.fixture(scope="module")
-def mentions(world):  # noqa: F811
+def mentions(world):
     return {f"M{number}": world.mention(*one) for number, one in enumerate(MENTIONS, 1)}
 
 
 @pytest.fixture(scope="module")
-def data(world):  # noqa: F811
+def data(world):
     return Data(world.graph)
 
 
@@ -62,7 +65,7 @@ def in_any_order(rows):
     return sorted(rounded(rows), key=repr)
 
 
-def agrees_with_its_meaning(checked, world, data, seek):  # noqa: F811
+def agrees_with_its_meaning(checked, world, data, seek):
     query = compile_plan(checked, seek)
     rows = world.rows(query.cypher, query.parameters)
     expected = [shown(row, query.sources) for row in interpret(checked.plan, data)]
@@ -71,7 +74,7 @@ def agrees_with_its_meaning(checked, world, data, seek):  # noqa: F811
 
 @examples(40)
 @given(seeds, st.booleans())
-def test_random_plans_give_the_rows_that_they_mean(world, data, mentions, seed, seek):  # noqa: F811
+def test_random_plans_give_the_rows_that_they_mean(world, data, mentions, seed, seek):
     checked = passing(Maker(Random(seed), mentions).plan(), world.catalog)
     assume(checked)
     agrees_with_its_meaning(checked, world, data, seek)
@@ -79,7 +82,7 @@ def test_random_plans_give_the_rows_that_they_mean(world, data, mentions, seed, 
 
 @examples(15)
 @given(seeds)
-def test_any_plan_that_passes_runs_and_gives_the_same_rows_written_out(world, mentions, seed):  # noqa: F811
+def test_any_plan_that_passes_runs_and_gives_the_same_rows_written_out(world, mentions, seed):
     checked = wild_plan(seed, world.catalog, mentions)
     assume(checked and all(stage.order or not stage.top for stage in checked.stages))
     query = compile_plan(checked)
@@ -90,15 +93,19 @@ def test_any_plan_that_passes_runs_and_gives_the_same_rows_written_out(world, me
 
 @examples(150)
 @given(seeds)
-def test_any_plan_that_passes_has_a_reading_that_names_its_properties(world, mentions, seed):  # noqa: F811
+def test_any_plan_that_passes_has_a_reading_that_names_its_properties(world, mentions, seed):
     checked = wild_plan(seed, world.catalog, mentions)
     assume(checked)
     said = verbalize(checked)
-    for term in checked.terms():
-        if term.op == "defined":
-            assert term.about.name in said
-    formulas = {part for term in checked.terms() if term.op == "defined" for part in term.walk()}
-    assert all(term.about.name in said for term in checked.terms() if term.op == "property" and term not in formulas)
+    formulas = [part for part in checked.expressions() if isinstance(part, Formula)]
+    inside = {part for formula in formulas for part in formula.body.walk()}
+    for part in (part for part in checked.expressions() if part not in inside):
+        if isinstance(part, Formula):
+            assert everyday(part.definition.name) in said
+        if isinstance(part, PropertyValue) and identity_of(part) == part:
+            assert everyday(part.stored.name) in said
+    query = compile_plan(checked)
+    assert len(set(column_titles(checked, query.sources))) == len(query.sources)
     assert Plan.from_dict(checked.plan.to_dict()).stages == checked.plan.stages
     assert compile_plan(checked) == compile_plan(checked)
 
@@ -116,7 +123,7 @@ expressions = st.text() | st.lists(st.sampled_from([*PIECES.split(" "), " "]), m
 @example("-" * 1900 + "1", "show")
 @example("9" * 1999, "show")
 @example("(" * 30 + "f.colour" + " in [True, True, True, False, False])" * 30, "where")
-def test_any_text_is_read_or_refused(world, mentions, text, field):  # noqa: F811
+def test_any_text_is_read_or_refused(world, mentions, text, field):
     stage = Stage((Step("p", "", "Person"), Step("f", "p", "Person>ACTED_IN>Film")), show=("f",))
     if checked := passing(Plan((replace(stage, **{field: (text,)}),), mentions), world.catalog):
         assert verbalize(checked).endswith(".")
@@ -146,7 +153,7 @@ def one_of_each(label, kind, name, value):
 
 @examples(8)
 @given(*[hostile.map("".join)] * 4)
-def test_names_and_values_stay_text(world, label, kind, name, value):  # noqa: F811
+def test_names_and_values_stay_text(world, label, kind, name, value):
     query = one_of_each(label, kind, name, value)
     create = (
         "CREATE (a:$($label))-[r:$($kind)]->(b:$($label)) SET a[$name] = $value, r[$name] = $value, b[$name] = $value"
@@ -173,7 +180,7 @@ def test_names_and_values_never_change_the_statement(label, kind, name, value):
 
 
 @pytest.mark.parametrize(("order", "spare"), [(("-x",), 1), (("x",), 9), (("x", "-y"), 1), (("-y", "x"), 1)])
-def test_the_shortlist_of_a_large_label_loses_no_tie(world, data, monkeypatch, order, spare):  # noqa: F811
+def test_the_shortlist_of_a_large_label_loses_no_tie(world, data, monkeypatch, order, spare):
     monkeypatch.setattr(shortlist, "LARGE_LABEL", 1)
     monkeypatch.setattr(shortlist, "SPARE", spare)
     show = "f = f", "x = 1 if f.year > 1990 else 2", "y = f.price"

@@ -1,0 +1,484 @@
+"""A Plan's expressions as typed, frozen trees. Text is only their wire format."""
+
+import builtins
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from qa_agent.catalog import ElementType, Hop, Property
+from qa_agent.plan.model import Mention
+
+if TYPE_CHECKING:
+    from qa_agent.plan.functions import AggregateFunction, Macro, ScalarFunction, WindowFunction
+
+T = TypeVar("T", bound="Expression")
+
+
+class Type(NamedTuple):
+    """`kind` is one of the catalog's kinds, or node, edge, path or null. `owner` is a label or an edge's type."""
+
+    kind: str
+    is_list: bool = False
+    owner: ElementType | None = None
+
+
+BOOLEAN = Type("boolean")
+
+
+class Expression:
+    """A node of the tree. Its children are those of its fields that hold expressions, and it is a test by default."""
+
+    @property
+    def type(self) -> Type:
+        return BOOLEAN
+
+    @property
+    def kind(self) -> str:
+        return self.type.kind
+
+    @property
+    def is_list(self) -> bool:
+        return self.type.is_list
+
+    @property
+    def owner(self) -> ElementType | None:
+        return self.type.owner
+
+    def children(self) -> list["Expression"]:
+        values = (value if type(value) is tuple else (value,) for value in vars(self).values())
+        return [child for value in values for child in value if isinstance(child, Expression)]
+
+    def map_children(self, change: Callable[["Expression"], "Expression"]) -> "Expression":
+        """A copy with each child replaced by what `change` makes of it."""
+        children = {id(child) for child in self.children()}
+
+        def changed(value: Any) -> Any:
+            if type(value) is tuple:
+                return tuple(map(changed, value))
+            return change(value) if id(value) in children else value
+
+        return type(self)(*map(changed, vars(self).values())) if children else self
+
+    def walk(self) -> Iterator["Expression"]:
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+    def walk_deep(self) -> Iterator["Expression"]:
+        """Also what lies inside `each`, `overall` and the like, which `walk` takes as leaves."""
+        for part in self.walk():
+            yield part
+            if isinstance(part, Computed | OverPath):
+                for inner in part.inside():
+                    yield from inner.walk_deep()
+
+    def find(self, wanted: builtins.type[T]) -> list[T]:
+        return [part for part in self.walk() if isinstance(part, wanted)]
+
+    def contains(self, *classes: builtins.type["Expression"]) -> bool:
+        return any(isinstance(part, classes) for part in self.walk())
+
+    def variables(self) -> set[str]:
+        return {variable.name for variable in self.find(Variable)}
+
+    def aggregates(self) -> list["Aggregate"]:
+        return self.find(Aggregate)
+
+    def outside_aggregates(self) -> Iterator["Expression"]:
+        if not isinstance(self, Aggregate):
+            yield self
+            for child in self.children():
+                yield from child.outside_aggregates()
+
+    def is_per_match(self) -> bool:
+        """Whether it has a value for each match, and not only once the matches are grouped."""
+        return not self.contains(Aggregate, Window)
+
+
+# Variables
+
+
+@dataclass(frozen=True)
+class Variable(Expression):
+    name: str
+
+    def children(self) -> list[Expression]:
+        return []
+
+
+@dataclass(frozen=True)
+class Element(Variable):
+    """A node or a relationship: what has properties."""
+
+    element_type: ElementType
+
+
+@dataclass(frozen=True)
+class Node(Element):
+    """A step's node. `any_of` holds the labels of a step that unites several."""
+
+    any_of: tuple[str, ...] = ()
+
+    @property
+    def type(self) -> Type:
+        return Type("node", owner=self.element_type)
+
+
+@dataclass(frozen=True)
+class Relationship(Element):
+    @property
+    def type(self) -> Type:
+        return Type("edge", owner=self.element_type)
+
+
+@dataclass(frozen=True)
+class Path(Variable):
+    """The chain of a connection or of a repeated edge. `types` are those that it may use, or none for any."""
+
+    hop: Hop
+    types: tuple[str, ...]
+
+    @property
+    def type(self) -> Type:
+        return Type("path")
+
+
+@dataclass(frozen=True)
+class Column(Variable):
+    """A value that the stage before showed."""
+
+    source: Expression
+
+    @property
+    def type(self) -> Type:
+        return self.source.type
+
+
+@dataclass(frozen=True)
+class Computed(Variable):
+    """A variable that takes a clause of its own to work out from `value`."""
+
+    value: Expression
+
+    @property
+    def type(self) -> Type:
+        return self.value.type
+
+    def inside(self) -> tuple[Expression, ...]:
+        return (self.value,)
+
+
+@dataclass(frozen=True)
+class Each(Computed):
+    """`each(x, aggregate)`: the aggregate over the matches that share the same `keys`."""
+
+    keys: tuple[Expression, ...]
+
+    def inside(self) -> tuple[Expression, ...]:
+        return (*self.keys, self.value)
+
+
+@dataclass(frozen=True)
+class Overall(Computed):
+    """`overall(aggregate)`, which ignores the stage's conditions. For `every(x)`, those on x's own side still hold."""
+
+    side_of: Node | None = None
+
+
+@dataclass(frozen=True)
+class Item(Computed):
+    """`item(list)`: each of a list's items in turn."""
+
+    @property
+    def type(self) -> Type:
+        return self.value.type._replace(is_list=False)
+
+
+# Values
+
+
+@dataclass(frozen=True)
+class Literal(Expression):
+    value: Any
+    result: Type
+
+    @property
+    def type(self) -> Type:
+        return self.result
+
+
+@dataclass(frozen=True)
+class PropertyValue(Expression):
+    thing: Element
+    stored: Property
+
+    @property
+    def type(self) -> Type:
+        return Type(self.stored.kind, self.stored.is_list)
+
+
+@dataclass(frozen=True)
+class Formula(Expression):
+    """A measure or a filter of the vocabulary, with its `body` read for this `thing`."""
+
+    definition: Property
+    thing: Element
+    body: Expression
+
+    @property
+    def type(self) -> Type:
+        return self.body.type
+
+    def children(self) -> list[Expression]:
+        # A plain measure counts once for its own thing, even if it reads only an end of it.
+        return [self.body] if self.body.aggregates() else [self.body, self.thing]
+
+
+@dataclass(frozen=True)
+class Arithmetic(Expression):
+    sign: str
+    left: Expression
+    right: Expression
+
+    @property
+    def type(self) -> Type:
+        is_whole = self.sign != "/" and "float" not in (self.left.kind, self.right.kind)
+        return Type("integer" if is_whole else "float")
+
+
+@dataclass(frozen=True)
+class Conditional(Expression):
+    test: Expression
+    then: Expression
+    otherwise: Expression
+
+    @property
+    def type(self) -> Type:
+        return self.otherwise.type if self.then.kind == "null" or self.otherwise.kind == "float" else self.then.type
+
+
+@dataclass(frozen=True)
+class Call(Expression):
+    function: "ScalarFunction"
+    arguments: tuple[Expression, ...]
+    result: Type
+
+    @property
+    def type(self) -> Type:
+        return self.result
+
+
+@dataclass(frozen=True)
+class Aggregate(Expression):
+    """Sees the `subject` once for each thing that it or `once_for` mentions, in the matches that meet `when`."""
+
+    function: "AggregateFunction"
+    subject: Expression
+    result: Type
+    options: tuple[Expression, ...] = ()
+    once_for: tuple[Expression, ...] = ()
+    when: Expression | None = None
+
+    @property
+    def type(self) -> Type:
+        return self.result
+
+
+@dataclass(frozen=True)
+class Window(Expression):
+    """A function of the stage's rows, taken in `order` among those that agree on `within`."""
+
+    function: "WindowFunction"
+    value: Expression
+    result: Type
+    options: tuple[Expression, ...] = ()
+    order: Expression | None = None  # None follows the stage's periods
+    descends: bool = False
+    within: tuple[Expression, ...] = ()
+
+    @property
+    def type(self) -> Type:
+        return self.result
+
+
+@dataclass(frozen=True)
+class Expansion(Expression):
+    """A call of a macro. It is compiled as its `body`, and said by its `arguments`."""
+
+    function: "Macro"
+    arguments: tuple[Expression, ...]
+    body: Expression
+
+    @property
+    def type(self) -> Type:
+        return self.body.type
+
+    def children(self) -> list[Expression]:
+        return [self.body]
+
+
+@dataclass(frozen=True)
+class Chain(Expression):
+    """A path as text."""
+
+    path: Path
+
+    @property
+    def type(self) -> Type:
+        return Type("text")
+
+
+@dataclass(frozen=True)
+class OverPath(Expression):
+    """Works out `value` for each `element` of a path: its relationships, or the nodes between its ends."""
+
+    path: Path
+    element: Element
+    value: Expression
+
+    def children(self) -> list[Expression]:
+        return [self.path]
+
+    def inside(self) -> tuple[Expression, ...]:
+        return (self.value,)
+
+
+class Along(OverPath):
+    """Whether the value is true all along the path."""
+
+
+class PathCost(OverPath):
+    """The sum of the value along the path."""
+
+    @property
+    def type(self) -> Type:
+        return self.value.type
+
+
+@dataclass(frozen=True)
+class SharedNeighbours(Expression):
+    """The names of the most telling neighbours that two nodes share."""
+
+    nodes: tuple[Expression, ...]
+
+    @property
+    def type(self) -> Type:
+        return Type("text", is_list=True)
+
+
+# Tests
+
+
+@dataclass(frozen=True)
+class Comparison(Expression):
+    sign: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class During(Expression):
+    """A date compared with a whole period, such as "2024-Q1"."""
+
+    sign: str
+    subject: Expression
+    period: str
+
+
+@dataclass(frozen=True)
+class IsMention(Expression):
+    """Whether the thing holds the values of the mention with this id."""
+
+    thing: Element
+    id: str
+    mention: Mention
+
+
+@dataclass(frozen=True)
+class Has(Expression):
+    step: str
+
+
+@dataclass(frozen=True)
+class IsMissing(Expression):
+    subject: Expression
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class AnyItem(Expression):
+    """Whether any of the `items` passes the test, in which a CurrentItem stands for it."""
+
+    items: Expression
+    test: Expression
+
+
+@dataclass(frozen=True)
+class CurrentItem(Expression):
+    result: Type
+
+    @property
+    def type(self) -> Type:
+        return self.result
+
+
+@dataclass(frozen=True)
+class Not(Expression):
+    operand: Expression
+
+
+@dataclass(frozen=True)
+class And(Expression):
+    operands: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Or(Expression):
+    operands: tuple[Expression, ...]
+
+
+_LITERAL_KINDS = {bool: "boolean", int: "integer", float: "float", str: "text", type(None): "null"}
+
+
+def literal(value: Any, kind: str = "") -> Literal:
+    return Literal(value, Type(kind or _LITERAL_KINDS[type(value)]))
+
+
+def is_present(subject: Expression) -> IsMissing:
+    return IsMissing(subject, negated=True)
+
+
+def all_of(*tests: Expression) -> Expression:
+    return tests[0] if len(tests) == 1 else And(tests)
+
+
+def any_of(*tests: Expression) -> Expression:
+    return tests[0] if len(tests) == 1 else Or(tests)
+
+
+def conjuncts(test: Expression) -> list[Expression]:
+    return [part for operand in test.operands for part in conjuncts(operand)] if isinstance(test, And) else [test]
+
+
+def mention_tests(test: Expression) -> list[IsMention]:
+    """The tests by which a condition names one thing: `a == M1` or `a in [M1, M2]`. Any other condition has none."""
+    parts = test.operands if isinstance(test, Or) else (test,)
+    found = [part for part in parts if isinstance(part, IsMention)]
+    return found if len(found) == len(parts) and len({part.thing for part in found}) == 1 else []
+
+
+def membership(test: Expression) -> tuple[Expression, list[Expression]] | None:
+    """The subject and the constants of `x == 1 or x == 2`, which is how `x in [1, 2]` is read."""
+    parts = test.operands if isinstance(test, Or) else ()
+    equalities = [part for part in parts if isinstance(part, Comparison) and part.sign == "=="]
+    if not parts or len(equalities) < len(parts) or len({part.left for part in equalities}) > 1:
+        return None
+    options = [part.right for part in equalities]
+    return None if any(option.variables() for option in options) else (equalities[0].left, options)
+
+
+def with_filter(expression: Expression, test: Expression) -> Expression:
+    """The expression with each of its aggregates seeing only the matches that pass the test."""
+    if isinstance(expression, Aggregate):
+        return replace(expression, when=all_of(expression.when, test) if expression.when else test)
+    return expression.map_children(lambda child: with_filter(child, test))

@@ -1,0 +1,613 @@
+"""Every function of the Plan, each with its signature, English, Cypher and prompt line.
+
+To add one, add an entry below and a case to cypher_fixtures/.
+
+A signature maps the kinds of the arguments to the kind of the result. `a|b` takes either kind, `any` takes all, `whole`
+takes a whole number written out, and `...` repeats the kind before it. The result `same` is the first argument's kind,
+and `unchanged` is the first argument itself. In English and Cypher, {0} is the first argument. In English,
+{rest} lists the others, and `|` parts the wordings for one argument and for two.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+from qa_agent.cypher import similarity
+from qa_agent.cypher.text import literal
+from qa_agent.graph.identity import EMBEDDING
+from qa_agent.plan.expressions import Call, Expression, Literal, Node
+from qa_agent.plan.model import PlanError
+
+# What a template cannot say is written by a function, from the call and the Cypher of its arguments.
+Writer = Callable[[Call, Sequence[str]], str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Function:
+    """The prompt lists together the functions that share a `prompt` line. A Plan cannot name one that has none."""
+
+    name: str
+    signatures: dict[str, str]
+    english: str
+    _: KW_ONLY
+    prompt: str = ""
+    unit: str = ""
+    validate: Callable[[Sequence[Expression]], None] | None = None
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ScalarFunction(Function):
+    """`denial` is the English of a test's opposite. `labels` gives the texts that it may return, in their order."""
+
+    cypher: str | Writer
+    _: KW_ONLY
+    is_infix: bool = False  # its Cypher needs brackets inside another operation
+    denial: str = ""
+    labels: Callable[[Call], list[str]] | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AggregateFunction(Function):
+    """Its English stands before the name of what it is taken over, as in "the average price"."""
+
+    cypher: str
+    _: KW_ONLY
+    counts_repeats: bool = True  # seeing a thing twice would change the result
+    is_additive: bool = False  # it is 0 over nothing, and its groups add up to a whole
+    english_of_dates: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WindowFunction(Function):
+    """Its Cypher makes the list of results from {0}, the list of the rows' values in order.
+
+    In its English, {row} is what a row stands for, such as a month.
+    """
+
+    cypher: str
+    _: KW_ONLY
+    is_sequential: bool = True  # it follows the periods, or an order given after its value
+    adds_up: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Macro(Function):
+    """Stands for the Plan expression `expands_to`, in which the arguments are x and y."""
+
+    expands_to: str
+    _: KW_ONLY
+    tests_subject: bool = False  # y is a test of each x, so steps that only y reads must not remove an x
+
+
+class SpecialForm(Function):
+    """Read by the parser itself, because its arguments are not plain values. It has a class of expression to itself."""
+
+    def __init__(self, name: str, prompt: str) -> None:
+        super().__init__(name, {}, "", prompt=prompt)
+
+
+FUNCTIONS: dict[str, Function] = {}
+F = TypeVar("F", bound=Function)
+
+
+def register(function: F) -> F:
+    FUNCTIONS[function.name] = function
+    return function
+
+
+def prompt_lines() -> list[str]:
+    """A line such as `abs floor: as in Python` for each prompt line in the registry."""
+    names: dict[str, list[str]] = {}
+    for function in FUNCTIONS.values():
+        names.setdefault(function.prompt, []).append(function.name)
+    return [
+        line if line.startswith(f"{shared[0]}(") else f"{' '.join(shared)}: {line}" for line, shared in names.items()
+    ]
+
+
+def _whole_numbers(low: int, high: int, message: str) -> Callable[[Sequence[Expression]], None]:
+    """Requires that the last argument, if it is not the only one, lies in this range."""
+
+    def validate(arguments: Sequence[Expression]) -> None:
+        last = arguments[-1]
+        if len(arguments) > 1 and not (isinstance(last, Literal) and low <= last.value <= high):
+            raise PlanError(message)
+
+    return validate
+
+
+# Aggregates
+
+_USUAL = "the usual aggregates"
+_ORDERED = "number|date|datetime|time|text|duration|boolean"
+
+COUNT = register(
+    AggregateFunction(
+        "count",
+        {"any": "integer"},
+        "number of",
+        "count(nullIf({0}, false))",
+        prompt="count(m) counts nodes, count(m_) relationships, and count(m.x) different values",
+        is_additive=True,
+    )
+)
+SUM = register(
+    AggregateFunction("sum", {"number|duration": "same"}, "total", "sum({0})", prompt=_USUAL, is_additive=True)
+)
+AVG = register(AggregateFunction("avg", {"number": "float", "duration": "same"}, "average", "avg({0})", prompt=_USUAL))
+MIN = register(
+    AggregateFunction(
+        "min",
+        {_ORDERED: "same"},
+        "lowest",
+        "min({0})",
+        prompt=_USUAL,
+        counts_repeats=False,
+        english_of_dates="earliest",
+    )
+)
+MAX = register(
+    AggregateFunction(
+        "max",
+        {_ORDERED: "same"},
+        "highest",
+        "max({0})",
+        prompt=_USUAL,
+        counts_repeats=False,
+        english_of_dates="latest",
+    )
+)
+register(AggregateFunction("median", {"number": "float"}, "median", "percentileCont({0}, 0.5)", prompt=_USUAL))
+register(
+    AggregateFunction(
+        "stdev",
+        {"number": "float"},
+        "standard deviation of",
+        "CASE WHEN count({0}) > 1 THEN stDev({0}) END",
+        prompt=_USUAL,
+    )
+)
+LIST = register(
+    AggregateFunction("list", {"any": "list"}, "list of", "collect(DISTINCT {0})", prompt=_USUAL, counts_repeats=False)
+)
+register(
+    AggregateFunction(
+        "percentile",
+        {"number, whole": "float"},
+        "percentile {1} of",
+        "percentileCont({0}, {1} / 100.0)",
+        prompt="percentile(x, 90)",
+        validate=_whole_numbers(0, 100, "percentile(x, p) takes a whole number from 0 to 100."),
+    )
+)
+register(
+    Macro(
+        "corr",
+        {"number, number": "float"},
+        "the correlation (Pearson's r) between {0} and {1}",
+        # Adding 0 times the other leaves out a value whose partner is missing.
+        "(avg(1.0 * x * y) - avg(x + 0 * y) * avg(y + 0 * x)) / (stdev(x + 0 * y) * stdev(y + 0 * x))"
+        " / (1 - 1 / count(x + y is not None))",
+        prompt="corr(x, y): Pearson's r",
+    )
+)
+PERCENT = register(
+    Macro(
+        "percent",
+        {"node|edge, boolean": "float"},
+        "the percentage of those {0} for which {1}",
+        "100 * count(x, where=y) / count(x)",
+        prompt="percent(m, condition): the percentage of the m's that meet it, and percent(m.x, condition) "
+        "that of the total x. The where field binds both sides, and a step that only the condition reads removes no m",
+        unit="%",
+        tests_subject=True,
+    )
+)
+WEIGHTED_PERCENT = Macro(
+    "percent",
+    {"number, boolean": "float"},
+    "the percentage of the summed {0} for which {1}",
+    "100 * sum(x, where=y) / sum(x)",
+    unit="%",
+    tests_subject=True,
+)
+register(
+    Macro(
+        "only",
+        {"node|edge, boolean": "boolean"},
+        "all their {0} pass the test that {1}",
+        "count(x) > 0 and count(x, where=y) == count(x)",
+        prompt="only(m, condition): a test that the group has m's, and that they all meet the condition",
+        tests_subject=True,
+    )
+)
+EVERY = register(
+    Macro(
+        "every",
+        {"node": "boolean"},
+        "every one of the {0} that meet the conditions is reached",
+        "count(x) == overall(count(x))",
+        prompt="every(p): a test that the group reaches every p that meets the conditions on p's side of the tree",
+    )
+)
+register(
+    SpecialForm(
+        "each",
+        prompt="each(c, aggregate): its value for each c (a step, or a value such as date(d)), within the row's group. "
+        "Aggregate it again, avg(each(c, count(o))); test it, each(c, count(o)) > 5; or group by it",
+    )
+)
+register(
+    SpecialForm(
+        "overall",
+        prompt="overall(aggregate): over the whole graph, whatever the conditions: p.price > overall(avg(p.price))",
+    )
+)
+register(
+    SpecialForm(
+        "versus",
+        prompt="versus(aggregate, date, '2025', '2026'): columns for both periods, the change, and the percent growth. "
+        "Order or test them by the names change and growth",
+    )
+)
+# A lone true-or-false column is one answer. No Plan writes this.
+WHETHER = AggregateFunction(
+    "whether", {}, "whether", "CASE count(*) WHEN 0 THEN false ELSE max({0}) END", counts_repeats=False
+)
+
+# Windows
+
+
+def _scan(values: str, combine: str) -> str:
+    """Each value combined with all those before it. Doubling the span takes n log n steps, and a fold n²."""
+    spans = "[i IN range(0, 30) WHERE 2 ^ i < size({0}) | toInteger(2 ^ i)]"
+    step = f"[i IN range(0, size(sums) - 1) | CASE WHEN i < span THEN sums[i] ELSE {combine} END]"
+    return f"reduce(sums = {values}, span IN {spans} | {step})"
+
+
+def _each_row(result: str) -> str:
+    return f"[i IN range(0, size({{0}}) - 1) | {result}]"
+
+
+_SEQUENCE = (
+    "f(x) runs over the shown period columns, within the other shown columns, and a period with no rows is 0. "
+    "f(x, key, group...) runs in the order of key (-key descends), within each group. growth is in percent"
+)
+_FIRST_OF_TIES = _each_row("CASE WHEN i = 0 OR {0}[i] <> {0}[i - 1] THEN i + 1 ELSE 0 END")
+
+register(
+    WindowFunction(
+        "share",
+        {"number": "float"},
+        "its percentage share of {0}",
+        "[part IN [reduce(sums = 0, item IN {0} | sums + coalesce(item, 0))] "
+        "| [item IN {0} | 100.0 * item / nullIf(part, 0)]][0]",
+        prompt="share(x, group...): the row's percentage of the total of x over all rows, or within each group",
+        unit="%",
+        is_sequential=False,
+        adds_up=True,
+    )
+)
+RANK = register(
+    WindowFunction(
+        "rank",
+        {_ORDERED: "integer"},
+        "its rank by {0}",
+        f"[part IN [{_scan(_FIRST_OF_TIES, 'CASE sums[i] WHEN 0 THEN sums[i - span] ELSE sums[i] END')}] "
+        f"| {_each_row('CASE WHEN {0}[i] IS NOT NULL THEN part[i] END')}][0]",
+        prompt="rank(x, group...): 1 for the highest, and rank(-x) for the lowest or earliest. Ties share a place. "
+        "The nth is rank(x) == n. If the one thing shown is named, rank and share still compare it with all others",
+        is_sequential=False,
+    )
+)
+register(
+    WindowFunction(
+        "change",
+        {"number": "same"},
+        "the change in {0} from the {row} before",
+        _each_row("CASE WHEN i > 0 THEN {0}[i] - {0}[i - 1] END"),
+        prompt=_SEQUENCE,
+    )
+)
+register(
+    WindowFunction(
+        "growth",
+        {"number": "float"},
+        "the percentage growth in {0} over the {row} before",
+        _each_row("CASE WHEN i > 0 THEN 100.0 * ({0}[i] - {0}[i - 1]) / nullIf(abs({0}[i - 1]), 0) END"),
+        prompt=_SEQUENCE,
+        unit="%",
+    )
+)
+register(
+    WindowFunction(
+        "running",
+        {"number": "same"},
+        "the running sum of {0}",
+        _scan("[item IN {0} | coalesce(item, 0)]", "sums[i] + sums[i - span]"),
+        prompt=_SEQUENCE,
+        adds_up=True,
+    )
+)
+register(
+    WindowFunction(
+        "previous",
+        {"any": "same"},
+        "{0} of the {row} before",
+        _each_row("CASE WHEN i > 0 THEN {0}[i - 1] END"),
+        prompt=_SEQUENCE,
+    )
+)
+register(WindowFunction("next", {"any": "same"}, "{0} of the {row} after", _each_row("{0}[i + 1]"), prompt=_SEQUENCE))
+register(
+    WindowFunction(
+        "moving",
+        {"number, whole": "float"},
+        "the {1}-{row} moving average of {0}",
+        _each_row(
+            "CASE WHEN i + 1 >= {1} THEN reduce(sums = 0.0, item IN {0}[i + 1 - {1}..i + 1] | sums + item) / {1} END"
+        ),
+        prompt="moving(x, n, key, group...): the average of the last n rows, this one included, in the same way",
+        validate=_whole_numbers(1, 1000, "moving(x, n) takes a whole number of rows from 1 to 1,000."),
+    )
+)
+
+# Dates and times
+
+_DATE_PART = "parts of a date. Monday is weekday 1, and week gives its Monday. By month is year(d); month(d)"
+DATE_PARTS = ("year", "quarter", "month", "week", "date", "day", "weekday", "hour")  # from the widest down
+_SPAN = "of a duration, or days(from, to)"
+_MONTH_SECONDS = 2_629_746  # Neo4j's own average
+SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
+
+
+def _date_part(name: str, signatures: dict[str, str], cypher: str, english: str = "") -> ScalarFunction:
+    return register(ScalarFunction(name, signatures, english or f"the {name} of {{0}}", cypher, prompt=_DATE_PART))
+
+
+YEAR = _date_part("year", {"date|datetime": "year", "number": "unchanged"}, "{0}.year")
+QUARTER = _date_part("quarter", {"date|datetime": "integer"}, "{0}.quarter")
+MONTH = _date_part("month", {"date|datetime": "integer"}, "{0}.month")
+WEEK = _date_part("week", {"date|datetime": "date"}, "date.truncate('week', {0})")
+DATE = _date_part("date", {"date": "unchanged", "datetime": "date"}, "date({0})")
+DAY = _date_part("day", {"date|datetime": "integer"}, "{0}.day", "the day of the month of {0}")
+WEEKDAY = _date_part("weekday", {"date|datetime": "integer"}, "{0}.dayOfWeek", "the weekday (Monday is 1) of {0}")
+HOUR = _date_part("hour", {"datetime|time": "integer"}, "{0}.hour")
+
+
+def _span(call: Call, texts: Sequence[str]) -> str:
+    unit = SECONDS[call.function.name]
+    if len(texts) == 1:
+        whole = f"{texts[0]}.months * {_MONTH_SECONDS} + {texts[0]}.days * {SECONDS['days']}"
+        return f"(({whole} + {texts[0]}.milliseconds / 1000.0) / {unit})"
+    if unit < SECONDS["days"]:
+        return f"(duration.inSeconds({texts[0]}, {texts[1]}).seconds / {unit}.0)"
+    start, end = (
+        text if day.kind == "date" else f"date({text})" for day, text in zip(call.arguments, texts, strict=True)
+    )
+    return f"duration.inDays({start}, {end}).days"
+
+
+for _unit in SECONDS:
+    _between = {"date|datetime, date|datetime": "integer" if _unit == "days" else "float"}
+    register(
+        ScalarFunction(
+            _unit,
+            {"duration": "float", **_between},
+            f"{{0}} in {_unit}|the {_unit} from {{0}} to {{1}}",
+            _span,
+            prompt=_SPAN,
+        )
+    )
+
+# Text
+
+_TEXT_TEST = "tests on text in any case, such as contains(m.title, 'sea')"
+
+for _name, _operator, _verb, _denied in (
+    ("contains", "CONTAINS", "contains", "contain"),
+    ("starts", "STARTS WITH", "starts with", "start with"),
+    ("ends", "ENDS WITH", "ends with", "end with"),
+):
+    register(
+        ScalarFunction(
+            _name,
+            {"text, text": "boolean"},
+            f"{{0}} {_verb} {{1}}",
+            f"toLower({{0}}) {_operator} toLower({{1}})",
+            prompt=_TEXT_TEST,
+            is_infix=True,
+            denial=f"{{0}} does not {_denied} {{1}}",
+        )
+    )
+
+_PLAIN = "as usual"
+
+register(ScalarFunction("lower", {"text": "text"}, "{0} in lower case", "toLower({0})", prompt=_PLAIN))
+register(ScalarFunction("trim", {"text": "text"}, "{0} without outer spaces", "trim({0})", prompt=_PLAIN))
+for _name, _end in (("left", "first"), ("right", "last")):
+    register(
+        ScalarFunction(
+            _name,
+            {"text, whole": "text"},
+            f"the {_end} {{1}} characters of {{0}}",
+            f"{_name}({{0}}, {{1}})",
+            prompt=_PLAIN,
+            validate=_whole_numbers(1, 10_000, f"{_name}(x, n) takes a whole number of characters, from 1 up."),
+        )
+    )
+register(
+    ScalarFunction(
+        "part",
+        {"text, text, whole": "text"},
+        "part {2} of {0} when split at {1}",
+        "split(trim({0}), {1})[CASE WHEN {2} > 0 THEN {2} - 1 ELSE {2} END]",
+        prompt="part(text, ' ', 1): the first part when split there, and -1 the last",
+    )
+)
+register(ScalarFunction("size", {"text|list": "integer"}, "the length of {0}", "size({0})", prompt=_PLAIN))
+register(SpecialForm("item", prompt="item(m.tags): each item of a list in turn. 'x' in m.tags tests a list"))
+
+# Numbers
+
+register(ScalarFunction("abs", {"number": "same"}, "the absolute value of {0}", "abs({0})", prompt=_PLAIN))
+register(ScalarFunction("floor", {"number": "integer"}, "{0} rounded down", "toInteger(floor({0}))", prompt=_PLAIN))
+register(ScalarFunction("ceil", {"number": "integer"}, "{0} rounded up", "toInteger(ceil({0}))", prompt=_PLAIN))
+register(
+    ScalarFunction(
+        "round",
+        {"number": "float", "number, whole": "float"},
+        "{0} rounded|{0} rounded to {1} places",
+        lambda call, texts: f"round({', '.join(texts)})",
+        prompt=_PLAIN,
+        validate=_whole_numbers(0, 15, "round(x, n) takes a whole number of places from 0 to 15."),
+    )
+)
+register(
+    ScalarFunction(
+        "coalesce",
+        {"number, number": "float", "text, text": "same", "date, date": "same", "datetime, datetime": "same"},
+        "{0} (or {1} where that is missing)",
+        "coalesce({0}, {1})",
+        prompt=_PLAIN,
+    )
+)
+
+
+def _band_limits(arguments: Sequence[Expression]) -> list[float]:
+    return [limit.value for limit in arguments[1:] if isinstance(limit, Literal)]
+
+
+def _validate_band(arguments: Sequence[Expression]) -> None:
+    limits = _band_limits(arguments)
+    if len(limits) < len(arguments) - 1 or limits != sorted(set(limits)):
+        raise PlanError("band(x, 10, 100) takes its limits as numbers, from the lowest up.")
+
+
+def _band_labels(call: Call) -> list[str]:
+    limits = _band_limits(call.arguments)
+    return [
+        f"under {limits[0]}",
+        *(f"{low} to under {high}" for low, high in pairwise(limits)),
+        f"{limits[-1]} or more",
+    ]
+
+
+def _band(call: Call, texts: Sequence[str]) -> str:
+    tests = [*(f"< {limit}" for limit in texts[1:]), f">= {texts[-1]}"]
+    cases = (
+        f"WHEN {texts[0]} {test} THEN {literal(label)}" for test, label in zip(tests, _band_labels(call), strict=True)
+    )
+    return f"CASE {' '.join(cases)} END"
+
+
+register(
+    ScalarFunction(
+        "band",
+        {"number, number, ...": "text"},
+        "the band of {0} (split at {rest})",
+        _band,
+        prompt="band(x, 10, 100): under 10, 10 to under 100, or 100 or more, sorted in that order",
+        validate=_validate_band,
+        labels=_band_labels,
+    )
+)
+
+# Nodes, places and paths
+
+register(
+    SpecialForm(
+        "has",
+        prompt="has(x): makes x and all steps beyond it a test, as in not has(x) or has(x) or has(y). "
+        "Write the conditions on x separately",
+    )
+)
+register(SpecialForm("same", prompt="same(a.city, b.city): the values are equal, and a is not b"))
+
+
+def _label(call: Call, texts: Sequence[str]) -> str:
+    (node,) = call.arguments
+    assert isinstance(node, Node)
+    labels = literal(list(node.any_of or [node.element_type.name]))
+    return f"[item IN {labels} WHERE item IN labels({texts[0]})][0]"
+
+
+def _validate_steps(arguments: Sequence[Expression]) -> None:
+    if not all(isinstance(argument, Node) for argument in arguments):
+        raise PlanError("label() and similar() take only steps.")
+
+
+register(
+    ScalarFunction(
+        "label",
+        {"node": "text"},
+        "the kind of {0}",
+        _label,
+        prompt="label(x): which label x has, after a start such as x:Customer|Supplier",
+        validate=_validate_steps,
+    )
+)
+
+
+def has_vectors(call: Call) -> bool:
+    """Whether both nodes of a `similar` may hold embeddings."""
+    return all(node.owner and EMBEDDING in node.owner.properties for node in call.arguments)
+
+
+SIMILAR = register(
+    ScalarFunction(
+        "similar",
+        {"node, node": "float"},
+        "the number of neighbours that {0} shares with {1}",
+        lambda call, texts: similarity.score(texts[0], texts[1], vectors=has_vectors(call)),
+        prompt="similar(a, b): the number of neighbours that they share",
+        validate=_validate_steps,
+    )
+)
+register(
+    ScalarFunction(
+        "distance",
+        {"point, point": "float"},
+        "the distance in metres from {0} to {1}",
+        "point.distance({0}, {1})",
+        unit="m",
+        prompt="distance(p, q): metres between two points, each a point property or point(latitude, longitude)",
+    )
+)
+register(
+    ScalarFunction(
+        "point",
+        {"number, number": "point"},
+        "the point at {0} and {1}",
+        "point({{latitude: {0}, longitude: {1}}})",
+        prompt="distance(p, q): metres between two points, each a point property or point(latitude, longitude)",
+    )
+)
+
+_PATH = "of the path to a step b that is a connection or a repeated edge: chain(b) is its text, and hops(b) its length"
+register(SpecialForm("chain", prompt=_PATH))
+HOPS = register(ScalarFunction("hops", {"path": "integer"}, "the number of links", "length({0})", prompt=_PATH))
+register(
+    SpecialForm(
+        "along",
+        prompt="along(b, b_.open): a test of every link on that path, and along(b, b.active) of every node on the way",
+    )
+)
+register(
+    SpecialForm(
+        "cost",
+        prompt="cost(b, b_.km): the sum over that path's links. For the cheapest, repeat the edge up to a limit, "
+        "and order by the cost",
+    )
+)
+
+# Conversions that the type check inserts. No Plan writes these.
+
+FOLDED = ScalarFunction("folded", {}, "{0}", "toLower(trim({0}))")
+AS_NUMBER = ScalarFunction("number", {}, "{0}, read as a number,", "toFloat({0})")
+LOCAL_DATETIME = ScalarFunction("local", {}, "{0}", "localdatetime({0})")
+LOCAL_TIME = ScalarFunction("clock", {}, "{0}", "localtime({0})")

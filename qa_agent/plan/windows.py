@@ -1,0 +1,187 @@
+"""What a function of ordered rows runs over, where the Plan does not say."""
+
+from datetime import date, timedelta
+
+from qa_agent.catalog import TIMES
+from qa_agent.plan import functions
+from qa_agent.plan.checked import CORE, CheckedStage, Frame, SortKey, Timeline
+from qa_agent.plan.expressions import (
+    Call,
+    Column,
+    Comparison,
+    During,
+    Element,
+    Expression,
+    IsMention,
+    Node,
+    PropertyValue,
+    Window,
+    literal,
+)
+from qa_agent.plan.functions import DATE_PARTS
+from qa_agent.plan.grouping import group_of, identity_of
+from qa_agent.plan.model import PlanError
+from qa_agent.plan.operations import call, compare
+from qa_agent.plan.periods import bounds
+from qa_agent.text import unused
+
+# The shown parts of a date whose periods can be counted off one by one, so that a gap can be filled.
+COUNTABLE = (("year", "quarter"), ("year", "month"), ("year", "quarter", "month"), *((part,) for part in DATE_PARTS))
+
+
+def named_row_is_compared_with_all(stage: CheckedStage, is_last: bool) -> None:
+    """The rank of one named customer is not 1. The name picks its row only after all have been ranked."""
+    windows = [window for window in stage.find(Window) if not window.function.is_sequential]
+    if not windows:
+        return
+    fixed = {part for window in windows for part in (window.value, *stage.frame_of(window).within)}
+    keys = [column for column in stage.columns.values() if column.is_per_match() and column not in fixed]
+    if not keys:
+        named = [step.node for step in stage.within(CORE) if _pins(stage, step.node) and step.node not in fixed]
+        ranked = [thing for window in windows if window.value.is_per_match() for thing in window.value.find(Node)]
+        keys = list(ranked[:1] or named)
+        if len(keys) != 1 and not all(window.value.is_per_match() for window in windows):
+            raise PlanError(
+                f"{windows[0].function}() compares rows, so show what they are. Or use percent(x, condition)."
+            )
+        stage.columns = {**{name: key for key in keys for name in key.variables()}, **stage.columns}
+    nodes = {name for key in keys if isinstance(identity_of(key), Node) for name in key.variables()}
+    keys = [key for key in keys if isinstance(identity_of(key), Node) or not key.variables() <= nodes]
+    pins = [_pins(stage, identity_of(key)) for key in keys]
+    if all(pins):
+        row_tests = {condition: row_test for found in pins for condition, row_test in found.items()}
+        stage.conditions = [condition for condition in stage.conditions if condition not in row_tests]
+        stage.window_conditions += row_tests.values()
+
+
+def _pins(stage: CheckedStage, key: Expression) -> dict[Expression, Expression]:
+    """The conditions that leave the key one value, each with the same test as it applies to a row."""
+    found: dict[Expression, Expression] = {}
+    for test in (test for test in stage.conditions if stage.branch_of(test) == CORE):
+        match test, key:
+            case IsMention(thing, _, mention), Node() if thing == key and _identifies(key, mention.properties):
+                found[test] = test
+            case IsMention(thing, _, mention), PropertyValue() if (thing, mention.properties) == (
+                key.thing,
+                (key.stored.name,),
+            ):
+                found[test] = compare("==", key, literal(mention.shown))
+            case Comparison("==", left, right), _ if not right.variables():
+                subject = left.arguments[0] if isinstance(left, Call) and left.function is functions.FOLDED else left
+                if subject == key or _is_name_of(subject, key):
+                    found[test] = test
+            case During("==", subject, period), Call(functions.YEAR, (dated,)) if dated == subject and period.isdigit():
+                found[test] = compare("==", key, literal(int(period)))
+    return found
+
+
+def _is_name_of(value: Expression, node: Expression) -> bool:
+    return isinstance(value, PropertyValue) and value.thing == node and _identifies(value.thing, (value.stored.name,))
+
+
+def _identifies(thing: Element, names: tuple[str, ...]) -> bool:
+    owner = thing.element_type
+    return all(name in owner.naming or owner.properties[name].role == "key" for name in names)
+
+
+def sequences_follow_the_periods(stage: CheckedStage, is_last: bool) -> None:
+    """`change(x)` and the like run over the shown periods, within the other shown columns."""
+    windows = stage.find(Window)
+    unordered = [window for window in windows if window.function.is_sequential and window.order is None]
+    if not unordered:
+        return
+    values = {window.value for window in unordered}
+    subject, parts = _shown_periods(stage, values)
+    if subject is None:
+        order = [SortKey(stage.columns[name], descends) for name, descends in stage.order]
+        order = [key for key in order if not key.value.find(Window)]
+        if not order:
+            name = unordered[0].function.name
+            raise PlanError(f"{name}() needs a period to be shown, such as year(d), or an order: {name}(x, key).")
+        stage.sequence = Frame(tuple(order), tuple(stage.columns[name] for name in stage.per))
+        return
+    if any(value.is_per_match() and value.find(Column) for value in values):
+        raise PlanError(
+            f"Use {unordered[0].function}() in the stage that works the figure out, so no period is skipped."
+        )
+    if subject.kind in TIMES and "year" not in parts and {"quarter", "month"} & set(parts):
+        _add_year(stage, subject, parts)
+    parts = {part: parts[part] for part in DATE_PARTS if part in parts}
+    keys = group_of(stage)
+    dated = {name for key in keys if isinstance(key, Element) for name in key.variables()} & subject.variables()
+    within = [key for key in keys if key not in parts.values() and key not in values and not stage.needs(key) & dated]
+    stage.sequence = Frame(tuple(map(SortKey, parts.values())), tuple(within))
+    is_countable = tuple(parts) in COUNTABLE and all(column.kind != "datetime" for column in parts.values())
+    if is_countable and stage.aggregates() and set(keys) == {*within, *parts.values()}:
+        first, last = _asked_days(stage, subject)
+        stage.timeline = Timeline(parts, _parts_of(first, parts), _parts_of(last, parts))
+
+
+def _shown_periods(stage: CheckedStage, values: set[Expression]) -> tuple[Expression | None, dict[str, Expression]]:
+    """The last date of which a part is shown, and the column of each such part."""
+    found: dict[Expression, dict[str, Expression]] = {}
+    subject = None
+    for column in stage.columns.values():
+        if not column.is_per_match() or column in values or column.is_list:
+            continue
+        source = column
+        while isinstance(source, Column):
+            source = source.source
+        if isinstance(source, Call) and source.function.name in DATE_PARTS:
+            subject, part = source.arguments[0], source.function.name
+        elif column.kind in (*TIMES, "year"):
+            subject, part = column, "year" if column.kind == "year" else "date"
+        else:
+            continue
+        found.setdefault(subject, {})[part] = column
+    return subject, found[subject] if subject else {}
+
+
+def _add_year(stage: CheckedStage, subject: Expression, parts: dict[str, Expression]) -> None:
+    """Months of several years are not one sequence, unless the conditions keep to one year."""
+    first, last = _limits(stage, subject)
+    year = call("year", subject)
+    is_pinned = any(
+        isinstance(test, Comparison) and (test.sign, test.left) == ("==", year) for test in stage.conditions
+    )
+    if (
+        is_pinned
+        or (first and last and first.year == last.year)
+        or any(isinstance(part, Column) for part in parts.values())
+    ):
+        return
+    parts["year"] = year
+    columns = list(stage.columns.items())
+    at = min(index for index, (_, column) in enumerate(columns) if column in parts.values())
+    columns.insert(at, (unused("year", {*stage.columns, *stage.variables()}, "_"), year))
+    stage.columns = dict(columns)
+
+
+def _limits(stage: CheckedStage, subject: Expression) -> tuple[date | None, date | None]:
+    """The first and the last day that the conditions allow."""
+    firsts, lasts = [], []
+    for test in stage.conditions:
+        if isinstance(test, During) and test.subject == subject and (period := bounds(test.period)):
+            start, after = period
+            if test.sign in ("==", ">=", ">"):
+                firsts.append(after if test.sign == ">" else start)
+            if test.sign in ("==", "<=", "<"):
+                lasts.append((start if test.sign == "<" else after) - timedelta(1))
+    return max(firsts, default=None), min(lasts, default=None)
+
+
+def _asked_days(stage: CheckedStage, subject: Expression) -> tuple[date | None, date | None]:
+    """The limits of the conditions, as far as the graph's dates reach. A month yet to come is not a month of none."""
+    first, last = _limits(stage, subject)
+    if not isinstance(subject, PropertyValue) or subject.kind not in TIMES:
+        return None, None
+    low, high = (bounds(str(day)[:10]) for day in (subject.stored.low, subject.stored.high))
+    if not low or not high:
+        return None, None
+    return first and max(first, low[0]), last and min(last, high[0])
+
+
+def _parts_of(day: date | None, parts: dict[str, Expression]) -> dict[str, Expression]:
+    if day is None or {"day", "weekday", "hour"} & set(parts):
+        return {}
+    return {part: call(part, literal(day.isoformat(), "date")) for part in parts}

@@ -1,0 +1,1 @@
+from tests.plan_world import world  # noqa: F401
