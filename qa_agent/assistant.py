@@ -21,6 +21,7 @@ from qa_agent.linking import Linked
 from qa_agent.linking.finding import Node, find_node
 from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.models import Model, open_model
+from qa_agent.overviews import answer_overview
 from qa_agent.plan import Plan
 from qa_agent.planners import Candidate, Past, Planner, Proposal, Source
 from qa_agent.planners.changes import refuse_changes
@@ -70,6 +71,8 @@ class Assistant:
                 return self._finish(self._answer_choice(choice, history), started)
 
             linked = history.link(question)
+            if overview := answer_overview(question, linked, runner):
+                return self._finish(overview, started)
             proposal = self._plan(linked, history.past(linked), runner)
             selection = select(history.narrow(linked, proposal.candidates), runner)
             answer = history.record(build_answer(question, proposal, selection, runner, linked), linked)
@@ -86,7 +89,13 @@ class Assistant:
         return self.planner.propose(linked, runner.graph_index, past)
 
     def _answer_choice(self, choice: Candidate, history: History) -> Answer:
-        answer = _answer(history.answers[-1].question, history.proposal_of(choice), history.runner)
+        offer = history.answers[-1]
+        if offer.turn.offers_profiles:
+            from qa_agent.overviews.profile import answer_about_choice
+
+            answer = answer_about_choice(offer.question, choice, history.runner)
+        else:
+            answer = _answer(offer.question, history.proposal_of(choice), history.runner)
         return history.record_choice(answer, choice)
 
     def _finish(self, answer: Answer, started: float) -> Answer:

@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from itertools import count
 
@@ -50,3 +50,14 @@ def unused(wanted: str, taken: Container[str], joiner: str = "") -> str:
     """The wanted name, with a number after it if it is taken."""
     names = (f"{wanted}{joiner}{number}" if number > 1 else wanted for number in count(1))
     return next(name for name in names if name not in taken)
+
+
+def words_of(name: str) -> str:
+    """A schema name as it is said: `postalCode` gives "postal code"."""
+    return " ".join(name_words(name)) or name
+
+
+def listed(items: Sequence[str], total: int = 0, rest: str = "more") -> str:
+    """Gives "a, b and c", or "a, b and 7 more" if they are the first of a larger total."""
+    parts = [*items, f"{total - len(items):,} {rest}"] if total > len(items) else list(items)
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

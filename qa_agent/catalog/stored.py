@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from qa_agent.catalog.formats import CASTS, FORMATTED_NUMBER
+from qa_agent.catalog.hops import Hop
 from qa_agent.catalog.model import Catalog, ElementType, Property
 from qa_agent.cypher.text import literal, quote
 
@@ -57,3 +58,9 @@ def any_name(node: str, catalog: Catalog) -> str:
         for name, alike in groupby(labels, lambda label: name_of(node, label))
     )
     return f"coalesce(toStringOrNull(CASE {cases} END), labels({node})[0], '?')"
+
+
+def link_pattern(hop: Hop, variable: str = "") -> str:
+    """The hop's relationship in Cypher, such as <-[r:WROTE]-."""
+    relationship = f"[{variable}:{'|'.join(map(quote, hop.types))}]"
+    return {">": f"-{relationship}->", "<": f"<-{relationship}-"}.get(hop.way, f"-{relationship}-")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from qa_agent.assistant import Assistant
 from qa_agent.catalog.hops import spell
-from qa_agent.desk.nodes import mentions_of
 from qa_agent.desk.record import record
 from qa_agent.desk.saving import format_of, save
 from qa_agent.errors import QaError, Refused
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.answer import Turn
+from qa_agent.execution.nodes import mentions_of
 from qa_agent.morphology import counted
 from qa_agent.plan import Plan, Stage, Step
 from qa_agent.planners import Source

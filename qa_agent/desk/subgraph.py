@@ -10,9 +10,9 @@ from qa_agent.catalog import Catalog
 from qa_agent.catalog.describe import describe_property
 from qa_agent.cypher.text import literal
 from qa_agent.desk.matches import raw_columns, select, unfolded
-from qa_agent.desk.nodes import Described, describe
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
+from qa_agent.execution.nodes import Described, describe
 from qa_agent.graph import Graph
 from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CheckedStage

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from qa_agent.desk.cells import cell_text, one_line
 from qa_agent.desk.layout import layout
-from qa_agent.desk.nodes import Described
 from qa_agent.desk.subgraph import Link, Picture
+from qa_agent.execution.nodes import Described
 
 LONGEST_NAME = 28
 LONGEST_DETAIL = 200

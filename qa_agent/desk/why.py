@@ -9,9 +9,9 @@ from qa_agent.catalog import Hop
 from qa_agent.catalog.stored import name_of
 from qa_agent.desk.cells import cell_text
 from qa_agent.desk.matches import narrowed, raw_columns, select, unfolded
-from qa_agent.desk.nodes import describe
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
+from qa_agent.execution.nodes import describe
 from qa_agent.graph.values import plain
 from qa_agent.morphology import plural
 from qa_agent.plan import Checked, check

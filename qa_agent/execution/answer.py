@@ -29,6 +29,8 @@ class Turn:
     is_follow_up: bool = False  # whether the question makes sense only after the one before
     fingerprint: str = ""  # the graph's, if it was just as it had been indexed
     things: tuple[Mention | None, ...] = ()  # what each of the first rows names
+    basis: Plan | None = None  # what a follow-up builds on, where no Plan gave the answer
+    offers_profiles: bool = False  # whether the choices are things to be told about
     is_search: bool = False  # whether those are the results of a keyword search
 
 
@@ -57,10 +59,15 @@ class Answer:
     summary: str = ""
     assumptions: list[str] = field(default_factory=list)
     confidence: float | None = None  # how likely the local parser holds it to be right
+    titles: list[str] = field(default_factory=list)  # what people call the columns, which is their names by default
     cut_note: str = field(default="", repr=False)  # which of the notes says that rows were cut
     kinds: list[str] = field(default_factory=list, repr=False)  # each column's kind, such as date, where it is known
     plan: Plan | None = field(default=None, repr=False)
     turn: Turn = field(default=Turn(), repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.titles) != len(self.columns):
+            object.__setattr__(self, "titles", list(self.columns))
 
     @property
     def answered(self) -> bool:
@@ -101,6 +108,7 @@ class Answer:
             "assumptions": self.assumptions,
             "definitions": self.definitions,
             "columns": self.columns,
+            "titles": self.titles,
             "rows": self.rows,
             "truncated": self.truncated,
             "cypher": self.cypher,

@@ -10,6 +10,7 @@ from qa_agent.execution.notes import notes
 from qa_agent.execution.probes import PROBE_SECONDS
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.execution.selection import Selection
+from qa_agent.execution.summary import summarize
 from qa_agent.graph import QueryError, QueryTimeout, Rows
 from qa_agent.linking import Linked
 from qa_agent.plan import Mention, check
@@ -61,7 +62,7 @@ def with_rows(answer: Answer, found: Rows, remarks: list[str], total: int | None
         whole = f"{total:,}" if total else "more"
         cut_note = f"Cut: these are the first {len(found.rows):,} of {whole} rows. Raise --limit for the rest."
         remarks = [*remarks, cut_note]
-    return replace(
+    answer = replace(
         answer,
         status=Status.ANSWERED,
         message=" ".join(remarks),
@@ -71,6 +72,7 @@ def with_rows(answer: Answer, found: Rows, remarks: list[str], total: int | None
         truncated=found.truncated,
         cut_note=cut_note,
     )
+    return replace(answer, summary=summarize(answer))
 
 
 def _with_offers(answer: Answer, offers: tuple[Candidate, ...], runner: Runner) -> Answer:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from qa_agent.catalog.hops import spell
 from qa_agent.errors import Refused
 from qa_agent.execution.answer import Answer
+from qa_agent.execution.nodes import plan_listing
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.morphology import counted
-from qa_agent.plan import Mention, Plan, Stage, Step
+from qa_agent.plan import Mention, Plan
 
 _CLAUSE_OPENERS = {"and", "but", "then", "if"}
 _OPENS_A_DESCRIPTION = {"who", "whose", "that", "which"}  # "Those who live here" needs no earlier answer.
@@ -25,10 +25,7 @@ class Found:
 
     @property
     def plan(self) -> Plan:
-        """A Plan that lists them, for a planner to build on like any other."""
-        mentions = {f"M{number}": mention for number, mention in enumerate(self.mentions, 1)}
-        stage = Stage((Step("a", "", spell(self.label)),), (f"a in [{', '.join(mentions)}]",), ("a",))
-        return Plan((stage,), mentions)
+        return plan_listing(self.label, self.mentions)
 
 
 def plural_pronoun(linked: Linked) -> int | None:

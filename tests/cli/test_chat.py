@@ -19,10 +19,10 @@ from qa_agent.cli.chat.completer import ChatCompleter
 from qa_agent.cli.chat.session import Session
 from qa_agent.cli.main import main
 from qa_agent.desk.conversation import Conversation
-from qa_agent.desk.hints import suggestions
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.graph import QueryError
 from qa_agent.models import ScriptedModel
+from qa_agent.overviews.coverage import suggestions
 
 SHOP = ["--graph", "shop", "--no-bank"]
 
@@ -164,7 +164,7 @@ def test_similar_tells_namesakes_apart(settings_for):
 def test_suggestions_call_no_model_and_are_answered(assistant):
     model = ScriptedModel([])
     with Assistant(assistant.settings, model=model) as modelled:
-        questions = suggestions(modelled)
+        questions = suggestions(modelled.runner())
     assert len(questions) == 4 and not model.requests
     assert all(assistant.ask(question).rows for question in questions)
 

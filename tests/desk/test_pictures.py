@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from qa_agent.cli.main import main
 from qa_agent.desk.layout import layout
-from qa_agent.desk.nodes import Described
 from qa_agent.desk.pictures import html, mermaid
 from qa_agent.desk.subgraph import Link, Picture
 from qa_agent.desk.svg import svg
+from qa_agent.execution.nodes import Described
 
 LIVELY = '<img src=x onerror=alert(1)>"]</script>'
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

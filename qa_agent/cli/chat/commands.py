@@ -11,13 +11,14 @@ from rich.text import Text
 
 from qa_agent.catalog.describe import describe_schema
 from qa_agent.cli.chat.views import Page, Shown, chain_view
-from qa_agent.desk import defining, hints
+from qa_agent.desk import defining
 from qa_agent.desk.export import cypher_text, export
 from qa_agent.desk.pictures import FORMATS, mermaid, save_picture
 from qa_agent.desk.saving import format_of
 from qa_agent.desk.subgraph import answer_picture, schema_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import Refused, UsageError
+from qa_agent.overviews.coverage import suggestions
 from qa_agent.planners.saved import slots
 
 if TYPE_CHECKING:
@@ -192,7 +193,7 @@ def _save(session: "Session", rest: str) -> Shown:
 @command("/examples")
 def _examples(session: "Session", _: str) -> Shown:
     """some questions that this graph answers"""
-    return "\n".join(hints.suggestions(session.assistant, 8))
+    return "\n".join(suggestions(session.assistant.runner(), 8))
 
 
 @command("/help")

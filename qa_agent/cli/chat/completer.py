@@ -20,7 +20,7 @@ class ChatCompleter(Completer):
         if self.graph_index is None:
             return
         from qa_agent.cli.chat.commands import COMMANDS
-        from qa_agent.desk.hints import completions
+        from qa_agent.desk.completions import completions
 
         text = document.text_before_cursor.lstrip()
         name, space, rest = text.partition(" ")

@@ -128,12 +128,12 @@ class Terminal:
             from qa_agent.assistant import Assistant
             from qa_agent.cli.chat.session import Session
             from qa_agent.cli.render import new_console
-            from qa_agent.desk.hints import suggestions
+            from qa_agent.overviews.coverage import suggestions
 
             assistant = Assistant(self._settings)
             self._completer.graph_index = assistant.graph_index
             self._session.set_result(Session(assistant, new_console(), new_console(), self._busy))
-            self._examples = suggestions(assistant)
+            self._examples = suggestions(assistant.runner())
         except BaseException as error:
             if not self._session.done():  # The chat can do without examples.
                 self._session.set_exception(error)

@@ -1,0 +1,213 @@
+"""The answer to "Tell me about X": its properties, its neighbours and its timeline."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from qa_agent.bank.pairs import edge_pairs
+from qa_agent.catalog import TIMES, ElementType, Hop, Property
+from qa_agent.catalog.stored import link_pattern, name_of, value_of
+from qa_agent.cypher.text import quote
+from qa_agent.errors import Refused
+from qa_agent.execution import Answer, Status
+from qa_agent.execution.answer import Turn
+from qa_agent.execution.nodes import describe, mentions_of, plan_listing
+from qa_agent.execution.runner import Runner
+from qa_agent.graph.values import plain
+from qa_agent.linking import Linked
+from qa_agent.linking.spelling import WHOLE
+from qa_agent.morphology import counted, indefinite
+from qa_agent.overviews.coverage import coverage
+from qa_agent.plan import Mention
+from qa_agent.planners import Candidate, Source
+from qa_agent.text import listed, words_of
+
+NAMES_SHOWN = 5
+EVENTS_SHOWN = 5  # of each kind of link: the first, and the latest few
+MOST_CHOICES = 9
+
+
+class Neighbours(NamedTuple):
+    """The nodes at the end of one kind of link."""
+
+    hop: Hop
+    total: int
+    first_ids: list[str]
+    dated_by: str
+    dated: int
+    events: list[tuple[Any, str]]  # a date, and the node that it is of
+
+
+def answer_about(linked: Linked, start: int, runner: Runner) -> Answer | None:
+    """The tokens from `start` say what is asked about. Gives None if they are more than a name or a label."""
+    catalog, end = runner.graph_index.catalog, len(linked.tokens)
+    if linked.tokens[-1].word == "please":
+        end -= 1
+    mentions = [mention for mention in linked.mentions if _is_the_subject(mention, linked, start, end, runner)]
+    labels = _labels_named(linked, start, end, runner)
+    if len(labels) == 1 and not any(mention.score >= WHOLE for mention in mentions):
+        return coverage(linked.text, runner, catalog.labels[labels.pop()])
+    if not mentions:
+        return None
+    best_score = max(mention.score for mention in mentions)
+    best = [mention for mention in mentions if mention.score > best_score - 0.035]
+    ids = list(dict.fromkeys(element_id for mention in best for element_id in _ids_of(mention, runner)))
+    if len(ids) != 1:
+        return _offer(linked.text, ids, runner)
+    answer = _profile(linked.text, ids[0], runner)
+    if not best[0].pointed and best[0].text.casefold() != best[0].shown.casefold():
+        answer = replace(answer, assumptions=[f'"{best[0].text}" is taken as {best[0].shown}.'])
+    return answer
+
+
+def answer_about_choice(question: str, choice: Candidate, runner: Runner) -> Answer:
+    ids = _ids_of(choice.plan.mentions["M1"], runner)
+    if len(ids) != 1:
+        raise Refused(f"{choice.name} has changed in the graph. Ask again.")
+    return _profile(question, ids[0], runner)
+
+
+def _is_the_subject(mention: Mention, linked: Linked, start: int, end: int, runner: Runner) -> bool:
+    """Whether the mention names nodes, with at most its own label beside it: "the Billing team", "ticket 42"."""
+    catalog = runner.graph_index.catalog
+    label = catalog.labels.get(mention.owner)
+    if label is None or mention.span[0] < start or mention.span[1] > end:
+        return False
+    is_key = all(label.properties[name].role == "key" for name in mention.properties)
+    if not (mention.pointed or is_key or set(mention.properties) <= set(label.naming)):
+        return False
+    for first, last in ((start, mention.span[0]), (mention.span[1], end)):
+        named = _labels_named(linked, first, last, runner)
+        if _content(linked, first, last) and not any(catalog.overlap(name, label.name) for name in named):
+            return False
+    return True
+
+
+def _content(linked: Linked, start: int, end: int) -> tuple[str, ...]:
+    idle = ("the", "a", "an", "our", "my", "called", "named", "number", "no", "id")
+    return tuple(token.root for token in linked.tokens[start:end] if token.word not in idle)
+
+
+def _labels_named(linked: Linked, start: int, end: int, runner: Runner) -> set[str]:
+    senses = runner.graph_index.lexicon.senses(_content(linked, start, end))
+    return {sense.labels[0] for sense in senses if sense.kind == "label"}
+
+
+def _ids_of(mention: Mention, runner: Runner) -> list[str]:
+    """The nodes that it fits, up to one more than can be offered."""
+    query = f"""
+        MATCH (n:{quote(mention.owner)})
+        WHERE all(test IN $tests WHERE any(value IN [] + n[test[0]] WHERE value IN test[1]))
+        RETURN elementId(n) LIMIT {MOST_CHOICES + 1}"""
+    tests = [[name, list(values)] for name, values in mention.tests]
+    return [element_id for [element_id] in runner.graph.read(query, {"tests": tests}).rows]
+
+
+def _offer(question: str, ids: list[str], runner: Runner) -> Answer:
+    graph, catalog = runner.graph, runner.graph_index.catalog
+    nodes, mentions = describe(graph, catalog, ids), mentions_of(graph, catalog, ids)
+    if not ids or not all(mentions):
+        raise Refused("No stored value tells apart the things of that name. Ask for a list of them instead.")
+    offers = []
+    for element_id, mention in zip(ids, filter(None, mentions), strict=True):
+        node, label = nodes[element_id], catalog.labels[mention.owner]
+        marks = [label.noun]
+        if sum(other[:2] == node[:2] for other in nodes.values()) > 1:
+            marks += [str(node.details[label.date])] if label.date in node.details else []
+            marks += [str(values[0]) for name, values in mention.tests if name not in (*label.naming, label.date)]
+        offers.append(Candidate(plan_listing(label.name, [mention]), name=f"{node.name} ({', '.join(marks)})"))
+    offers = sorted(offers[:MOST_CHOICES], key=lambda offer: offer.name)
+    more = " There are more than these, so give the name in full if it is not here." if len(ids) > MOST_CHOICES else ""
+    return Answer(
+        question,
+        Status.AMBIGUOUS,
+        f"That name fits several. Which do you mean?{more}",
+        choices=[offer.name for offer in offers],
+        planner=Source.LOCAL,
+        turn=Turn(offers=tuple(offers), offers_profiles=True),
+    )
+
+
+def _profile(question: str, element_id: str, runner: Runner) -> Answer:
+    graph, catalog = runner.graph, runner.graph_index.catalog
+    query = "MATCH (a) WHERE elementId(a) = $id RETURN labels(a), COLLECT { MATCH (a)-[r]-() RETURN DISTINCT type(r) }"
+    [[label_names, types]] = graph.read(query, {"id": element_id}).rows
+    labels = [catalog.labels[name] for name in sorted(label_names) if name in catalog.labels]
+    hops = dict.fromkeys(hop for label in labels for hop in catalog.hops_from(label.name) if hop.types[0] in types)
+    around = [neighbours for hop in hops if (neighbours := _neighbours(element_id, hop, runner)).total]
+    around.sort(key=lambda neighbours: -neighbours.total)
+    ids = [element_id]
+    for neighbours in around:
+        ids += [*neighbours.first_ids, *(event_id for _, event_id in neighbours.events)]
+    nodes = describe(graph, catalog, ids)
+    name = nodes[element_id].name
+
+    values = _values(element_id, labels, runner)
+    rows: list[list[Any]] = [["property", words_of(prop.name), value] for prop, value in values]
+    timeline = [(value, words_of(prop.name)) for prop, value in values if _is_a_date(prop)]
+    pairs = edge_pairs(catalog, runner.graph_index.vocabulary)
+    for neighbours in around:
+        hop, noun = neighbours.hop, catalog.labels[neighbours.hop.target].noun
+        names = listed([nodes[other].name for other in neighbours.first_ids], neighbours.total)
+        rows.append(["neighbours", pairs[hop].about(name), names])
+        timeline += [(date, f"{noun} {nodes[other].name}: {neighbours.dated_by}") for date, other in neighbours.events]
+    rows += [
+        ["timeline", str(date), event] for date, event in sorted(timeline, key=lambda pair: (str(pair[0]), pair[1]))
+    ]
+
+    notes = []
+    if any(neighbours.dated > len(neighbours.events) for neighbours in around):
+        notes.append(f"Of each kind of link, the timeline has only the first and the latest {EVENTS_SHOWN - 1}.")
+    kind = indefinite(" and ".join(label.noun for label in labels))
+    links = [counted(neighbours.total, catalog.labels[neighbours.hop.target].noun) for neighbours in around]
+    [mention] = mentions_of(graph, catalog, [element_id])
+    return Answer(
+        question,
+        Status.ANSWERED,
+        " ".join(notes),
+        notes,
+        summary=f"{name} is {kind}, linked to {listed([*links[:4], 'others'] if len(links) > 4 else links) or 'nothing'}.",
+        reading=f'Describe {labels[0].noun} "{name}": its properties, its neighbours and its timeline.',
+        columns=["section", "item", "detail"],
+        kinds=["text", "text", "text"],
+        rows=rows,
+        planner=Source.LOCAL,
+        turn=Turn(things=(mention,), basis=plan_listing(mention.owner, [mention]) if mention else None),
+    )
+
+
+def _values(element_id: str, labels: list[ElementType], runner: Runner) -> list[tuple[Property, Any]]:
+    """Only what the catalog lists is read, so nothing hidden is."""
+    by_name = {prop.name: prop for label in labels for prop in label.properties.values()}
+    properties = [prop for prop in by_name.values() if not prop.formula and prop.kind != "vector"]
+    query = f"MATCH (a) WHERE elementId(a) = $id RETURN [{', '.join(value_of('a', prop) for prop in properties)}]"
+    [[cells]] = runner.graph.read(query, {"id": element_id}).rows
+    return [(prop, plain(cell)) for prop, cell in zip(properties, cells, strict=True) if cell is not None]
+
+
+def _is_a_date(prop: Property) -> bool:
+    return prop.kind in (*TIMES, "year") and not prop.is_list
+
+
+def _neighbours(element_id: str, hop: Hop, runner: Runner) -> Neighbours:
+    """A link is dated by its own date. Failing that, the dates of its far ends are used if it has several."""
+    catalog = runner.graph_index.catalog
+    target, link_type = catalog.labels[hop.target], catalog.types[hop.types[0]]
+    variable, owner = ("r", link_type) if link_type.date else ("b", target)
+    date = owner.properties.get(owner.date)
+    name = name_of("b", target)
+    match = f"MATCH (a){link_pattern(hop, 'r')}(b:{quote(hop.target)})"
+    events = f"{match} WITH DISTINCT b, {value_of(variable, date) if date else 'null'} AS day WHERE day IS NOT NULL"
+    event = f"{events} RETURN [day, elementId(b)] ORDER BY day"
+    query = f"""
+        MATCH (a) WHERE elementId(a) = $id
+        RETURN COUNT {{ {match} RETURN DISTINCT b }},
+            COLLECT {{ {match} WITH DISTINCT b RETURN elementId(b) ORDER BY {name} LIMIT {NAMES_SHOWN} }},
+            COUNT {{ {events} RETURN b }},
+            COLLECT {{ {event}, elementId(b) LIMIT 1 }}
+                + COLLECT {{ {event} DESC, elementId(b) DESC LIMIT {EVENTS_SHOWN - 1} }}"""
+    [[total, first_ids, dated, found]] = runner.graph.read(query, {"id": element_id}).rows
+    if total == 1 and variable == "b":
+        # When a ticket's agent was hired is no part of the ticket's story.
+        return Neighbours(hop, total, first_ids, "", 0, [])
+    dated_by = f"{link_type.noun} {words_of(owner.date)}" if owner.is_type else words_of(owner.date)
+    return Neighbours(hop, total, first_ids, dated_by, dated, list({(plain(day), other) for day, other in found}))
