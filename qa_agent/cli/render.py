@@ -42,15 +42,17 @@ def show(answer: Answer, form: str) -> None:
         from qa_agent.desk.export import csv_text
 
         sys.stdout.write(csv_text(answer))
-        progress.tell("\n".join(remarks(answer)))
+        progress.tell("\n".join(answer.remarks))
     else:
         most = max(FEWEST_ROWS, shutil.get_terminal_size().lines - 12) if sys.stdout.isatty() else len(answer.rows)
         console = new_console()
+        if answer.summary:
+            print(one_line(answer.summary), end="\n\n", flush=True)
         console.print(table(answer.columns, answer.rows[:most], bars_of(answer) if console.is_terminal else ()))
         more = [f"Showing {most} of {len(answer.rows):,} rows. -o FILE.csv writes them all."] * (
             len(answer.rows) > most
         )
-        print(printable("\n".join(["", *more, *remarks(answer), "", answer.statement])).rstrip(), flush=True)
+        print(printable("\n".join(["", *more, *answer.remarks, "", answer.statement])).rstrip(), flush=True)
 
 
 def show_all(answers: Sequence[Answer], output: Path, params: bool = False) -> None:
@@ -58,15 +60,9 @@ def show_all(answers: Sequence[Answer], output: Path, params: bool = False) -> N
     from qa_agent.desk.export import export
 
     for answer in answers:
-        said = remarks(answer) if answer.answered else [answer.message, *numbered(answer.choices)]
+        said = answer.remarks if answer.answered else [answer.message, *numbered(answer.choices)]
         progress.tell("\n".join([f"> {one_line(answer.question)}"] * (len(answers) > 1) + said))
     progress.tell(export(answers, output, params))
-
-
-def remarks(answer: Answer) -> list[str]:
-    defined = [f"{name} = {formula}" for name, formula in answer.definitions.items() if formula not in answer.reading]
-    assumed = [f"Assumed: {assumption}" for assumption in answer.assumptions]
-    return [*answer.notes, *assumed, f"Reading: {answer.reading}", *(f"Definition: {line}" for line in defined)]
 
 
 def numbered(choices: Sequence[str]) -> list[str]:

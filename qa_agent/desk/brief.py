@@ -35,4 +35,4 @@ def as_text(answer: Answer) -> str:
         choices = (f"{number}. {one_line(choice)}" for number, choice in enumerate(answer.choices, 1))
         return "\n".join([f"Not answered. {one_line(answer.message)}", *choices])
     table = [" | ".join(one_line(exact_text(cell)) for cell in row) for row in (answer.columns, *answer.rows)]
-    return "\n".join([*table, "", *map(one_line, answer.notes), f"Reading: {one_line(answer.reading)}"])
+    return "\n".join([one_line(answer.summary), *table, "", *map(one_line, answer.remarks)])

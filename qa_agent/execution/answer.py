@@ -85,6 +85,17 @@ class Answer:
         return (self.turn.picked.name or self.reading) if self.turn.picked else None
 
     @property
+    def remarks(self) -> list[str]:
+        """The lines that go with the rows wherever they are shown: notes, assumptions, the reading and definitions."""
+        assumed = [f"Assumed: {assumption}" for assumption in self.assumptions]
+        defined = [
+            f"Definition: {name} = {formula}"
+            for name, formula in self.definitions.items()
+            if formula not in self.reading
+        ]
+        return [*self.notes, *assumed, f"Reading: {self.reading}", *defined]
+
+    @property
     def size(self) -> str:
         """How many rows there are, such as "1,200", or "over 1,200" if they were cut."""
         return f"over {len(self.rows):,}" if self.truncated else f"{len(self.rows):,}"

@@ -29,6 +29,7 @@ MOST_ROWS = 10
 MOST_OF_ONE_DIMENSION = 3
 PATIENCE_SECONDS = 30
 SIGNIFICANCE = 0.05
+FEWEST_TO_JUDGE = 10  # In a smaller group, chance does not follow the normal curve.
 NO_VALUE = "(none)"
 
 
@@ -85,15 +86,13 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
 
     change = after - before
     ranked = _ranked(drivers, change)
-    # Among many groups, one is bound to look odd, so the bar rises with their number.
-    stands_out = bool(ranked) and abs(ranked[0].surprise) > NormalDist().inv_cdf(1 - SIGNIFICANCE / len(drivers))
     notes = _notes(question, change, tried, skipped)
     return Answer(
         question.text,
         Status.ANSWERED,
         " ".join(notes),
         notes,
-        summary=_summary(question, before, after, ranked[0] if stands_out else None, is_mean),
+        summary=_summary(question, before, after, ranked, len(drivers)),
         reading=_reading(question),
         assumptions=question.assumptions,
         columns=[
@@ -228,17 +227,23 @@ def _row(driver: Driver, change: float, is_mean: bool) -> list[Any]:
     return [driver.dimension, driver.group, *figures, 100 * driver.size, share, driver.contribution]
 
 
-def _summary(question: ChangeQuestion, before: float, after: float, top: Driver | None, is_mean: bool) -> str:
+def _summary(question: ChangeQuestion, before: float, after: float, ranked: list[Driver], groups: int) -> str:
     figure = f"The {question.figure}"
     if math.isclose(before, after):
         return f"{figure} was {figure_text(before)} in both {question.before} and {question.after}."
     moved = f"{figure} {'rose' if after > before else 'fell'} from {figure_text(before)} in {question.before}"
     moved += f" to {figure_text(after)} in {question.after}"
-    if top is None:
-        return f"{moved}, and no group stands out by more than chance would allow."
-    old, new = (figure_text(tally.figure(is_mean)) for tally in top.tallies)
+    if not ranked:
+        return f"{moved}."
+    top = ranked[0]
+    group = f'{top.dimension} "{top.group}"'
+    # Among many groups, one is bound to look odd, so the bar rises with their number.
+    bar = NormalDist().inv_cdf(1 - SIGNIFICANCE / groups)
+    if abs(top.surprise) < bar or sum(tally.count for tally in top.tallies) < FEWEST_TO_JUDGE:
+        return f"{moved}, led by {group}, but no group stands out by more than chance would allow."
+    old, new = (figure_text(tally.figure(question.is_mean)) for tally in top.tallies)
     share = top.contribution / (after - before)
-    return f'{moved}, and {top.dimension} "{top.group}" stands out, with {share:.0%} of the change ({old} to {new}).'
+    return f"{moved}, and {group} stands out, with {share:.0%} of the change ({old} to {new})."
 
 
 def _reading(question: ChangeQuestion) -> str:

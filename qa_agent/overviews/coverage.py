@@ -1,5 +1,7 @@
 """The answer to "What can I ask?": what the graph holds, the dates that it spans, and questions that it answers."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -28,7 +30,11 @@ QUICK_TO_TOTAL = 100_000  # nodes. A suggestion is run before it is made, so lar
 def coverage(question: str, runner: Runner, only: ElementType | None = None) -> Answer:
     """With `only`, what the graph holds of that label."""
     catalog = runner.graph_index.catalog
-    every_label = [only] if only else sorted(catalog.labels.values(), key=lambda label: -label.count)
+    kinds_of_link = Counter(end for edge in catalog.edges for end in {edge.start, edge.end})
+    central_first = sorted(
+        catalog.labels.values(), key=lambda label: -kinds_of_link[label.name] * math.log1p(label.count)
+    )
+    every_label = [only] if only else central_first
     if not every_label:
         raise Refused("The graph is empty. `qa-agent load` fills one, and NEO4J_URI names another.")
     labels = every_label[:MOST_LABELS]
@@ -49,7 +55,7 @@ def coverage(question: str, runner: Runner, only: ElementType | None = None) -> 
 
     notes = []
     if len(every_label) > MOST_LABELS or len(edges) > MOST_LINKS:
-        notes.append("Only the largest labels and links are listed. `qa-agent schema` lists them all.")
+        notes.append("Only the main labels and links are listed. `qa-agent schema` lists them all.")
     return Answer(
         question,
         Status.ANSWERED,

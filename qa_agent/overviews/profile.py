@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from qa_agent.bank.pairs import edge_pairs
-from qa_agent.catalog import TIMES, ElementType, Hop, Property
+from qa_agent.catalog import TIMES, Catalog, ElementType, Hop, Property
 from qa_agent.catalog.stored import link_pattern, name_of, value_of
 from qa_agent.cypher.text import quote
 from qa_agent.errors import Refused
@@ -50,20 +50,34 @@ def answer_about(linked: Linked, start: int, runner: Runner) -> Answer | None:
         return None
     best_score = max(mention.score for mention in mentions)
     best = [mention for mention in mentions if mention.score > best_score - 0.035]
-    ids = list(dict.fromkeys(element_id for mention in best for element_id in _ids_of(mention, runner)))
-    if len(ids) != 1:
-        return _offer(linked.text, ids, runner)
-    answer = _profile(linked.text, ids[0], runner)
+    best = [mention for mention in best if _is_a_name(mention, catalog)] or best
+    names = {element_id: _name(mention, catalog) for mention in best for element_id in _ids_of(mention, runner)}
+    if len(names) != 1:
+        return _offer(linked.text, names, runner)
+    answer = _profile(linked.text, *names.popitem(), runner)
     if not best[0].pointed and best[0].text.casefold() != best[0].shown.casefold():
         answer = replace(answer, assumptions=[f'"{best[0].text}" is taken as {best[0].shown}.'])
     return answer
 
 
 def answer_about_choice(question: str, choice: Candidate, runner: Runner) -> Answer:
-    ids = _ids_of(choice.plan.mentions["M1"], runner)
+    mention = choice.plan.mentions["M1"]
+    ids = _ids_of(mention, runner)
     if len(ids) != 1:
         raise Refused(f"{choice.name} has changed in the graph. Ask again.")
-    return _profile(question, ids[0], runner)
+    return _profile(question, ids[0], mention.text, runner)
+
+
+def _is_a_name(mention: Mention, catalog: Catalog) -> bool:
+    return set(mention.properties) <= set(catalog.labels[mention.owner].naming)
+
+
+def _name(mention: Mention, catalog: Catalog) -> str:
+    """What to call a node that was found by something other than its name. Otherwise its own name is used."""
+    label = catalog.labels[mention.owner]
+    if label.properties[mention.properties[0]].role == "key":
+        return f"{label.noun} {mention.shown}"
+    return "" if _is_a_name(mention, catalog) else mention.shown
 
 
 def _is_the_subject(mention: Mention, linked: Linked, start: int, end: int, runner: Runner) -> bool:
@@ -72,8 +86,8 @@ def _is_the_subject(mention: Mention, linked: Linked, start: int, end: int, runn
     label = catalog.labels.get(mention.owner)
     if label is None or mention.span[0] < start or mention.span[1] > end:
         return False
-    is_key = all(label.properties[name].role == "key" for name in mention.properties)
-    if not (mention.pointed or is_key or set(mention.properties) <= set(label.naming)):
+    is_shared = label.properties[mention.properties[0]].role in ("category", "prose") or mention.count > MOST_CHOICES
+    if is_shared and not _is_a_name(mention, catalog):
         return False
     for first, last in ((start, mention.span[0]), (mention.span[1], end)):
         named = _labels_named(linked, first, last, runner)
@@ -102,19 +116,22 @@ def _ids_of(mention: Mention, runner: Runner) -> list[str]:
     return [element_id for [element_id] in runner.graph.read(query, {"tests": tests}).rows]
 
 
-def _offer(question: str, ids: list[str], runner: Runner) -> Answer:
-    graph, catalog = runner.graph, runner.graph_index.catalog
+def _offer(question: str, names: dict[str, str], runner: Runner) -> Answer:
+    graph, catalog, ids = runner.graph, runner.graph_index.catalog, list(names)
     nodes, mentions = describe(graph, catalog, ids), mentions_of(graph, catalog, ids)
     if not ids or not all(mentions):
         raise Refused("No stored value tells apart the things of that name. Ask for a list of them instead.")
     offers = []
     for element_id, mention in zip(ids, filter(None, mentions), strict=True):
         node, label = nodes[element_id], catalog.labels[mention.owner]
-        marks = [label.noun]
-        if sum(other[:2] == node[:2] for other in nodes.values()) > 1:
+        name, marks = names[element_id] or node.name, [label.noun]
+        if sum((names[other] or nodes[other].name, nodes[other].label) == (name, node.label) for other in ids) > 1:
             marks += [str(node.details[label.date])] if label.date in node.details else []
-            marks += [str(values[0]) for name, values in mention.tests if name not in (*label.naming, label.date)]
-        offers.append(Candidate(plan_listing(label.name, [mention]), name=f"{node.name} ({', '.join(marks)})"))
+            marks += [
+                str(values[0]) for _, values in mention.tests if str(values[0]) not in (*marks, *name.split(), name)
+            ]
+        plan = plan_listing(label.name, [replace(mention, text=name)])
+        offers.append(Candidate(plan, name=f"{name} ({', '.join(marks)})"))
     offers = sorted(offers[:MOST_CHOICES], key=lambda offer: offer.name)
     more = " There are more than these, so give the name in full if it is not here." if len(ids) > MOST_CHOICES else ""
     return Answer(
@@ -127,7 +144,7 @@ def _offer(question: str, ids: list[str], runner: Runner) -> Answer:
     )
 
 
-def _profile(question: str, element_id: str, runner: Runner) -> Answer:
+def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answer:
     graph, catalog = runner.graph, runner.graph_index.catalog
     query = "MATCH (a) WHERE elementId(a) = $id RETURN labels(a), COLLECT { MATCH (a)-[r]-() RETURN DISTINCT type(r) }"
     [[label_names, types]] = graph.read(query, {"id": element_id}).rows
@@ -139,7 +156,7 @@ def _profile(question: str, element_id: str, runner: Runner) -> Answer:
     for neighbours in around:
         ids += [*neighbours.first_ids, *(event_id for _, event_id in neighbours.events)]
     nodes = describe(graph, catalog, ids)
-    name = nodes[element_id].name
+    name = name or nodes[element_id].name
 
     values = _values(element_id, labels, runner)
     rows: list[list[Any]] = [["property", words_of(prop.name), value] for prop, value in values]
@@ -159,14 +176,16 @@ def _profile(question: str, element_id: str, runner: Runner) -> Answer:
         notes.append(f"Of each kind of link, the timeline has only the first and the latest {EVENTS_SHOWN - 1}.")
     kind = indefinite(" and ".join(label.noun for label in labels))
     links = [counted(neighbours.total, catalog.labels[neighbours.hop.target].noun) for neighbours in around]
+    if len(links) > 4:
+        links = [*links[:4], "others"]
     [mention] = mentions_of(graph, catalog, [element_id])
     return Answer(
         question,
         Status.ANSWERED,
         " ".join(notes),
         notes,
-        summary=f"{name} is {kind}, linked to {listed([*links[:4], 'others'] if len(links) > 4 else links) or 'nothing'}.",
-        reading=f'Describe {labels[0].noun} "{name}": its properties, its neighbours and its timeline.',
+        summary=f"{name} is {kind}, linked to {listed(links) or 'nothing'}.",
+        reading=f'Describe "{name}", {kind}: its properties, its neighbours and its timeline.',
         columns=["section", "item", "detail"],
         kinds=["text", "text", "text"],
         rows=rows,

@@ -99,7 +99,8 @@ class Subject:
         dimensions, places = [], self.places()
         for place in places:
             owner, whose = place.owner, self.name_of(place, places)
-            if place is not places[0] and owner.has_names and owner.count <= MOST_NODES:
+            is_shared = owner.count <= min(MOST_NODES, self.owner.count / 2)
+            if is_shared and owner.has_names:
                 dimensions.append(Dimension(place, None, whose))
             for prop in filter(_groups_well, owner.properties.values()):
                 title = words_of(prop.name)

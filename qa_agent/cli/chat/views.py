@@ -6,7 +6,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from qa_agent.cli.render import bars_of, numbered, remarks, table
+from qa_agent.cli.render import bars_of, numbered, table
 from qa_agent.desk.cells import one_line
 from qa_agent.desk.why import Exchange
 from qa_agent.errors import Refused
@@ -62,8 +62,10 @@ class View:
                 self.err.print("\n".join(numbered(answer.choices)))
                 self.err.print("Type its number, or ask again.", style="dim")
             return
+        if answer.summary:
+            self.out.print(one_line(answer.summary), style="bold")
         self._page(Page(answer, 0))
-        for line in remarks(answer):
+        for line in answer.remarks:
             self.out.print(printable(line), style="yellow" if line in answer.notes else "dim")
 
     def _page(self, page: Page) -> None:
@@ -77,8 +79,6 @@ class View:
         if self._next:
             told = f"Rows {start + 1:,} to {end:,} of {total:,}. /more shows the next; /export FILE writes them all."
             self.out.print(told, style="yellow")
-        elif not total and not answer.notes:
-            self.out.print("No rows.", style="yellow")
 
 
 def chain_view(chain: list[Exchange]) -> Table:

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from qa_agent import progress
 from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
-from qa_agent.cli.render import add_output_option, remarks, show
+from qa_agent.cli.render import add_output_option, show
 from qa_agent.desk.pictures import FORMATS, mermaid, save_picture
 from qa_agent.desk.saving import format_of
 from qa_agent.desk.subgraph import answer_picture, schema_picture
@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
         if not args.question:
             picture = schema_picture(assistant.catalog, assistant.graph.name)
         elif (answer := assistant.ask(" ".join(args.question))).answered:
-            progress.tell("\n".join(remarks(answer)))
+            progress.tell("\n".join(answer.remarks))
             picture = answer_picture(assistant, [answer])
         else:
             show(answer, "table")

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from qa_agent import progress
 from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
-from qa_agent.cli.render import add_output_option, remarks, show, show_all
+from qa_agent.cli.render import add_output_option, show, show_all
 from qa_agent.desk.export import check_output, cypher_text
 from qa_agent.text import printable
 
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     if args.output:
         show_all([answer], args.output, args.params)
     elif answer.answered:
-        progress.tell("\n".join(line for line in remarks(answer) if line != answer.cut_note))
+        progress.tell("\n".join(line for line in answer.remarks if line != answer.cut_note))
         print(printable(cypher_text(answer, args.params)))
     else:
         show(answer, "table")

@@ -1,0 +1,92 @@
+"""Why a figure changed, on an invented clinic where one ward's scores fall in March."""
+
+import pytest
+
+from qa_agent.assistant import Assistant
+
+CLINIC = """
+    UNWIND [['Aster', 'North'], ['Birch', 'North'], ['Cedar', 'South'], ['Dahlia', 'South']] AS ward
+    CREATE (:Ward {name: ward[0], wing: ward[1]})
+    WITH count(*) AS _ UNWIND range(0, 1199) AS i
+    WITH i, 1 + i % 3 AS month, ['Aster', 'Birch', 'Cedar', 'Dahlia'][(i / 3) % 4] AS ward
+    WHERE NOT (month = 2 AND ward = 'Birch' AND i % 5 > 0)
+    CREATE (v:Visit {
+        visitId: 'V' + i, day: date({year: 2024, month: month, day: 1 + i % 28}), fee: 10.0 + i % 7,
+        kind: CASE WHEN i % 11 = 0 THEN 'urgent' ELSE 'routine' END, late: i % 13 = 0 OR (month = 3 AND ward = 'Aster'),
+        score: CASE WHEN i % 17 > 0 THEN 3 + i % 5 / 2 - CASE WHEN month = 3 AND ward = 'Cedar' THEN 2 ELSE 0 END END})
+    WITH v, ward, i WHERE i % 50 > 0 MATCH (w:Ward {name: ward}) CREATE (v)-[:IN_WARD]->(w)"""
+
+
+@pytest.fixture(scope="module")
+def clinic(scratch_server, login, tmp_path_factory):
+    scratch_server.write("MATCH (n) DETACH DELETE n")
+    scratch_server.write(CLINIC)
+    with Assistant(home=tmp_path_factory.mktemp("clinic"), no_bank=True, **login) as assistant:
+        yield assistant
+
+
+def figure(clinic, total, month, where="true"):
+    query = f"MATCH (v:Visit) OPTIONAL MATCH (v)-->(w) WITH v, w WHERE v.day.month = {month} AND {where} RETURN {total}"
+    return clinic.graph.read(query).rows[0][0]
+
+
+def test_the_group_that_moved_comes_before_the_group_that_is_merely_large(clinic):
+    answer = clinic.ask("Why did score drop in March?")
+    dimension, group, before, after, _, share, contribution = answer.rows[0]
+    assert (dimension, group) == ("ward", "Cedar") and 'ward "Cedar" stands out' in answer.summary
+    assert [before, after] == pytest.approx([figure(clinic, "avg(v.score)", m, "w.name = 'Cedar'") for m in (2, 3)])
+    change = figure(clinic, "avg(v.score)", 3) - figure(clinic, "avg(v.score)", 2)
+    assert share == pytest.approx(100 * contribution / change) and 80 < share < 120
+    assert "not proofs of cause" in answer.message and answer.model_calls == 0
+    assert "March 2024 is compared with February 2024." in answer.assumptions
+
+
+@pytest.mark.parametrize(
+    ("question", "total", "where", "months", "ward"),
+    [
+        ("Why did the number of visits fall from January to February 2024?", "count(v)", "true", (1, 2), "Birch"),
+        ("why were total fees lower in Feb 2024 than in Jan 2024", "sum(v.fee)", "true", (1, 2), "Birch"),
+        ("Why did routine visits go down in February?", "count(v)", "v.kind = 'routine'", (1, 2), "Birch"),
+        (
+            "What drove the rise in the share of late visits in March?",
+            "avg(toInteger(v.late)) * 100",
+            "true",
+            (2, 3),
+            "Aster",
+        ),
+        ("Why did the average score in South change in March?", "avg(v.score)", "w.wing = 'South'", (2, 3), "Cedar"),
+    ],
+)
+def test_counts_totals_rates_and_conditions(clinic, question, total, where, months, ward):
+    answer = clinic.ask(question)
+    assert answer.answered, answer.message
+    expected = [figure(clinic, total, month, f"{where} AND w.name = '{ward}'") for month in months]
+    row = next(row for row in answer.rows[:2] if row[:2] == ["ward", ward])
+    assert row[2:4] == pytest.approx(expected)
+    change = figure(clinic, total, months[1], where) - figure(clinic, total, months[0], where)
+    assert row[5] == pytest.approx(100 * row[6] / change)
+
+
+def test_noise_is_not_passed_off_as_a_cause(clinic):
+    assert "no group stands out" in clinic.ask("Why did the average fee change from January to March 2024?").summary
+
+
+def test_a_false_premise_is_corrected(clinic):
+    assert clinic.ask("Why did score rise in March?").notes[0] == "In fact it fell."
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [
+        ("Why did score drop?", "no period"),
+        ("Why did score drop in March 2019?", "run from 2024-01-01"),
+        ("Why did score drop from 2024 to March 2024?", "overlap"),
+        ("Why did score not drop in March?", '"not"'),
+        ("Why did visits per ward drop in March?", '"per"'),
+        ("Why did score drop for teenagers in March?", '"teenagers"'),
+        ("Why did score and fee drop in March?", "more than one figure"),
+    ],
+)
+def test_what_cannot_be_placed_is_declined(clinic, question, cause):
+    answer = clinic.ask(question)
+    assert answer.status == "declined" and cause in answer.message
