@@ -66,7 +66,9 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
     except PlanError as error:
         raise Refused(f"Those periods cannot be compared. {error}") from None
     for period, tally in zip((question.before, question.after), whole, strict=True):
-        if not tally.count:
+        # A total of nothing is 0, but only where the data reach.
+        is_covered = question.stored.start < period.end and period.start < question.stored.end
+        if not tally.count and (is_mean or not is_covered):
             raise Refused(f"There are no {question.things} to go on in {period}. {_dates_stored(question)}")
     before, after = (tally.figure(is_mean) or 0 for tally in whole)
 
@@ -262,10 +264,9 @@ def _notes(question: ChangeQuestion, change: float, tried: list[str], skipped: l
     notes.append(
         "These show where the change lies, and are not proofs of cause. Groups overlap, so shares do not add up."
     )
-    if question.date.kind != "year" and question.date.low and not question.is_mean:
-        first, last = str(question.date.low)[:10], str(question.date.high)[:10]
-        if first > str(question.before.start) or last < str(question.after.end - timedelta(1)):
-            notes.append(f"A period may not be whole. {_dates_stored(question)}")
+    stored = question.stored
+    if not question.is_mean and (question.before.start < stored.start or stored.end < question.after.end):
+        notes.append(f"A period may not be whole. {_dates_stored(question)}")
     notes.append(f"Tried {counted(len(tried), 'dimension')}: {listed(tried[:30], len(tried)) or 'none is in reach'}.")
     if skipped:
         notes.append(f"Too slow or too large to try: {listed(skipped[:10], len(skipped))}.")
@@ -273,5 +274,5 @@ def _notes(question: ChangeQuestion, change: float, tried: list[str], skipped: l
 
 
 def _dates_stored(question: ChangeQuestion) -> str:
-    date = question.date
-    return f"The dates in {words_of(date.name)} run from {str(date.low)[:10]} to {str(date.high)[:10]}."
+    first, last = question.stored.start, question.stored.end - timedelta(1)
+    return f"The dates in {words_of(question.date.name)} run from {first} to {last}."

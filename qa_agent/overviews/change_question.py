@@ -100,6 +100,10 @@ class ChangeQuestion:
         return f'"{owner.noun}" links' if owner.is_type else plural(owner.noun)
 
     @property
+    def stored(self) -> Period:
+        return _span(self.date)
+
+    @property
     def is_mean(self) -> bool:
         return self.total in (Total.AVERAGE, Total.RATE)
 
@@ -377,10 +381,15 @@ def _with_years(dates: list[Quantity], date_property: Property, assumptions: lis
         return [_latest(first, periods[0].start - timedelta(1)), periods[0]]
     if first.kind == QuantityKind.PERIOD:
         return [periods[0], _period(last.in_year(periods[0].start.year))]
-    newest = bounds(str(date_property.high)[:10]) or (date.today(),)
-    after = _latest(last, min(newest[0], date.today()))
+    after = _latest(last, min(_span(date_property).end - timedelta(1), date.today()))
     assumptions.append(f"No year was given, so the latest with data is taken: {after}.")
     return [_latest(first, after.start - timedelta(1)), after] if len(dates) == 2 else [after]
+
+
+def _span(date_property: Property) -> Period:
+    """From its first stored date to its last, or all time if those are not known."""
+    first, last = bounds(str(date_property.low)[:10]), bounds(str(date_property.high)[:10])
+    return Period(first[0], last[1]) if first and last else Period(date.min, date.max)
 
 
 def _latest(yearless: Quantity, day: date) -> Period:
