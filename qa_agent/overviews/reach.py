@@ -28,7 +28,8 @@ class Place(NamedTuple):
     def steps(self, prefix: str, optional: bool = False) -> tuple[Step, ...]:
         steps, previous = [], self.origin
         for number, hop in enumerate(self.hops, 1):
-            flags = ("optional",) if optional and number == 1 else ()
+            # A condition and a dimension may go the same way, and must then be free to reach the same node.
+            flags = ("self", "optional") if optional and number == 1 else ("self",)
             steps.append(Step(f"{prefix}{number}", previous, str(hop), flags=flags))
             previous = steps[-1].id
         return tuple(steps)

@@ -61,7 +61,8 @@ def test_counts_totals_rates_and_conditions(clinic, question, total, where, mont
     answer = clinic.ask(question)
     assert answer.answered, answer.message
     expected = [figure(clinic, total, month, f"{where} AND w.name = '{ward}'") for month in months]
-    row = next(row for row in answer.rows[:2] if row[:2] == ["ward", ward])
+    row = answer.rows[0]
+    assert row[:2] == ["ward", ward], answer.rows
     assert row[2:4] == pytest.approx(expected)
     change = figure(clinic, total, months[1], where) - figure(clinic, total, months[0], where)
     assert row[5] == pytest.approx(100 * row[6] / change)
