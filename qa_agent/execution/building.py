@@ -17,7 +17,7 @@ from qa_agent.plan import Mention, check
 from qa_agent.plan.expressions import Node, PropertyValue
 from qa_agent.planners import Candidate, Proposal, Source
 from qa_agent.planners.keywords import search_hint
-from qa_agent.verbalize import verbalize
+from qa_agent.verbalize import column_titles, verbalize
 
 POINTABLE_ROWS = 50
 
@@ -38,7 +38,7 @@ def build_answer(
     )
     if selection.result:
         answer = _with_result(answer, selection.result, runner, linked)
-        answer = replace(answer, assumptions=list(selection.assumptions))
+        answer = replace(answer, assumptions=[*selection.result.plan.plan.assumptions, *selection.assumptions])
     elif selection.offers:
         answer = _with_offers(answer, selection.offers, runner)
     elif proposal.cypher:
@@ -118,6 +118,8 @@ def _with_result(answer: Answer, result: Result, runner: Runner, linked: Linked 
         definitions=plan.formulas(),
         cypher=result.query.cypher,
         parameters=result.query.parameters,
+        columns=result.rows.columns,
+        titles=column_titles(plan, result.query.sources),
         kinds=_column_kinds(result),
         plan=replace(plan.plan, mentions=plan.mentions),
         turn=replace(answer.turn, things=things),

@@ -43,8 +43,8 @@ def _of_one_row(answer: Answer, shape: Shape) -> str:
     if not shape.figures and len(row) > 1:
         return f"There is one result: {_short(shape.label_of(row))}."
     if not shape.figures:
-        return f"The {answer.titles[0]} is {'not stored' if row[0] is None else _short(shape.label_of(row))}."
-    facts = listed([f"the {answer.titles[at]} is {figure_text(row[at])}" for at in shape.figures[-FIGURES_SHOWN:]])
+        return f"The {_title(answer, 0)} is {'not stored' if row[0] is None else _short(shape.label_of(row))}."
+    facts = listed([f"the {_title(answer, at)} is {figure_text(row[at])}" for at in shape.figures[-FIGURES_SHOWN:]])
     if any(row[at] is not None for at in shape.labels + shape.periods):
         return f"For {_short(shape.label_of(row))}, {facts}."
     return f"{facts[0].upper()}{facts[1:]}."
@@ -58,10 +58,10 @@ def _of_a_trend(answer: Answer, shape: Shape) -> str:
 
     def at(point: tuple[Any, Any]) -> str:
         is_a_part = isinstance(point[0], int) and point[0] < 100
-        return f"{figure_text(point[1])} in {f'{answer.titles[period]} ' if is_a_part else ''}{point[0]}"
+        return f"{figure_text(point[1])} in {f'{_title(answer, period)} ' if is_a_part else ''}{point[0]}"
 
     opening = "In the rows shown, the" if answer.truncated else "The"
-    sentence = f"{opening} {answer.titles[figure]} goes from {at(points[0])} to {at(points[-1])}"
+    sentence = f"{opening} {_title(answer, figure)} goes from {at(points[0])} to {at(points[-1])}"
     ends = points[0][1], points[-1][1]
     highest, lowest = max(points, key=lambda point: point[1]), min(points, key=lambda point: point[1])
     turns = [f"a high of {at(highest)}"] if highest[1] > max(ends) else []
@@ -77,7 +77,7 @@ def _of_groups(answer: Answer, shape: Shape) -> str:
     def name(row: list[Any]) -> str:
         if not shape.labels and not shape.periods:
             other = next(at for at in shape.figures if at != figure)
-            return f"{answer.titles[other]} {figure_text(row[other])}"
+            return f"{_title(answer, other)} {figure_text(row[other])}"
         when = [str(row[at]) for at in shape.periods[:1] if shape.labels and is_grouped]
         return " in ".join([_short(shape.label_of(row)), *when])
 
@@ -85,7 +85,7 @@ def _of_groups(answer: Answer, shape: Shape) -> str:
         names = [name(row) for row in rows if row[figure] == value]
         return f"{figure_text(value)} ({listed(names[:2], len(names))})"
 
-    opening = f"In the {'first ' if answer.truncated else ''}{len(answer.rows):,} rows, the {answer.titles[figure]}"
+    opening = f"In the {'first ' if answer.truncated else ''}{len(answer.rows):,} rows, the {_title(answer, figure)}"
     highest, lowest = max(row[figure] for row in rows), min(row[figure] for row in rows)
     if highest == lowest:
         return f"{opening} is {holders(highest)}."
@@ -102,6 +102,12 @@ def main_figure(answer: Answer, shape: Shape) -> int:
         if is_sorted and len(set(values)) > 1 and not is_the_group:
             return at
     return shape.figures[-1]
+
+
+def _title(answer: Answer, column: int) -> str:
+    """As it stands inside a sentence. An abbreviation keeps its capitals."""
+    title = answer.titles[column]
+    return title if title[:2].isupper() else title[:1].lower() + title[1:]
 
 
 def _short(text: str) -> str:
