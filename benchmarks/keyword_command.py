@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from keyword_instances import TOP, Damaged, Dataset, Query
 
-COMMAND = [sys.executable, "-c", "import sys; from qa_agent.cli.main import main; sys.exit(main())"]
+COMMAND = [sys.executable, "-c", "import sys; from qa_agent.cli.startup import qa_agent; sys.exit(qa_agent())"]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _measure(home: Path, damaged: Damaged, queries: list[Query], scored: bool) -
         print(f"    {title:<22}{each.wall:7.2f} s wall {each.cpu:7.2f} s CPU {each.megabytes:6.0f} MB")
     wall, cpu = ((more - less) * 1000 / len(timed) for more, less in ((many.wall, few.wall), (many.cpu, few.cpu)))
     print(f"    {'each further search':<22}{wall:6.0f} ms wall {cpu:6.0f} ms CPU {many.megabytes:6.0f} MB", flush=True)
-    for method in ("robust", "exact") if scored else ():
+    for method in ("ranked", "robust", "exact") if scored else ():
         answers = map(json.loads, search(queries, "--top", str(TOP), "--method", method).output.splitlines())
         hits = [
             len(query.gold & {result["properties"]["number"] for result in answer["results"]})

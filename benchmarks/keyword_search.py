@@ -2,7 +2,7 @@
 
   python benchmarks/keyword_search.py DATA
 
-DATA holds a folder for each graph, as docs/search.md describes.
+DATA holds a folder for each graph, as docs/figures.md describes.
 """
 
 import argparse
@@ -17,6 +17,8 @@ from keyword_instances import DAMAGE, LENGTHS, TOP, Dataset, Query
 from qa_agent.search.exact import Method, best, costs, stored_hops
 from qa_agent.search.index import Index
 from qa_agent.search.links import Links
+from qa_agent.search.ranked import Query as Search
+from qa_agent.search.ranked import Ranked
 from qa_agent.search.searcher import open_method
 
 GRAPHS = ("citeseer", "dblp", "toy", "video", "chameleon", "facebook")
@@ -43,7 +45,20 @@ def main() -> None:
 
 def quality(dataset: Dataset, method: str) -> None:
     name = dataset.folder.name
-    titles = ("bare %", "missing %", "words", "central", "exact", "by degree", method, "- exact", "+-", "index s", "ms")
+    titles = (
+        "bare %",
+        "missing %",
+        "words",
+        "central",
+        "exact",
+        "by degree",
+        "ranked",
+        method,
+        "- exact",
+        "+-",
+        "index s",
+        "ms",
+    )
     print(f"\n{name}, {'released' if dataset.released else 'our own'} damage; times are CPU")
     print("".join(f"{title:>12}" for title in titles))
     queries, rows = {length: dataset.queries(length) for length in LENGTHS}, []
@@ -52,11 +67,13 @@ def quality(dataset: Dataset, method: str) -> None:
         started = time.process_time()
         index = damaged.index()
         links = damaged.links()
-        ours = ranker(open_method(method, index), links)
+        learnt = open_method(method, index)
+        ours = ranker(learnt, links)
         indexing = time.process_time() - started
         baselines = (central(index, links), ranker(open_method("exact", index), links), ties_by_degree(index, links))
+        default = ranked(index, learnt, links)
         for length in LENGTHS:
-            scores = [hits(index, baseline, queries[length]) for baseline in baselines]
+            scores = [hits(index, baseline, queries[length]) for baseline in (*baselines, default)]
             started = time.process_time()
             scores.append(hits(index, ours, queries[length]))
             milliseconds = (time.process_time() - started) * 1000 / len(queries[length])
@@ -76,6 +93,17 @@ def hits(index: Index, rank: Ranker, queries: list[Query]) -> np.ndarray:
 
 def ranker(method: Method, links: Links) -> Ranker:
     return lambda words: method.rank(words, links, np.ones(links.count, bool), TOP).nodes
+
+
+def ranked(index: Index, robust: Method, links: Links) -> Ranker:
+    """The default method. These graphs' words are numbers, so the product leaves meaning out, as is done here."""
+    method, everything = Ranked(index), np.ones(links.count, bool)
+
+    def rank(words: list[int]) -> np.ndarray:
+        weights = method.weights(Search.parse(" ".join(index.spellings[word] for word in words)))
+        return method.rank_with_graph(weights, None, everything, TOP, robust, links).nodes
+
+    return rank
 
 
 def ties_by_degree(index: Index, links: Links) -> Ranker:

@@ -23,8 +23,13 @@ def lines(found: Found) -> Iterator[str]:
         mark = f"  {GUESS} inferred" if result.inferred else ""
         node = Node(result.element_id, result.labels, result.name)
         yield f"{result.rank:>2}. {_named(node)}  {result.score:.2f}{mark}"
-        width = max(len(match.word) for match in result.why)
-        for match in result.why:
+        matches = result.why
+        if passage := result.passage:
+            yield f'      {" ".join(passage.property.split())}: "{passage.text}"'
+            # The passage shows the node's own words, so only those that come from elsewhere need a line.
+            matches = tuple(match for match in matches if not match.stored or match.stored.hops)
+        width = max((len(match.word) for match in matches), default=0)
+        for match in matches:
             yield f"      {match.word:<{width}}  {_stored(match)}"
             if guess := match.inferred:
                 where = f"{_hops(guess.hops)}, perhaps {_named(guess.holder)}" if guess.hops else "perhaps here"

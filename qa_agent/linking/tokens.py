@@ -4,8 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from qa_agent.linking.english import function_words
-from qa_agent.morphology import is_irregular_form, is_plural, root
+from qa_agent.morphology import function_words, is_irregular_form, is_plural, root
 from qa_agent.text import fold
 
 _WORD = re.compile(r"[^\W_]+")

@@ -66,6 +66,12 @@ def is_irregular_form(word: str) -> bool:
     return word in _lemmas()
 
 
+@cache
+def function_words() -> frozenset[str]:
+    """The words that hold a sentence together and name nothing. Search calls them stop words."""
+    return frozenset(word for row in _table("function.txt") for word in row)
+
+
 def _table(name: str) -> list[list[str]]:
     return [line.split() for line in word_list(Path(__file__).with_name(name))]
 

@@ -1,5 +1,6 @@
-"""Keyword search: the nodes nearest to all the words, even where the graph has gaps."""
+"""Search: the nodes that best match some words, by their text and by their place in a graph that may have gaps."""
 
-METHODS = ("robust", "exact", "transformer")
-MOST_WORDS = 25
+METHODS = ("ranked", "robust", "exact", "transformer")
+MOST_WORDS = 400
+MOST_KEYWORDS = 25  # for the methods that go by distance alone
 MOST_RESULTS = 10_000

@@ -21,6 +21,8 @@ class Ranking:
     """For each word, every node's hops to the nearest stored holder."""
     chances: np.ndarray | None = None
     """For each word, the chance that each node held it in text that is now missing."""
+    inferred: np.ndarray | None = None
+    """Which of the nodes owe their place to a guess. If None, that is judged from their distances."""
 
 
 class Method(Protocol):

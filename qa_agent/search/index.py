@@ -15,6 +15,8 @@ from qa_agent.search.links import Links
 from qa_agent.text import stem, words
 
 LONGEST_WORD = 64
+_CONTENT = ("label_set", "word_starts", "holders", "fields", "counts", "lengths")
+_ORDER = ("sequence", "text_starts", "text_nodes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,14 @@ class Index:
     word_starts: np.ndarray
     holders: np.ndarray
     fields: np.ndarray
+    counts: np.ndarray
+    """Beside `holders`: how often the word stands in that field."""
+    lengths: np.ndarray
+    """Each node's number of words."""
+    sequence: np.ndarray
+    """The words of every text in order, for phrases. Text t has those from text_starts[t], and is text_nodes[t]'s."""
+    text_starts: np.ndarray
+    text_nodes: np.ndarray
 
     @classmethod
     def build(cls, arrays: GraphArrays, texts: Iterable[tuple[int, str, str]]) -> "Index":
@@ -56,7 +66,9 @@ class Index:
         node_of, field = np.repeat(nodes, sizes), np.repeat(field_number[np.asarray(fields)], sizes)
         order = np.lexsort((node_of, field, word))
         rows = np.stack([word[order], field[order], node_of[order]])
-        word, field, node_of = rows[:, np.diff(rows, prepend=-1).any(axis=0)]
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1).any(axis=0))
+        sequence, lengths = word, np.bincount(node_of, minlength=arrays.count).astype(np.int32)
+        word, field, node_of = rows[:, firsts]
         return cls(
             Links.between(arrays.count, arrays.source, arrays.target),
             arrays.label_set,
@@ -65,30 +77,39 @@ class Index:
             np.searchsorted(word, np.arange(len(stems) + 1)),
             node_of.copy(),
             field.copy(),
+            counts=np.diff(firsts, append=len(sequence)).astype(np.int32),
+            lengths=lengths,
+            sequence=sequence,
+            text_starts=np.r_[0, np.cumsum(sizes, dtype=np.int64)],
+            text_nodes=np.asarray(nodes),
         )
 
     @classmethod
     def from_arrays(cls, saved: dict[str, np.ndarray]) -> "Index":
         stems, spellings = (saved[name].tobytes().decode().split() for name in ("stems", "spellings"))
-        rest = {name: saved[name] for name in ("label_set", "word_starts", "holders", "fields")}
+        rest = {name: saved[name] for name in (*_CONTENT, *_ORDER)}
         return cls(Links(saved["starts"], saved["ends"]), stems=stems, spellings=spellings, **rest)
 
     def to_arrays(self) -> dict[str, Any]:
         return {
             "starts": self.links.starts,
             "ends": self.links.ends,
-            "label_set": self.label_set,
             "stems": np.frombuffer(" ".join(self.stems).encode(), np.uint8),
             "spellings": np.frombuffer(" ".join(self.spellings).encode(), np.uint8),
-            "word_starts": self.word_starts,
-            "holders": self.holders,
-            "fields": self.fields,
-        }
+        } | {name: getattr(self, name) for name in (*_CONTENT, *_ORDER)}
 
     @cached_property
     def digest(self) -> str:
         """Of the content. What was learnt from it outlives a write that changed no text and no edge."""
-        return sha256(b"".join(sha256(part.tobytes()).digest() for part in self.to_arrays().values())).hexdigest()
+        parts = [part for name, part in self.to_arrays().items() if name not in _ORDER]
+        return sha256(b"".join(sha256(part.tobytes()).digest() for part in parts)).hexdigest()
+
+    @cached_property
+    def relative_lengths(self) -> np.ndarray:
+        """Each node's length over the usual one for its labels, so that a paper is not long beside its authors."""
+        with_text = np.maximum(np.bincount(self.label_set, self.lengths > 0), 1)
+        usual = np.maximum(np.bincount(self.label_set, self.lengths) / with_text, 1)
+        return self.lengths / usual[self.label_set]
 
     @property
     def word_of_each(self) -> np.ndarray:
@@ -102,6 +123,29 @@ class Index:
     def holders_of(self, word: int, field: int | None = None) -> np.ndarray:
         span = slice(self.word_starts[word], self.word_starts[word + 1])
         return self.holders[span] if field is None else self.holders[span][self.fields[span] == field]
+
+    def frequencies(self, word: int) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that hold the word, each once, and how often it stands in all their fields."""
+        span = slice(self.word_starts[word], self.word_starts[word + 1])
+        holders, counts, fields = self.holders[span], self.counts[span], self.fields[span]
+        if fields[0] == fields[-1]:  # They are sorted by field, and a field lists a node once.
+            return holders, counts
+        totals = np.bincount(holders, counts)
+        nodes = np.flatnonzero(totals != 0)
+        return nodes, totals[nodes]
+
+    def holding_phrase(self, phrase: list[str]) -> np.ndarray:
+        """A mask of the nodes in which these words stand side by side, in one property."""
+        mask = np.zeros(self.links.count, bool)
+        numbers = [self.find(word) for word in phrase]
+        if None in numbers or len(numbers) > len(self.sequence):
+            return mask
+        starts = np.flatnonzero(self.sequence[: len(self.sequence) - len(numbers) + 1] == numbers[0])
+        for offset, number in enumerate(numbers[1:], 1):
+            starts = starts[self.sequence[starts + offset] == number]
+        texts = np.searchsorted(self.text_starts, starts, side="right") - 1
+        mask[self.text_nodes[texts[starts + len(numbers) <= self.text_starts[texts + 1]]]] = True
+        return mask
 
     def near_spellings(self, word: str) -> list[str]:
         from rapidfuzz import process

@@ -42,6 +42,14 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """The stretch of a result's own text that holds most of the query."""
+
+    property: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Result:
     rank: int
     score: float
@@ -52,6 +60,7 @@ class Result:
     inferred: bool
     """Whether it rests on a guess: on a word that is inferred, or on more than stored distances would give it."""
     why: tuple[Match, ...]
+    passage: Passage | None = None
 
 
 @dataclass(frozen=True)
@@ -64,17 +73,21 @@ class Found:
     arrays: "GraphArrays" = field(repr=False, compare=False)
     fault: str = ""
     """In a file of searches, why this line could not be used."""
+    notes: tuple[str, ...] = ()
+    by_meaning: bool = False
+    """Whether meaning counted, through which a word that is nowhere in the graph still plays a part."""
 
     @property
     def message(self) -> str:
-        lines = [
-            f'"{word}" appears nowhere in the graph{", so it was left out" if self.results else ""}.'
-            + (f" Nearest: {', '.join(near)}." if near else "")
-            for word, near in self.unknown.items()
-        ]
+        lines = []
+        for word, near in self.unknown.items():
+            outcome = ", so it was left out" if self.results and not self.by_meaning else ""
+            lines.append(f'"{word}" appears nowhere in the graph{outcome}.')
+            if near:
+                lines.append(f"Nearest: {', '.join(near)}.")
         if not (self.results or lines):
             lines.append(self.fault or "No node of the kind asked for is connected to these words.")
-        return " ".join(lines)
+        return " ".join([*lines, *self.notes])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -87,6 +100,6 @@ class Found:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Result | Match | Stored | Inferred | Node):
+    if isinstance(value, Result | Match | Stored | Inferred | Node | Passage):
         return {name: _plain(part) for name, part in vars(value).items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,19 +15,21 @@ from qa_agent.algorithms.writes import SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR,
 from qa_agent.errors import UsageError
 from qa_agent.graph import Graph
 from qa_agent.home import Home
-from qa_agent.search import METHODS, MOST_RESULTS, MOST_WORDS
+from qa_agent.search import METHODS, MOST_KEYWORDS, MOST_RESULTS, MOST_WORDS
 from qa_agent.search.exact import Exact, Method
 from qa_agent.search.index import Index, keyword
 from qa_agent.search.links import Links
+from qa_agent.search.meaning import Meaning, NoMeaning, open_meaning
+from qa_agent.search.ranked import MOST_WORDS_FOR_DISTANCE, Query, Ranked, weightiest
 from qa_agent.search.results import Found
 from qa_agent.search.robust import Robust
 from qa_agent.search.transformer import Transformer
-from qa_agent.search.why import explain
+from qa_agent.search.why import explain, passage
 from qa_agent.secrecy import Secrecy
 from qa_agent.text import words
 
 VERSION = 1
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 LONGEST_QUERY = 10_000
 
 
@@ -40,6 +42,8 @@ class _Learnt:
     reader: Reader
     index: Index
     methods: dict[str, Method] = field(default_factory=dict)
+    meaning: Meaning | None = None
+    why_no_meaning: str = ""
 
     @cached_property
     def arrows(self) -> Links:
@@ -60,11 +64,11 @@ class Searcher:
     def search(
         self, query: str, top: int = 10, labels: Iterable[str] = (), method: str = METHODS[0], directed: bool = False
     ) -> Found:
-        """The `top` nodes nearest to all the words, among those with any of the labels.
+        """The `top` nodes that best match the words, among those with any of the labels.
 
         With `directed`, a path must follow the arrows from the word's holder to the result.
         """
-        typed = _keywords(query)
+        typed = _keywords(query, MOST_WORDS if method == "ranked" else MOST_KEYWORDS)
         if not 1 <= top <= MOST_RESULTS:
             raise UsageError(f"Cannot give {top} results. Ask for 1 to {MOST_RESULTS:,}.")
         if method not in METHODS:
@@ -73,13 +77,59 @@ class Searcher:
         index, arrays = learnt.index, learnt.reader.arrays
         labels = [labels] if isinstance(labels, str) else list(labels)
         allowed = arrays.having(labels) if labels else np.ones(arrays.count, bool)
+        links = learnt.arrows if directed else index.links
+        if method == "ranked":
+            return self._ranked(learnt, Query.parse(query), allowed, links, top)
         known = {word: number for word in typed if (number := index.find(word)) is not None}
-        unknown = {word: tuple(index.near_spellings(word)) for word in typed if word not in known}
+        unknown = _near_spellings(index, [word for word in typed if word not in known])
         if not known:
             return Found(query, method, (), unknown, arrays)
-        links = learnt.arrows if directed else index.links
         ranking = self._method(learnt, method).rank(list(known.values()), links, allowed, top)
         return Found(query, method, explain(ranking, list(known), allowed, links, learnt.reader), unknown, arrays)
+
+    def encode(self) -> None:
+        """Encode the meaning of every text, however long that takes. A search does so only for a small graph."""
+        learnt = self._current()
+        with self._lock:
+            learnt.meaning = open_meaning(learnt.reader, learnt.index, self._folder / "meaning.npz", however_large=True)
+            learnt.why_no_meaning = ""
+
+    def _ranked(self, learnt: _Learnt, query: Query, allowed: np.ndarray, links: Links, top: int) -> Found:
+        index, ranked = learnt.index, Ranked(learnt.index)
+        weights = ranked.weights(query)
+        unknown = _near_spellings(index, [word for word in query.counts if word not in weights])
+        meaning = self._meaning(learnt)
+        if not (weights or (meaning and any(map(meaning.knows, unknown)))):
+            return Found(query.text, "ranked", (), unknown, learnt.reader.arrays)
+
+        notes = [learnt.why_no_meaning] if learnt.why_no_meaning else []
+        for phrase in query.phrases:
+            holding = allowed & index.holding_phrase(phrase)
+            if holding.any():
+                allowed = holding
+            else:
+                notes.append(f'No result has the phrase "{" ".join(phrase)}", so its words were searched one by one.')
+        cosines = meaning.cosines(query.text) if meaning else None
+        uses_graph = 0 < len(weights) <= MOST_WORDS_FOR_DISTANCE
+        if uses_graph:
+            ranking = ranked.rank_with_graph(weights, cosines, allowed, top, self._method(learnt, "robust"), links)
+        else:
+            ranking = ranked.rank_by_text(weights, cosines, allowed, top)
+        results = []
+        for result in explain(ranking, weightiest(weights), allowed, links, learnt.reader):
+            why = result.why if uses_graph else tuple(match for match in result.why if match.stored)
+            results.append(replace(result, why=why, passage=passage(result.properties, weights)))
+        found = Found(query.text, "ranked", tuple(results), unknown, learnt.reader.arrays)
+        return replace(found, notes=tuple(notes), by_meaning=meaning is not None)
+
+    def _meaning(self, learnt: _Learnt) -> Meaning | None:
+        with self._lock:
+            if not (learnt.meaning or learnt.why_no_meaning) and learnt.index.stems:
+                try:
+                    learnt.meaning = open_meaning(learnt.reader, learnt.index, self._folder / "meaning.npz")
+                except NoMeaning as reason:
+                    learnt.why_no_meaning = f"Meaning was not searched, only words. {reason}"
+            return learnt.meaning
 
     def knows(self, text: str) -> bool:
         """Whether every word is in the graph's text. Like a search, this builds the index if it has to."""
@@ -156,12 +206,18 @@ def _agrees(reader: Reader, decisions: dict[str, bool]) -> bool:
     return all(reader.leaves_out(name) == left_out for name, left_out in decisions.items())
 
 
-def _keywords(query: str) -> list[str]:
+def _keywords(query: str, most: int) -> list[str]:
     if len(query) > LONGEST_QUERY:
         raise BadQuery(f"The search has over {LONGEST_QUERY:,} characters. Keep the words that matter most.")
     typed = list({keyword(word): word for word in words(query)}.values())
     if not typed:
         raise BadQuery("There is no word to search for. Give one or more, with letters or digits.")
-    if len(typed) > MOST_WORDS:
-        raise BadQuery(f"The search has {len(typed)} words. Keep the {MOST_WORDS} that matter most.")
+    if len(typed) > most:
+        raise BadQuery(f"The search has {len(typed)} words. Keep the {most} that matter most.")
     return typed
+
+
+def _near_spellings(index: Index, unknown: list[str]) -> dict[str, tuple[str, ...]]:
+    """Each look-up reads the whole vocabulary, so a long query gets them for only its first unknown words."""
+    near = {word: tuple(index.near_spellings(word)) for word in unknown[:MOST_KEYWORDS]}
+    return {word: near.get(word, ()) for word in unknown}

@@ -13,12 +13,14 @@ from qa_agent.search.exact import Ranking, closeness, costs
 from qa_agent.search.guesses import guesses
 from qa_agent.search.index import keyword
 from qa_agent.search.links import UNREACHED, Links
-from qa_agent.search.results import Inferred, Match, Node, Result, Stored
+from qa_agent.search.results import Inferred, Match, Node, Passage, Result, Stored
 from qa_agent.text import name_words, words
 
 CONTEXT = 30
 NAME_LENGTH = 60
-_PIECE = re.compile(r"\S+")
+PASSAGE_WORDS = 30
+_CHARACTERS_SCANNED = 50_000
+_SPACED_WORD = re.compile(r"\S+")
 
 
 def explain(
@@ -32,7 +34,7 @@ def explain(
     wanted = set(nodes).union(*holders, (guess.holder for by_word in guessed_for for guess in by_word.values())) - {-1}
     properties = reader.properties(wanted)
     arrays = reader.arrays
-    lifted = _lifted(ranking, allowed).tolist()
+    lifted = _lifted(ranking, allowed) if ranking.inferred is None else ranking.inferred
 
     @cache
     def named(node: int) -> Node:
@@ -64,6 +66,27 @@ def explain(
     )
 
 
+def passage(properties: Mapping[str, Any], weights: Mapping[str, float]) -> Passage | None:
+    """Of the texts that are too long to be shown whole, the stretch that holds the most weight of different words."""
+    weight_of = {keyword(word): weight for word, weight in weights.items()}
+    found, most = None, (-1.0, 0)
+    for name, value in properties.items():
+        text = text_of(value)[:_CHARACTERS_SCANNED]
+        if len(text) <= NAME_LENGTH or text.startswith(("http://", "https://")):
+            continue
+        spaced = text.split()
+        roots = [weight_of.keys() & map(keyword, words(word)) for word in spaced]
+        last_start = max(0, len(spaced) - PASSAGE_WORDS)
+        # A stretch opens at the text's start, or a few words before a match.
+        for start in sorted({0, *(min(max(0, place - 4), last_start) for place, hit in enumerate(roots) if hit)}):
+            end = start + PASSAGE_WORDS
+            merit = sum(weight_of[root] for root in sorted(set().union(*roots[start:end]))), len(text)
+            if merit > most:
+                before, after = "... " if start else "", " ..." if end < len(spaced) else ""
+                found, most = Passage(name, before + " ".join(spaced[start:end])[:400] + after), merit
+    return found
+
+
 def _lifted(ranking: Ranking, allowed: np.ndarray) -> np.ndarray:
     """Which results stored distances alone would leave out, or would put half a hop further from the average word."""
     cost, nodes = costs(ranking.hops), ranking.nodes
@@ -77,7 +100,7 @@ def _lifted(ranking: Ranking, allowed: np.ndarray) -> np.ndarray:
 def _name(properties: Mapping[str, Any]) -> str:
     """A name or title. Failing that, the shortest texts, and failing those, the other values."""
     texts = {name: value for name, value in properties.items() if isinstance(value, str) and text_of(value).strip()}
-    names = [value for name, value in texts.items() if _is_name(name)][:2]
+    names = [value for name, value in texts.items() if is_name(name)][:2]
     if len(names) == 2 and (names[0] in names[1] or names[1] in names[0]):
         names = [max(names, key=len)]
     others = [f"{name} {value}" for name, value in properties.items() if name not in OURS]
@@ -87,7 +110,7 @@ def _name(properties: Mapping[str, Any]) -> str:
 
 
 @cache
-def _is_name(name: str) -> bool:
+def is_name(name: str) -> bool:
     return "".join(name_words(name)).endswith(("name", "title"))
 
 
@@ -96,13 +119,13 @@ def _snippet(properties: Mapping[str, Any], word: str) -> tuple[str, str]:
     root = keyword(word)
     for name, value in properties.items():
         text = text_of(value)
-        for piece in _PIECE.finditer(text):
-            if root in map(keyword, words(piece[0])):
-                start, end = max(piece.start() - CONTEXT, 0), min(piece.end(), piece.start() + 200) + CONTEXT
+        for spaced in _SPACED_WORD.finditer(text):
+            if root in map(keyword, words(spaced[0])):
+                start, end = max(spaced.start() - CONTEXT, 0), min(spaced.end(), spaced.start() + 200) + CONTEXT
                 around = text[start:end].split()
-                if start and len(around) > 1 and not text[start : piece.start()].isspace():
+                if start and len(around) > 1 and not text[start : spaced.start()].isspace():
                     around[0] = "..."
-                if end < len(text) and len(around) > 1 and not text[piece.end() : end].isspace():
+                if end < len(text) and len(around) > 1 and not text[spaced.end() : end].isspace():
                     around[-1] = "..."
                 return name, " ".join(around)
     return "", ""

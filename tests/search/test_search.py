@@ -21,6 +21,9 @@ WITH topic, shelf UNWIND range(1, 6) AS i
 CREATE (:Book {title: left(topic, 1) + i, blurb: CASE WHEN i < 6 THEN 'All about ' + topic END})-[:ON]->(shelf)"""
 
 
+pytestmark = pytest.mark.usefixtures("encoder")
+
+
 @pytest.fixture
 def cases(scratch):
     scratch.write(CASES, {"vector": [0.12345] * 64})
@@ -35,7 +38,7 @@ def command(settings_for, capsys, monkeypatch):
 
 
 def test_a_result_says_why(cases, home):
-    best = Searcher(cases, home).search("GROWS bolton", labels=["crime"]).results[0]
+    best = Searcher(cases, home).search("GROWS bolton", labels=["crime"], method="robust").results[0]
     assert (best.name, best.score, best.inferred) == ("Growing cannabis", pytest.approx(2 / 3), False)
     assert [(m.word, m.stored.hops, m.stored.holder.name, m.stored.property, m.stored.snippet) for m in best.why] == [
         ("grows", 0, "Growing cannabis", "title", "Growing cannabis"),
@@ -62,7 +65,7 @@ def test_hidden_and_secret_properties_and_vectors_are_neither_searched_nor_shown
 
 
 def test_a_directed_search_follows_the_arrows(cases, command):
-    results = json.loads(command("theft", "--directed", "--format", "json")[1])["results"]
+    results = json.loads(command("theft", "--directed", "--method", "robust", "--format", "json")[1])["results"]
     assert [result["name"] for result in results] == ["Theft", "Bolton"]
 
 
@@ -75,7 +78,9 @@ def test_an_edit_is_seen_by_the_next_search(cases, home):
 
 def test_a_node_that_lost_its_text_is_found_and_marked(scratch, command):
     scratch.write(SHELVES)
-    results = json.loads(command("shark", "--label", "Book", "--top", 6, "--format", "json")[1])["results"]
+    results = json.loads(command("shark", "--label", "Book", "--top", 6, "--method", "robust", "--format", "json")[1])[
+        "results"
+    ]
     assert [(result["score"], result["inferred"]) for result in results[:5]] == [(1, False)] * 5
     (match,) = results[5]["why"]
     assert (results[5]["name"], results[5]["inferred"], match["stored"]["hops"]) == ("s6", True, 2)
@@ -85,7 +90,7 @@ def test_a_node_that_lost_its_text_is_found_and_marked(scratch, command):
 
 
 def test_an_unknown_word_is_named_with_near_spellings(cases, command):
-    status, out, err = command("canabis", "bolton")
+    status, out, err = command("canabis", "bolton", "--method", "robust")
     assert status == 0 and out.startswith(" 1. Bolton")
     assert '"canabis" appears nowhere in the graph, so it was left out. Nearest: cannabis.' in err
     status, out, _ = command("canabis", "--format", "json")
@@ -108,9 +113,10 @@ def test_a_file_is_answered_in_order(cases, command, tmp_path):
     ("arguments", "told"),
     [
         ({"query": "/ - ''"}, "no word"),
-        ({"query": " ".join(map(str, range(26)))}, "26 words"),
+        ({"query": " ".join(map(str, range(26))), "method": "robust"}, "26 words"),
+        ({"query": " ".join(map(str, range(401)))}, "401 words"),
         ({"top": 0}, "1 to 10,000"),
-        ({"method": "fuzzy"}, "Choose from: robust"),
+        ({"method": "fuzzy"}, "Choose from: ranked"),
         ({"labels": ["Film"]}, "Choose from: Crime, Place"),
     ],
 )
@@ -125,9 +131,11 @@ def test_an_empty_graph_has_no_words(scratch, command):
 
 def test_write_needs_a_yes_and_replaces_the_last_search(cases, command):
     ranks = "MATCH (n) WHERE n.qa_search_rank > 0 RETURN coalesce(n.name, n.title), n.qa_search_rank, n.qa_search_score"
-    status, _, err = command("bolton", "--write")
+    status, _, err = command("bolton", "--write", "--method", "exact")
     assert (status, cases.read(ranks).rows) == (2, []) and "on 3 nodes" in err
-    assert command("bolton", "--write", "--yes")[0] == command("zurich", "--write", "--yes")[0] == 0
+    assert (
+        command("bolton", "--write", "--yes")[0] == command("zurich", "--write", "--yes", "--method", "exact")[0] == 0
+    )
     assert sorted(cases.read(ranks).rows) == [["Selling cannabis", 2, 0.5], ["Zürich", 1, 1]]
 
 

@@ -1,8 +1,9 @@
-"""Find the nodes nearest to all the words, even where some text and some relationships are missing.
+"""Find the nodes that best match some words: by the words, by their meaning, and by distance in the graph.
 
   qa-agent search prison escape --label Movie
 
-Each result shows the nearest node that holds each word. A match that is inferred, not stored, is marked with ~.
+Each result shows its matching passage, and the nearest node that holds each other word. A match that is inferred, not
+stored, is marked with ~. Put a phrase in double quotes, which the shell must pass on: '"prison escape"'.
 """
 
 import json
@@ -33,7 +34,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--file", type=Path, metavar="FILE", help="one search a line, answered in order")
     add("--top", type=int, default=10, metavar="K", help="how many nodes to give (default: 10)")
     add("--label", action="append", default=[], help="give only nodes with this label; may be repeated")
-    add("--method", choices=METHODS, default=METHODS[0], help="default: robust")
+    add("--method", choices=METHODS, default=METHODS[0], type=str.lower, help="default: %(default)s")
+    add("--encode", action="store_true", help="encode the meaning of all text now, however much there is")
     add("--directed", action="store_true", help="follow relationships only forwards, from a word to the result")
     add_format_option(parser, ("table", "json"))
     add("--write", action="store_true", help=f"store {SEARCH_RANK} and {SEARCH_SCORE} on the results")
@@ -47,13 +49,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if bool(args.words) == bool(args.file) and (args.words or not args.write_vectors):
+    if bool(args.words) == bool(args.file) and (args.words or not (args.write_vectors or args.encode)):
         raise UsageError("Give either words or --file, as in: qa-agent search prison escape")
     if args.write and not args.words:
         raise UsageError("--write stores the results of one search. Give its words in place of --file.")
     queries = [line.strip() for line in read_lines(args.file) if line.strip()] if args.file else []
     with Assistant(settings_from(args)) as assistant:
         searcher = assistant.searcher
+        if args.encode:
+            searcher.encode()
         if args.write_vectors:
             _confirm(args, searcher, [SEARCH_VECTOR], searcher.arrays().count)
             progress.tell(str(searcher.write_vectors()))

@@ -5,17 +5,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from qa_agent.files import word_list
-from qa_agent.morphology import root
+from qa_agent.morphology import function_words, root
 from qa_agent.text import words
 
 
 def _lines(name: str) -> list[str]:
     return word_list(Path(__file__).with_name(f"{name}.txt"))
-
-
-@cache
-def function_words() -> frozenset[str]:
-    return frozenset(" ".join(_lines("function")).split())
 
 
 @cache
