@@ -100,7 +100,7 @@ def ranked(index: Index, robust: Method, links: Links) -> Ranker:
     method, everything = Ranked(index), np.ones(links.count, bool)
 
     def rank(words: list[int]) -> np.ndarray:
-        weights = method.weights(Search.parse(" ".join(index.spellings[word] for word in words)))
+        weights = method.weights(Search.parse(" ".join(index.spellings[word] for word in words)), everything)
         return method.rank_with_graph(weights, None, everything, TOP, robust, links).nodes
 
     return rank

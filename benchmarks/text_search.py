@@ -51,7 +51,7 @@ def speed(data: Path, queries: list[dict]) -> None:
     times = []
     for query in queries:
         started = time.process_time()
-        weights, cosines = ranked.weights(Query.parse(query["query"])), meaning.cosines(query["query"])
+        weights, cosines = ranked.weights(Query.parse(query["query"]), allowed), meaning.cosines(query["query"])
         if len(weights) <= MOST_WORDS_FOR_DISTANCE:
             ranked.rank_with_graph(weights, cosines, allowed, 10, robust, index.links)
         else:

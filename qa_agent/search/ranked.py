@@ -19,6 +19,7 @@ LENGTH_PENALTY = 0.75
 MOST_WORDS_FOR_DISTANCE = 12
 # A node that neither holds a word nor is connected to one must be this close in meaning.
 LEAST_COSINE = 0.3
+FEWEST_FOR_A_MEDIAN = 50
 # As the share of the words' holders that have lost their text rises through this range, the robust method takes over.
 LOST_SHARES = (0.05, 0.2)
 ROBUST_WEIGHT = 0.9
@@ -45,13 +46,13 @@ class Query:
 class Ranked:
     index: Index
 
-    def weights(self, query: Query) -> dict[str, float]:
-        """For each word that the graph has: its inverse document frequency, times its count in the query."""
-        documents = np.count_nonzero(self.index.lengths)
+    def weights(self, query: Query, allowed: np.ndarray) -> dict[str, float]:
+        """For each word in the graph: its inverse frequency among the allowed nodes, times its count in the query."""
+        documents = np.count_nonzero(allowed & (self.index.lengths > 0))
         weights = {}
         for word, count in query.counts.items():
             if (number := self.index.find(word)) is not None:
-                holders = self.index.frequencies(number)[0].size
+                holders = np.count_nonzero(allowed[self.index.frequencies(number)[0]])
                 weights[word] = count * float(np.log1p((documents - holders + 0.5) / (holders + 0.5)))
         return weights
 
@@ -109,9 +110,10 @@ class Ranked:
         scores = _scaled(bm25, 0, allowed)
         if cosines is None:
             return scores, bm25 > 0
-        # Any two texts are somewhat alike, so only what exceeds the typical node's cosine counts.
-        typical = float(np.median(cosines[self.index.lengths > 0]))
-        meaning = _scaled(cosines, min(typical, LEAST_COSINE), allowed)
+        # Any two texts are somewhat alike, so only what exceeds the typical candidate's cosine counts.
+        candidates = cosines[allowed & (self.index.lengths > 0)]
+        typical = float(np.median(candidates)) if len(candidates) >= FEWEST_FOR_A_MEDIAN else 0
+        meaning = _scaled(cosines, typical, allowed)
         return (scores + meaning) / 2, (bm25 > 0) | (cosines >= LEAST_COSINE)
 
     def _bm25(self, weights: dict[str, float]) -> np.ndarray:

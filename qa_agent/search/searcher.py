@@ -96,7 +96,7 @@ class Searcher:
 
     def _ranked(self, learnt: _Learnt, query: Query, allowed: np.ndarray, links: Links, top: int) -> Found:
         index, ranked = learnt.index, Ranked(learnt.index)
-        weights = ranked.weights(query)
+        weights = ranked.weights(query, allowed)
         unknown = _near_spellings(index, [word for word in query.counts if word not in weights])
         meaning = self._meaning(learnt)
         if not (weights or (meaning and any(map(meaning.knows, unknown)))):
