@@ -15,6 +15,7 @@ from qa_agent.errors import UsageError
 from qa_agent.graph.graph import Graph
 from qa_agent.graph.identity import TRAITS, digest
 from qa_agent.graph.labels import is_tool_label
+from qa_agent.home import Home
 
 VERSION = 1
 BATCH = 20_000
@@ -121,7 +122,7 @@ def graph_size(graph: Graph) -> tuple[int, int]:
 def read_arrays(graph: Graph, home: Path) -> GraphArrays:
     # Taken first, so that a change during the read makes the cache stale.
     fingerprint = graph.fingerprint()
-    path = home / "arrays" / f"{graph.key}.npz"
+    path = Home(home).arrays(graph.login_key)
     if cached := load_arrays(path, version=VERSION, fingerprint=fingerprint):
         meta, columns = cached
         return GraphArrays(fingerprint, tuple(map(tuple, meta["label_sets"])), tuple(meta["types"]), **columns)

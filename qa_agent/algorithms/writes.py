@@ -14,6 +14,7 @@ from qa_agent.errors import QaError, Refused, UsageError
 from qa_agent.files import private_folder
 from qa_agent.graph.graph import Graph, Transaction
 from qa_agent.graph.identity import EACH, EMBEDDING, OURS, SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, TRAITS, digest
+from qa_agent.home import Home
 
 if TYPE_CHECKING:
     import numpy as np
@@ -58,7 +59,7 @@ class Stored:
 class Writer:
     def __init__(self, graph: Graph, home: Path) -> None:
         self.graph = graph
-        self._ledger = Ledger(home / "writes" / graph.key)
+        self._ledger = Ledger(Home(home).writes(graph.key))
 
     def record(self, name: str) -> Record | None:
         return self._ledger.get(name)

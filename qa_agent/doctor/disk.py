@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qa_agent.errors import QaError
+from qa_agent.home import Home
 from qa_agent.settings import Settings
 
 PARTS = {
@@ -28,31 +29,29 @@ class Holding(NamedTuple):
 
 def history_file(settings: Settings) -> Path:
     """Known without connecting, so that the prompt need not wait."""
-    address = hashlib.sha256(f"{settings.uri} {settings.database}".encode()).hexdigest()[:16]
     if settings.uri:
-        return settings.home / "history" / f"_{address}"
+        address = hashlib.sha256(f"{settings.uri} {settings.database}".encode()).hexdigest()[:16]
+        return Home(settings.home).history(f"_{address}")
     from qa_agent.server import Managed
 
-    return settings.home / "history" / Managed.named(settings.home, settings.graph or "").name
+    return Home(settings.home).history(Managed.named(settings.home, settings.graph or "").name)
 
 
 def holdings(settings: Settings, one_graph: bool = False) -> list[Holding]:
     """Everything in the home, or only what belongs to the graph that the settings name."""
-    from qa_agent.server import Managed, jars
+    from qa_agent.server import jars
 
-    home, key = settings.home, _key(settings) if one_graph else "*"
-    bank, indexed = Managed.bank(home).folder, list(home.glob(f"indexes/{key}/*"))
-    learnt = [path for path in indexed if path.name == "learnt.json"]
+    home, key = Home(settings.home), _key(settings) if one_graph else "*"
     found = {
-        "indexes": [*set(indexed) - set(learnt), *home.glob(f"arrays/{key}.npz"), *home.glob(f"search/{key}")],
-        "history": [history_file(settings)] if one_graph else list(home.glob("history/*")),
-        "vocabulary": learnt + [bank] * (not one_graph),
-        "writes": list(home.glob(f"writes/{key}")),
-        "graphs": [path for path in home.glob(f"servers/{key}") if path.name != bank.name],
-        "downloads": [jars.cache()] * (not one_graph),
+        "indexes": home.index_files(key),
+        "history": [history_file(settings)] if one_graph else home.histories(),
+        "vocabulary": home.vocabulary_files(key),
+        "writes": home.write_records(key),
+        "graphs": home.graphs(key),
+        "downloads": [] if one_graph else [jars.cache()],
     }
-    held = {part: sorted(path for path in paths if path.exists()) for part, paths in found.items()}
-    return [Holding(part, paths, sum(map(_size, paths))) for part, paths in held.items() if paths]
+    existing = {part: sorted(path for path in paths if path.exists()) for part, paths in found.items()}
+    return [Holding(part, paths, sum(map(_size, paths))) for part, paths in existing.items() if paths]
 
 
 def remove(settings: Settings, chosen: Iterable[Holding]) -> None:

@@ -3,17 +3,20 @@
 import shutil
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qa_agent import progress
+from qa_agent.algorithms.ledger import Ledger
 from qa_agent.bank.purging import without_hidden_values
 from qa_agent.catalog import Catalog
+from qa_agent.catalog.profile import without_hidden
 from qa_agent.errors import QaError, UsageError
 from qa_agent.files import shipped, write_whole
 from qa_agent.graph import Graph
+from qa_agent.graph.identity import EMBEDDING
 from qa_agent.home import Home
 from qa_agent.index.graph_index import GraphIndex, assemble
 from qa_agent.index.store import IndexStore, Snapshot, file_stamp
@@ -55,6 +58,7 @@ class Indexer:
     def __init__(self, graph: Graph, settings: Settings) -> None:
         self.graph, self.settings = graph, settings
         self.definitions = settings.definitions
+        self._home = Home(settings.home)
         self._lock = threading.RLock()
         self._files: _Files | None = None
 
@@ -152,7 +156,7 @@ class Indexer:
         return Bank(self.graph, self.settings)
 
     def _read_files(self) -> _Files:
-        stamp = self.store.stamp(), self.definitions, file_stamp(self.definitions)
+        stamp = self.store.stamp(), self.definitions, file_stamp(self.definitions), self._has_partial_embedding()
         if self._files is None or self._files.stamp != stamp or self._files.snapshot is None:
             source, secrecy = None, Secrecy()
             if self.definitions:
@@ -165,8 +169,16 @@ class Indexer:
 
     def _assembled(self, files: _Files) -> GraphIndex | None:
         if files.index is None and files.snapshot and (stored := self.store.learnt()):
-            files.index = assemble(files.snapshot, *stored, files.source, self.graph.name)
+            snapshot = files.snapshot
+            if self._has_partial_embedding():
+                snapshot = replace(snapshot, catalog=without_hidden(snapshot.catalog, Secrecy.of([EMBEDDING])))
+            files.index = assemble(snapshot, *stored, files.source, self.graph.name)
         return files.index
+
+    def _has_partial_embedding(self) -> bool:
+        """After `embed` was cut short, only some nodes have a vector, and no question may rank by them."""
+        record = Ledger(self._home.writes(self.graph.key)).get(EMBEDDING)
+        return record is not None and not record.finished
 
     def _read_back(self) -> GraphIndex:
         if index := self._assembled(self._read_files()):
@@ -181,7 +193,7 @@ class Indexer:
             if stored := self.store.learnt():
                 self._keep(*stored, snapshot.catalog)
             if files.snapshot or files.secrecy.hidden:
-                shutil.rmtree(Home(self.settings.home).search(self.graph.login_key), ignore_errors=True)
+                shutil.rmtree(self._home.search(self.graph.login_key), ignore_errors=True)
         return snapshot
 
     def _keep(self, learnt: Vocabulary, approved: dict[str, Any], catalog: Catalog) -> None:
@@ -199,11 +211,18 @@ class Indexer:
 
             layers.append(validate(Source(sample).data, catalog)[0])
         shared, approved = self._bank().fetch()
-        # Format 1 had one folder for all the logins of a caller's own driver.
-        stored = self.store.learnt() or IndexStore(self.settings.home, self.graph.key).learnt() or ({}, {})
+        stored = self.store.learnt() or self._learnt_by_any_login() or ({}, {})
         if self.settings.no_bank and self.settings.bank_uri:
             approved = stored[1]
         return merged(*layers, shared, stored[0]), approved
+
+    def _learnt_by_any_login(self) -> tuple[Vocabulary, dict[str, Any]] | None:
+        """Format 1 had one folder for all the logins of a caller's own driver. Its words stay, and its index goes."""
+        if self.graph.key == self.graph.login_key:
+            return None
+        shared = IndexStore(self.settings.home, self.graph.key)
+        shared.remove_snapshot()
+        return shared.learnt()
 
     def _generate(self, model: "Model", approved: dict[str, Any], report: Indexed) -> None:
         """Ask the model for the words that are missing. Each reply is stored as it comes."""

@@ -103,6 +103,11 @@ class IndexStore:
             write_whole(self.folder / "index.json", _sealed(record))
         return Snapshot(catalog, Names(names, scan.id_prefix), secrecy, fingerprint, started)
 
+    def remove_snapshot(self) -> None:
+        (self.folder / "index.json").unlink(missing_ok=True)
+        for names in self.folder.glob("names-*"):
+            shutil.rmtree(names, ignore_errors=True)
+
     def learnt(self) -> tuple[Vocabulary, dict[str, Any]] | None:
         """The vocabulary and a team's kept questions, or None if both copies are missing or damaged."""
         for name in VOCABULARY_COPIES:
