@@ -11,7 +11,7 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks.speed_parts import doors, everyday, large, starts, wide
+from benchmarks.speed_parts import doors, everyday, large, limits, starts, wide
 from benchmarks.speed_parts.common import Bench
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
     "restart": starts.restart,
     "wide": wide.run,
     "large": large.run,
+    "limits": limits.run,
     "install": starts.installs,
     "clone": starts.fresh_clone,
 }
@@ -33,12 +34,13 @@ def main() -> None:
     parser.add_argument("--questions", nargs="+", type=Path, default=[], help="SET.GRAPH.jsonl.gz, with GRAPH loaded")
     parser.add_argument("--runs", type=int, default=9, help="of each whole process")
     parser.add_argument("--nodes", type=int, default=1_000_000, help="of the large graph")
+    parser.add_argument("--baseline", type=Path, metavar="CLONE", help="an earlier version, for `limits` to time too")
     args = parser.parse_args()
     # No model, server or tracing service of the developer's may be reached, and nobody is timed compiling modules.
     theirs = ("NEO4J_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_", "QA_AGENT_MODEL", "QA_AGENT_BANK", "PYTHONDONTWRITE")
     for name in [name for name in os.environ if name.startswith(theirs)]:
         del os.environ[name]
-    bench = Bench(args.peer, args.runs, args.nodes, args.questions)
+    bench = Bench(args.peer, args.runs, args.nodes, args.questions, args.baseline)
     for name in args.parts:
         print(f"{name} (load {os.getloadavg()[0]:.1f})", flush=True)
         PARTS[name](bench)

@@ -68,6 +68,7 @@ class Bench:
     runs: int
     nodes: int
     questions: list[Path]
+    baseline: Path | None = None
     mock: Mock = field(default_factory=Mock)
 
     def managed(self, graph: str) -> Managed:

@@ -230,7 +230,8 @@ def _count_simple_types(graph: Graph, scan: Scan) -> list[str]:
         )
     except (QueryTimeout, QueryError):
         return types  # The first reads every relationship in one transaction, which the server need not allow.
-    bare = {written for written, name in described if name is None}
+    with_properties = {written for written, name in described if name is not None}
+    bare = {written for written, _ in described} - with_properties
     for type_, pairs in drawn:
         if len(pairs) > 1 or f":`{type_}`" not in bare:
             continue

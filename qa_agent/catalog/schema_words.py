@@ -41,7 +41,7 @@ def names_a_year(name: str) -> bool:
     words = [word for word in _telling_words(name) if word not in ("at", "on")]
     if not words or set(words) & set(listed("quantity")):
         return False
-    opens_with_year = words[0] in listed("year") or words[0].removeprefix("year") in listed("event")
+    opens_with_year = words[0] in (*listed("year"), *(f"year{event}" for event in listed("event")))
     return opens_with_year or any(_ends_with(words, purpose) for purpose in ("year", "event", "moment"))
 
 

@@ -199,3 +199,13 @@ def test_words_for_what_has_gone_break_nothing_and_return_with_it(assistant_with
     assert "slim" not in str(assistant.prompt("Which books are there?")) and assistant.index().pairs
     library.write("MATCH (r:Member) SET r:Reader")
     assert assistant.ask("How many patrons are there?").rows == [[6]]
+
+
+def test_indexing_twice_gives_the_same_prompt(assistant_with, team):
+    measures = {f"Book.{name}": {"formula": "price / pages"} for name in ("zeal", "mirth", "awe")}
+    assistant = assistant_with({"measures": measures}, **team)
+    prompts = []
+    for _ in range(2):
+        assistant.index()
+        prompts.append(assistant.prompt("Which book has the most zeal?"))
+    assert prompts[0] == prompts[1] and "mirth" in str(prompts[0])

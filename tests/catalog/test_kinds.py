@@ -62,3 +62,56 @@ def test_an_identifier_stays_text():
 )
 def test_a_date_is_read_one_way_or_marked_unclear(values, stored):
     assert learnt(*values).stored == stored
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ("$5", "€7"),
+        ("$1.2M", "$900K"),
+        ("$1.2M", "$3M"),
+        ("5 kg", "300 g"),
+        ("1,234.50", "1.234,50"),
+        ("1.200 €", "980 €"),
+        ("10", "9", "about 12"),
+        (10, 9, "12 or so"),
+    ],
+)
+def test_text_that_cannot_be_read_as_numbers_is_not_ranked(values):
+    prop = learnt(*values, name="price")
+    assert prop.kind == "text" and prop.unordered
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("seat", ("12A", "14A")), ("contact", ("+447911123456",)), ("name", ("1 Squadron",)), ("area", ("007", "012"))],
+)
+def test_codes_and_names_with_digits_stay_plain_text(name, values):
+    prop = learnt(*values, name=name)
+    assert (prop.kind, prop.unordered) == ("text", "")
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "names"),
+    [
+        ("integer", (1900, 2050), "calories birthWeight salaryPerYear yearlyCost elevation rating"),
+        ("year", (1900, 2050), "year birthYear yearbuilt year_of_birth released founded_in fiscalyear"),
+        ("integer", (450_000_000,), "responseTime cpuTime gcTime population"),
+        ("integer", (1_700_000_000,), "responseTime runtime bytesSeen createdBy updatedCount startBalance revenue"),
+        ("datetime", (1_700_000_000,), "whencreated lastlogontimestamp firstseen pwdlastset pickupTime readAt ts"),
+        ("datetime", (450_000_000,), "createdAt startTime date_of_birth timestamp_ms"),
+        ("date", (20240131, 20231201), "orderDate"),
+        ("integer", (20240131, 20241301), "orderDate"),
+    ],
+)
+def test_a_number_is_a_year_or_a_date_only_if_its_name_says_so(kind, values, names):
+    assert {name: learnt(*values, name=name).kind for name in names.split()} == dict.fromkeys(names.split(), kind)
+
+
+@pytest.mark.parametrize("values", [("none", "low", "high"), ("NONE", "nil", "some"), ("+", "-")])
+def test_a_word_for_nothing_is_a_value_among_words(values):
+    assert set(learnt(*values * 3, name="risk").values) == set(values)
+
+
+def test_values_that_differ_only_in_case_are_noticed():
+    assert learnt("Closed", "closed ").mixed_case and not learnt("Closed", "Open", "Open").mixed_case

@@ -9,7 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from qa_agent.algorithms.ledger import Ledger, Record
 from qa_agent.errors import QaError
+from qa_agent.home import Home
 from qa_agent.index import store as snapshot
 
 ASKED = "Which books did Iris Vane write?"
@@ -121,3 +123,38 @@ def test_a_full_disk_is_one_line_and_the_old_index_serves(assistant, monkeypatch
     with pytest.raises(QaError, match="No space left.*Check the free space"):
         assistant.index()
     assert len(assistant.ask(ASKED).rows) == 2
+
+
+def test_text_that_gains_a_fraction_is_no_longer_cut_to_a_whole_number(assistant, library, planned, plan):
+    library.write("CREATE (:Account {name: 'Alpha', balance: '10'}), (:Account {name: 'Beta', balance: '20'})")
+    total = plan("Account", "sum(a.balance)")
+    assert planned("What is the total balance?", total).rows == [[30]]
+    library.write("MATCH (a:Account {name: 'Beta'}) SET a.balance = '20.75'")
+    assert planned("What is the total balance?", total).rows == [[30.75]]
+
+
+def test_a_known_value_is_found_under_the_label_that_has_just_gained_it(assistant, library):
+    library.write("CREATE (:Customer {name: 'Cara', country: 'Spain'}), (:Supplier {name: 'Nils', country: 'Norway'})")
+    assistant.index()
+    library.write("CREATE (:Supplier {name: 'Sol', country: 'Spain'}), (:Supplier {name: 'Iris Vane'})")
+    assert assistant.ask("Which suppliers have country Spain?").rows == [["Sol"]]
+    assert {mention.owner for mention in assistant.runner().link("Iris Vane").mentions} == {"Author", "Supplier"}
+
+
+def test_a_new_pairing_of_labels_is_seen_in_a_large_graph(assistant, library, planned, plan, monkeypatch):
+    monkeypatch.setattr("qa_agent.catalog.scan.COUNTED_FROM", 0)
+    library.write(
+        """CREATE (:Person {name: 'Pia'})-[:OWNS]->(:House {name: 'Elm'}), (c:Company)-[:OWNS]->(:Car {name: 'Gull'})
+           FOREACH (_ IN range(1, 20000) | CREATE (c)-[:AUDITS]->(c))"""
+    )
+    assistant.index()
+    library.write("MATCH (p:Person), (c:Car) CREATE (p)-[:OWNS]->(c)")
+    assert planned("Who owns Gull?", plan("Car<OWNS<Person", "b", "a == <Car>")).rows == [["Pia"]]
+
+
+def test_a_half_written_embedding_is_kept_from_questions(assistant, library, tmp_path):
+    library.write("MATCH (b:Book) SET b.qa_embedding = [0.5, 0.25]")
+    ledger = Ledger(Home(tmp_path / "home").writes(library.key))
+    for finished in (True, False, True):
+        ledger.put("qa_embedding", Record("embed", 0, finished))
+        assert ("qa_embedding" in assistant.catalog.labels["Book"].properties) == finished
