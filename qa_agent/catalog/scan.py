@@ -118,15 +118,14 @@ class _Pace:
         self.width = FIRST_WIDTH
         self._wait = 0
 
-    def read(self, query: Callable[[int], list[list[Any]]]) -> list[list[Any]]:
-        """The rows of `query(width)`. Raises the server's error if even a width of 1 fails."""
-        while True:
+    def read(self, graph: Graph, query: str, parameters: Callable[[int], dict[str, Any]]) -> list[list[Any]]:
+        """`parameters` are those for a given width. Raises the server's error if even a width of 1 fails."""
+        while self.width > 1:
             try:
-                return query(self.width)
+                return graph.read_piece(query, parameters(self.width), tries=1)
             except (QueryTimeout, QueryError):
-                if self.width == 1:
-                    raise
                 self.width, self._wait = max(1, self.width // 4), PIECES_BEFORE_GROWING
+        return graph.read_piece(query, parameters(1))
 
     def adjust(self, values: int) -> None:
         """Size the next piece by the number of values in the last."""
@@ -137,16 +136,16 @@ class _Pace:
 
 def _scan_nodes(graph: Graph, scan: Scan) -> list[int]:
     """Gives the id of every node."""
-    [[total]] = graph.read_piece("MATCH (n) RETURN count(n)")
+    total = _count_nodes(graph)
     node_ids: list[int] = []
     pace, first = _Pace(), 0
 
-    def piece(width: int) -> list[list[Any]]:
-        return graph.read_piece(_NODES, {"first": first, "last": first + width - 1})
+    def piece(width: int) -> dict[str, Any]:
+        return {"first": first, "last": first + width - 1}
 
     with progress.bar("Reading the nodes", total) as advance:
         while True:
-            rows = pace.read(piece)
+            rows = pace.read(graph, _NODES, piece)
             first += pace.width
             size = 0
             for names, ids, element_id, columns in rows:
@@ -159,16 +158,22 @@ def _scan_nodes(graph: Graph, scan: Scan) -> list[int]:
             pace.adjust(size)
             if rows:
                 continue
-            # Deleted nodes leave gaps among the ids.
-            following = _next_id(graph, first) if len(node_ids) < total else None
+            # Deleted nodes leave gaps among the ids. Some may have been deleted just now, so they are counted again.
+            is_complete = len(node_ids) >= total or len(node_ids) >= _count_nodes(graph)
+            following = None if is_complete else _next_id(graph, first)
             if following is None:
                 return sorted(node_ids)
             first = following
 
 
+def _count_nodes(graph: Graph) -> int:
+    return graph.read_piece("MATCH (n) RETURN count(n)")[0][0]
+
+
 def _next_id(graph: Graph, first: int) -> int | None:
+    """The first id after a gap."""
     try:
-        [[following]] = graph.read_piece("MATCH (n) WHERE id(n) >= $first RETURN min(id(n))", {"first": first})
+        [[following]] = graph.read_piece("MATCH (n) WHERE id(n) >= $id RETURN min(id(n))", {"id": first}, tries=1)
     except QueryTimeout:
         return first  # The gap is then crossed piece by piece.
     return following
@@ -179,13 +184,13 @@ def _scan_relationships(graph: Graph, scan: Scan, node_ids: list[int], types: li
     query = _RELATIONSHIPS.replace("<types>", f":{'|'.join(map(quote, types))}" if types else "")
     pace, done = _Pace(), 0
 
-    def piece(width: int) -> list[list[Any]]:
-        return graph.read_piece(query, {"ids": node_ids[done : done + width], "skip": 0, "limit": _ALL})
+    def piece(width: int) -> dict[str, Any]:
+        return {"ids": node_ids[done : done + width], "skip": 0, "limit": _ALL}
 
     with progress.bar("Reading the relationships", len(node_ids)) as advance:
         while done < len(node_ids):
             try:
-                size = _add_relationships(scan, pace.read(piece))
+                size = _add_relationships(scan, pace.read(graph, query, piece))
             except (QueryTimeout, QueryError):
                 size = _scan_hub(graph, scan, query, node_ids[done])
             done += pace.width
@@ -197,10 +202,10 @@ def _scan_hub(graph: Graph, scan: Scan, query: str, node_id: int) -> int:
     """Reads the relationships of a node that has too many for one piece."""
     pace, skip, total = _Pace(), 0, 0
 
-    def piece(width: int) -> list[list[Any]]:
-        return graph.read_piece(query, {"ids": [node_id], "skip": skip, "limit": width})
+    def piece(width: int) -> dict[str, Any]:
+        return {"ids": [node_id], "skip": skip, "limit": width}
 
-    while rows := pace.read(piece):
+    while rows := pace.read(graph, query, piece):
         size = _add_relationships(scan, rows)
         skip, total = skip + pace.width, total + size
         pace.adjust(size)
@@ -223,7 +228,7 @@ def _count_simple_types(graph: Graph, scan: Scan) -> list[str]:
     """
     types = [type_ for (type_,) in graph.read_piece("CALL db.relationshipTypes()")]
     try:
-        described = graph.read_piece("CALL db.schema.relTypeProperties() YIELD relType, propertyName")
+        described = graph.read_piece("CALL db.schema.relTypeProperties() YIELD relType, propertyName", tries=1)
         drawn = graph.read_piece(
             """CALL db.schema.visualization() YIELD relationships UNWIND relationships AS r
                RETURN type(r), collect([labels(startNode(r))[0], labels(endNode(r))[0]])"""

@@ -11,12 +11,13 @@ from urllib.parse import urlsplit
 
 import neo4j
 
-from qa_agent.graph.faults import DRIVER_ERRORS, LOST, Place, QueryError, translate
+from qa_agent.graph.faults import DRIVER_ERRORS, LOST, Place, QueryError, QueryTimeout, translate
 from qa_agent.graph.parameters import sendable
 from qa_agent.graph.sessions import raise_if_cancelled, supervised
 
 Parameters = Mapping[str, Any] | None
 T = TypeVar("T")
+TRIES = 4
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,14 @@ class Graph:
 
         return self._reading(work, timeout, fetch_size=-1 if limit is None else limit + 1)
 
-    def read_piece(self, cypher: str, parameters: Parameters = None) -> list[list[Any]]:
+    def read_piece(self, cypher: str, parameters: Parameters = None, tries: int = TRIES) -> list[list[Any]]:
         """One step of a long job, under whatever time limit the server's owner has set."""
 
         def once() -> list[list[Any]]:
             with self._session(self._current(), neo4j.READ_ACCESS, None, fetch_size=-1) as session:
                 return list(map(_values, _run(session, cypher, parameters)))
 
-        with self._translated(None):
-            return self._twice(once)
+        return self._within_owners_limit(once, tries)
 
     def explain(self, cypher: str, parameters: Parameters = None) -> neo4j.ResultSummary:
         """The query's type, plan and warnings. It is not run."""
@@ -157,8 +157,18 @@ class Graph:
             with self._session(self._current(), neo4j.READ_ACCESS, self.timeout, database=database) as session:
                 return list(map(_values, session.run(cypher))), sorted(session.last_bookmarks().raw_values)
 
-        with self._translated(self.timeout):
-            return self._twice(once)
+        return self._within_owners_limit(once, TRIES)
+
+    def _within_owners_limit(self, attempt: Callable[[], T], tries: int) -> T:
+        """A server that has just started can spend a short time limit on planning alone, but only at first."""
+        for _ in range(tries - 1):
+            try:
+                return self._within_owners_limit(attempt, 1)
+            except QueryTimeout as timeout:
+                if timeout.__cause__ is None:  # It was our own deadline, so the server is not answering.
+                    raise
+        with self._translated(None):
+            return self._twice(attempt)
 
     def _new_bookmarks(self) -> neo4j.api.BookmarkManager | None:
         """In a cluster, they make each member catch up with our last write or fingerprint before it answers."""

@@ -133,7 +133,9 @@ def test_a_wide_schema_takes_a_handful_of_query_texts(scratch):
     scratch.write("UNWIND range(1, 300) AS i CREATE (:$('L' + i) {name: 'n' + i, size: i})")
     scratch.write("CREATE (n:Wide) SET n = $values", {"values": {f"p{i}": f"v{i}" if i % 2 else i for i in range(500)}})
     sent = []
-    catalog = profile(SimpleNamespace(read_piece=lambda *query: sent.append(query[0]) or scratch.read_piece(*query)))
+    catalog = profile(
+        SimpleNamespace(read_piece=lambda *query, **_: sent.append(query[0]) or scratch.read_piece(*query))
+    )
     assert (len(catalog.labels), len(catalog.labels["Wide"].properties)) == (301, 500)
     assert len(set(sent)) <= 8
 

@@ -67,7 +67,9 @@ def test_an_unhidden_property_can_be_asked_about_but_its_credentials_are_not_sen
 def test_hiding_a_property_takes_its_values_out_of_the_home_and_the_bank(assistant_with, tmp_path):
     words = {
         "labels": {"Book": {"nouns": ["zorbet"]}},
-        "values": {"Reader.town": {"Truro": ["cornish"]}},
+        "values": {
+            "Reader.town": {"Truro": ["cornish", "from the far south west", "from beyond the river and the moor"]}
+        },
         "filters": {"Reader.northern": {"when": "town == 'Leeds'", "words": ["northern"]}},
     }
     home, first = tmp_path / "home", assistant_with(words, no_bank=False)

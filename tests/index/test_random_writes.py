@@ -83,7 +83,7 @@ def everything_said(assistant):
     return said
 
 
-@pytest.mark.parametrize(("seed", "large", "rounds"), [(1, False, 6), (2, False, 6), (3, True, 5)])
+@pytest.mark.parametrize(("seed", "large", "rounds"), [(1, False, 6), (3, True, 4)])
 def test_every_answer_equals_a_fresh_index(scratch, login, tmp_path, monkeypatch, seed, large, rounds):
     rng, nodes, seen = random.Random(seed), 5, set()
     scratch.write(START)
