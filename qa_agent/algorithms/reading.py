@@ -41,9 +41,9 @@ class Reader:
             self.decisions[name] = self.secrecy.hides(name)
         return self.decisions[name]
 
-    def texts(self) -> Iterator[tuple[int, str, str]]:
+    def texts(self, title: str = "Indexing words") -> Iterator[tuple[int, str, str]]:
         starts = range(0, self.arrays.count, BATCH)
-        with progress.bar("Indexing words", len(starts)) as advance:
+        with progress.bar(title, len(starts)) as advance:
             for start in starts:
                 ids = self.arrays.ids_of(slice(start, start + BATCH))
                 for name, places, values in self.graph.read(_TEXTS, {"ids": ids}, timeout=0).rows:

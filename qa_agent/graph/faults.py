@@ -3,14 +3,13 @@
 import re
 import socket
 import ssl
-from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from neo4j import exceptions as driver
 from neo4j._exceptions import BoltError
 
-from qa_agent.errors import QaError, Refused
+from qa_agent.errors import QaError, Refused, causes
 
 DRIVER_ERRORS = (driver.DriverError, driver.Neo4jError, BoltError)
 LOST = (driver.ServiceUnavailable, driver.SessionExpired, driver.DatabaseUnavailable)
@@ -50,7 +49,7 @@ def translate(error: Exception, place: Place, seconds: float | None = None) -> Q
     said = _first_line((error.message or "") if isinstance(error, driver.Neo4jError) else str(error))
     if "TransactionTimedOut" in code:
         return QueryTimeout(seconds)
-    if any("No space left" in str(cause) for cause in _causes(error)):
+    if any("No space left" in str(cause) for cause in causes(error)):
         return QaError(f"The disk of {place.address} is full. Free some space and try again.")
     if code.endswith(("AccessMode", "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase", ".Forbidden")):
         return Refused(f"{place.address} does not allow this: {said}. Nothing was changed.")
@@ -92,16 +91,16 @@ def _unreachable(error: Exception, place: Place) -> str:
         return f"The connection to {where} broke during a write, which may or may not be stored. Run it again."
     if isinstance(error, driver.DatabaseUnavailable):
         return f"The database at {where} is stopped or still starting. Try again when it is up."
-    causes = list(_causes(error))
-    text = " ".join(map(str, causes))
-    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
+    chain = list(causes(error))
+    text = " ".join(map(str, chain))
+    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in chain):
         return (
             f"The certificate of {where} is not trusted. Check the host's name in {setting}, "
             "or set SSL_CERT_FILE to a file that holds the certificate of whoever signed it."
         )
     if "looks like HTTP" in text:
         return f"{where} speaks HTTP. Give {setting} the Bolt port, which is usually 7687."
-    if any(isinstance(cause, socket.gaierror) for cause in causes):
+    if any(isinstance(cause, socket.gaierror) for cause in chain):
         return f"The host of {where} was not found. Check {setting} and the network."
     if "encrypted connection" in text:
         return f"No encrypted connection to {where} could be made. Check the port, or drop +s from {setting}."
@@ -110,14 +109,6 @@ def _unreachable(error: Exception, place: Place) -> str:
         return f"Routing through {where} failed. Check {setting}, or connect directly with {direct}."
     instead = ", or unset it to try the sample graph" if place.prefix == "NEO4J" else ""
     return f"Nothing answers at {where}. Check that Neo4j is running, and check {setting}{instead}."
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        for member in getattr(error, "exceptions", ()):
-            yield from _causes(member)
-        error = error.__cause__
 
 
 def _first_line(message: str) -> str:

@@ -46,10 +46,12 @@ class IndexStore:
         self.folder = Home(home).index(key)
 
     def locked(self) -> AbstractContextManager[None]:
-        from qa_agent.server.locks import held
+        from qa_agent.server.locks import wait_for_lock
 
         with self._writing():
-            return held(private_folder(self.folder) / "lock", "Waiting for another command to index this graph")
+            return wait_for_lock(
+                private_folder(self.folder) / "lock", "Waiting for another command to index this graph"
+            )
 
     def stamp(self) -> tuple[object, ...]:
         """Differs after any of the files has changed."""

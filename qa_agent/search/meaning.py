@@ -59,7 +59,7 @@ def open_meaning(reader: Reader, index: Index, path: Path, however_large: bool =
     if not (saved or however_large) and _english_share(index) < LEAST_ENGLISH_SHARE:
         raise NoMeaning("The encoder knows too few of this graph's words.")
 
-    keys, texts, row_of = _different_texts(reader.texts(), reader.arrays.count)
+    keys, texts, row_of = _different_texts(reader.texts("Looking for new text"), reader.arrays.count)
     vectors = np.zeros((len(keys), WIDTH), np.float32)
     done = np.zeros(len(keys), bool)
     if saved:

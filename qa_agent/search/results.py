@@ -71,7 +71,7 @@ class Found:
     unknown: Mapping[str, tuple[str, ...]]
     """The words that are nowhere in the graph, each with its near spellings. The search went on without them."""
     arrays: "GraphArrays" = field(repr=False, compare=False)
-    fault: str = ""
+    error: str = ""
     """In a file of searches, why this line could not be used."""
     notes: tuple[str, ...] = ()
     by_meaning: bool = False
@@ -86,7 +86,7 @@ class Found:
             if near:
                 lines.append(f"Nearest: {', '.join(near)}.")
         if not (self.results or lines):
-            lines.append(self.fault or "No node of the kind asked for is connected to these words.")
+            lines.append(self.error or "No node of the kind asked for is connected to these words.")
         return " ".join([*lines, *self.notes])
 
     def to_dict(self) -> dict[str, Any]:

@@ -38,7 +38,9 @@ class BadQuery(UsageError):
 
 
 @dataclass
-class _Learnt:
+class _State:
+    """All that is known of the graph at one fingerprint."""
+
     reader: Reader
     index: Index
     methods: dict[str, Method] = field(default_factory=dict)
@@ -58,7 +60,7 @@ class Searcher:
         self.graph, self.writer = graph, Writer(graph, home)
         self.secrecy = secrecy or Secrecy()
         self._home, self._folder = home, Home(home).search(graph.login_key)
-        self._learnt: _Learnt | None = None
+        self._state: _State | None = None
         self._lock = threading.Lock()
 
     def search(
@@ -73,36 +75,36 @@ class Searcher:
             raise UsageError(f"Cannot give {top} results. Ask for 1 to {MOST_RESULTS:,}.")
         if method not in METHODS:
             raise UsageError(f'There is no search method "{method}". Choose from: {", ".join(METHODS)}.')
-        learnt = self._current()
-        index, arrays = learnt.index, learnt.reader.arrays
+        state = self._current()
+        index, arrays = state.index, state.reader.arrays
         labels = [labels] if isinstance(labels, str) else list(labels)
         allowed = arrays.having(labels) if labels else np.ones(arrays.count, bool)
-        links = learnt.arrows if directed else index.links
+        links = state.arrows if directed else index.links
         if method == "ranked":
-            return self._ranked(learnt, Query.parse(query), allowed, links, top)
+            return self._ranked(state, Query.parse(query), allowed, links, top)
         known = {word: number for word in typed if (number := index.find(word)) is not None}
         unknown = _near_spellings(index, [word for word in typed if word not in known])
         if not known:
             return Found(query, method, (), unknown, arrays)
-        ranking = self._method(learnt, method).rank(list(known.values()), links, allowed, top)
-        return Found(query, method, explain(ranking, list(known), allowed, links, learnt.reader), unknown, arrays)
+        ranking = self._method(state, method).rank(list(known.values()), links, allowed, top)
+        return Found(query, method, explain(ranking, list(known), allowed, links, state.reader), unknown, arrays)
 
     def encode(self) -> None:
         """Encode the meaning of every text, however long that takes. A search does so only for a small graph."""
-        learnt = self._current()
+        state = self._current()
         with self._lock:
-            learnt.meaning = open_meaning(learnt.reader, learnt.index, self._folder / "meaning.npz", however_large=True)
-            learnt.why_no_meaning = ""
+            state.meaning = open_meaning(state.reader, state.index, self._folder / "meaning.npz", however_large=True)
+            state.why_no_meaning = ""
 
-    def _ranked(self, learnt: _Learnt, query: Query, allowed: np.ndarray, links: Links, top: int) -> Found:
-        index, ranked = learnt.index, Ranked(learnt.index)
+    def _ranked(self, state: _State, query: Query, allowed: np.ndarray, links: Links, top: int) -> Found:
+        index, ranked = state.index, Ranked(state.index)
         weights = ranked.weights(query, allowed)
         unknown = _near_spellings(index, [word for word in query.counts if word not in weights])
-        meaning = self._meaning(learnt)
+        meaning = self._meaning(state)
         if not (weights or (meaning and any(map(meaning.knows, unknown)))):
-            return Found(query.text, "ranked", (), unknown, learnt.reader.arrays)
+            return Found(query.text, "ranked", (), unknown, state.reader.arrays)
 
-        notes = [learnt.why_no_meaning] if learnt.why_no_meaning else []
+        notes = [state.why_no_meaning] if state.why_no_meaning else []
         for phrase in query.phrases:
             holding = allowed & index.holding_phrase(phrase)
             if holding.any():
@@ -112,24 +114,24 @@ class Searcher:
         cosines = meaning.cosines(query.text) if meaning else None
         uses_graph = 0 < len(weights) <= MOST_WORDS_FOR_DISTANCE
         if uses_graph:
-            ranking = ranked.rank_with_graph(weights, cosines, allowed, top, self._method(learnt, "robust"), links)
+            ranking = ranked.rank_with_graph(weights, cosines, allowed, top, self._method(state, "robust"), links)
         else:
             ranking = ranked.rank_by_text(weights, cosines, allowed, top)
         results = []
-        for result in explain(ranking, weightiest(weights), allowed, links, learnt.reader):
+        for result in explain(ranking, weightiest(weights), allowed, links, state.reader):
             why = result.why if uses_graph else tuple(match for match in result.why if match.stored)
             results.append(replace(result, why=why, passage=passage(result.properties, weights)))
-        found = Found(query.text, "ranked", tuple(results), unknown, learnt.reader.arrays)
+        found = Found(query.text, "ranked", tuple(results), unknown, state.reader.arrays)
         return replace(found, notes=tuple(notes), by_meaning=meaning is not None)
 
-    def _meaning(self, learnt: _Learnt) -> Meaning | None:
+    def _meaning(self, state: _State) -> Meaning | None:
         with self._lock:
-            if not (learnt.meaning or learnt.why_no_meaning) and learnt.index.stems:
+            if not (state.meaning or state.why_no_meaning) and state.index.stems:
                 try:
-                    learnt.meaning = open_meaning(learnt.reader, learnt.index, self._folder / "meaning.npz")
+                    state.meaning = open_meaning(state.reader, state.index, self._folder / "meaning.npz")
                 except NoMeaning as reason:
-                    learnt.why_no_meaning = f"Meaning was not searched, only words. {reason}"
-            return learnt.meaning
+                    state.why_no_meaning = f"Meaning was not searched, only words. {reason}"
+            return state.meaning
 
     def knows(self, text: str) -> bool:
         """Whether every word is in the graph's text. Like a search, this builds the index if it has to."""
@@ -151,20 +153,20 @@ class Searcher:
 
     def write_vectors(self) -> Written:
         """Store the transformer's vector on every node. The caller asks the user first."""
-        learnt = self._current()
-        transformer, arrays = self._method(learnt, "transformer"), learnt.reader.arrays
+        state = self._current()
+        transformer, arrays = self._method(state, "transformer"), state.reader.arrays
         assert isinstance(transformer, Transformer)
         columns = {SEARCH_VECTOR: transformer.vectors}
         return self.writer.replace(arrays, np.arange(arrays.count), columns, "search --method transformer")
 
-    def _current(self) -> _Learnt:
+    def _current(self) -> _State:
         with self._lock:
-            old = self._learnt
+            old = self._state
             unchanged = old and old.reader.arrays.fingerprint == self.graph.fingerprint()
             arrays = old.reader.arrays if old and unchanged else read_arrays(self.graph, self._home)
             reader = Reader(self.graph, arrays, self.secrecy)
             if not (old and unchanged and _agrees(reader, old.reader.decisions.copy())):
-                old = self._learnt = _Learnt(reader, self._index(reader))
+                old = self._state = _State(reader, self._index(reader))
             old.reader.secrecy = self.secrecy
             return old
 
@@ -179,11 +181,11 @@ class Searcher:
         save_arrays(path, stamp | {"left_out": reader.decisions}, **index.to_arrays())
         return index
 
-    def _method(self, learnt: _Learnt, name: str) -> Method:
+    def _method(self, state: _State, name: str) -> Method:
         with self._lock:
-            if name not in learnt.methods:
-                learnt.methods[name] = open_method(name, learnt.index, self._folder)
-            return learnt.methods[name]
+            if name not in state.methods:
+                state.methods[name] = open_method(name, state.index, self._folder)
+            return state.methods[name]
 
 
 def open_method(name: str, index: Index, folder: Path | None = None) -> Method:

@@ -9,7 +9,7 @@ import psutil
 
 from qa_agent.files import private_folder
 from qa_agent.server import jars, java
-from qa_agent.server.locks import attempt
+from qa_agent.server.locks import try_lock
 from qa_agent.server.store import Store, end, processes_with
 
 _MODULE = "qa_agent.server.aot_cache"
@@ -43,7 +43,7 @@ def _store() -> Store:
 
 def build() -> None:
     cached, store = java.startup_cache(), _store()
-    with attempt(jars.cache() / "training.lock") as locked:
+    with try_lock(jars.cache() / "training.lock") as locked:
         if not locked or cached.exists() or psutil.disk_usage(str(cached.parent)).free < _DISK_BYTES_NEEDED:
             return
         time.sleep(_HEAD_START)

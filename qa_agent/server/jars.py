@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qa_agent.files import cache_folder, private_folder
-from qa_agent.server.locks import held
+from qa_agent.server.locks import wait_for_lock
 
 VERSION = "2026.08.1"
 
@@ -35,7 +35,7 @@ def pinned() -> list[Jar]:
 def fetch(jars: list[Jar], folder: Path) -> None:
     """Download into `folder`/lib whichever jars are missing or damaged."""
     library = private_folder(folder / "lib")
-    with held(folder / "fetch.lock", "Waiting for another command to download Neo4j"):
+    with wait_for_lock(folder / "fetch.lock", "Waiting for another command to download Neo4j"):
         if missing := [jar for jar in jars if not jar.is_at(library / jar.name)]:
             from qa_agent.server.download import download
 

@@ -9,7 +9,7 @@ import psutil
 
 from qa_agent.errors import QaError
 from qa_agent.server import aot_cache, java
-from qa_agent.server.locks import attempt
+from qa_agent.server.locks import try_lock
 from qa_agent.server.managed import Managed
 from qa_agent.server.store import Store, end, identity
 
@@ -46,7 +46,7 @@ def _watch(store: Store, server: psutil.Process, idle: float) -> None:
             aot_cache.start_building()
             cache_wanted = False
         if store.idle_seconds() > idle:
-            with attempt(store.folder / "start.lock") as locked:
+            with try_lock(store.folder / "start.lock") as locked:
                 if locked:
                     store.note(ready=False)
                     end(server, 60)

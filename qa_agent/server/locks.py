@@ -8,7 +8,7 @@ from qa_agent import progress
 
 
 @contextmanager
-def attempt(path: Path, seconds: float = 0) -> Iterator[bool]:
+def try_lock(path: Path, seconds: float = 0) -> Iterator[bool]:
     """Hold the lock if it can be had in time, and yield whether it could."""
     from filelock import FileLock, Timeout
 
@@ -22,11 +22,11 @@ def attempt(path: Path, seconds: float = 0) -> Iterator[bool]:
 
 
 @contextmanager
-def held(path: Path, waiting: str) -> Iterator[None]:
-    with attempt(path, 1) as got:
-        if got:
+def wait_for_lock(path: Path, waiting: str) -> Iterator[None]:
+    with try_lock(path, 1) as locked:
+        if locked:
             yield
             return
     progress.tell(f"{waiting}...")
-    with attempt(path, -1):
+    with try_lock(path, -1):
         yield

@@ -12,11 +12,11 @@ from typing import Any
 
 from qa_agent.errors import QaError, UsageError
 from qa_agent.files import private_folder, write_whole
-from qa_agent.server.locks import attempt, held
+from qa_agent.home import BANK, Home
+from qa_agent.server.locks import try_lock, wait_for_lock
 from qa_agent.server.store import Login, Store
 
 FORMAT = 1
-BANK = "_bank"
 Entry = dict[str, str | None]  # a store's folder name, and the checksum of the sample that it holds
 
 
@@ -29,11 +29,11 @@ class Managed:
         if not re.fullmatch(r"[^\W_][\w.-]{0,59}", name):
             raise UsageError(f'"{name[:80]}" cannot name a graph. Use up to 60 letters, digits, "-", "_" and ".".')
         # One spelling, because some file systems ignore case.
-        return cls(home.resolve() / "servers" / name.lower())
+        return cls(Home(home).servers / name.lower())
 
     @classmethod
     def bank(cls, home: Path) -> "Managed":
-        return cls(home.resolve() / "servers" / BANK)
+        return cls(Home(home).servers / BANK)
 
     @property
     def name(self) -> str:
@@ -86,7 +86,9 @@ class Managed:
     @contextmanager
     def loading(self) -> Iterator[None]:
         """The right to call `replacement`, which one command has at a time."""
-        with held(private_folder(self.folder) / "load.lock", f'Waiting for another command to load "{self.name}"'):
+        with wait_for_lock(
+            private_folder(self.folder) / "load.lock", f'Waiting for another command to load "{self.name}"'
+        ):
             yield
 
     @contextmanager
@@ -110,8 +112,8 @@ class Managed:
 
     def sweep_if_abandoned(self) -> None:
         """Clear away what a killed load left."""
-        with attempt(self.folder / "load.lock") as got:
-            if got:
+        with try_lock(self.folder / "load.lock") as locked:
+            if locked:
                 self._sweep()
 
     def _to_keep(self, sample: str | None) -> Entry | None:
@@ -160,4 +162,4 @@ def _entry(record: dict[str, Any]) -> Entry:
 
 
 def all_managed(home: Path) -> list[Managed]:
-    return [Managed(folder) for folder in sorted((home.resolve() / "servers").glob("*/"))]
+    return [Managed(folder) for folder in sorted(Home(home).servers.glob("*/"))]

@@ -18,7 +18,7 @@ import psutil
 from qa_agent import progress
 from qa_agent.errors import QaError
 from qa_agent.files import private_folder, write_whole
-from qa_agent.server.locks import attempt
+from qa_agent.server.locks import try_lock
 
 START_SECONDS = 600
 _ROOM_TO_START = 20_000_000
@@ -52,7 +52,7 @@ class Store:
 
             jars.fetch(jars.pinned(), jars.cache())
             java.fetch()
-            with progress.bar(f"Starting {title}"), attempt(self.folder / "start.lock", -1):
+            with progress.bar(f"Starting {title}"), try_lock(self.folder / "start.lock", -1):
                 self._bring_up()
         return self.login()
 
@@ -72,7 +72,7 @@ class Store:
 
     def stop(self, patience: float = 60) -> None:
         if self.folder.is_dir():
-            with attempt(self.folder / "start.lock", -1):
+            with try_lock(self.folder / "start.lock", -1):
                 self._bring_down(patience)
 
     def configure(self) -> int:

@@ -29,7 +29,7 @@ def arrays(writer, home):
     return read_arrays(writer.graph, home)
 
 
-def held(writer, name=SEARCH_RANK):
+def stored_values(writer, name=SEARCH_RANK):
     return sorted(value for (value,) in writer.graph.read(f"MATCH (n) WHERE n.{name} IS NOT NULL RETURN n.{name}").rows)
 
 
@@ -46,7 +46,7 @@ def test_a_new_write_replaces_the_old_and_undo_leaves_the_users_own(writer, arra
     before = writer.graph.read(snapshot).rows
     writer.replace(arrays, ALL, {SEARCH_RANK: ALL}, "first")
     assert writer.replace(arrays, ALL[:4], {SEARCH_RANK: ALL[:4] + 100}, "second").count == 4
-    assert held(writer) == [100, 101, 102, 103]
+    assert stored_values(writer) == [100, 101, 102, 103]
     assert [(each.name, each.nodes, each.record.origin) for each in writer.stored()] == [(SEARCH_RANK, 4, "second")]
     assert writer.undo() == 4
     assert (writer.graph.read(snapshot).rows, writer.stored()) == (before, [])
@@ -70,13 +70,13 @@ def test_an_interrupted_write_never_mixes_old_and_new(writer, arrays, monkeypatc
         patch.setattr("qa_agent.progress.bar", interrupting)
         writer.replace(arrays, ALL, {SEARCH_RANK: ALL + 100}, "new")
     record = writer.record(SEARCH_RANK)
-    assert held(writer) == left
+    assert stored_values(writer) == left
     assert (record.origin, record.finished) == (("old", True) if one_transaction else ("new", False))
     if not one_transaction:
         with pytest.raises(Refused, match="did not finish"):
             writer.vectors(SEARCH_RANK)
     writer.replace(arrays, ALL, {SEARCH_RANK: ALL + 100}, "new")
-    assert held(writer) == list(range(100, 110))
+    assert stored_values(writer) == list(range(100, 110))
 
 
 def test_a_node_that_is_no_longer_the_one_read_gets_no_value(writer, arrays):
@@ -142,7 +142,7 @@ def test_the_command_lists_and_undoes(writer, arrays, capsys, settings_for, monk
     writer.replace(arrays, ALL, {SEARCH_RANK: ALL}, "search red")
     assert main(["writes", "list"]) == 0
     assert capsys.readouterr().out.split() == [SEARCH_RANK, "10", "nodes", "just", "now", "search", "red"]
-    assert main(["writes", "undo"]) == 2 and len(held(writer)) == 10
+    assert main(["writes", "undo"]) == 2 and len(stored_values(writer)) == 10
     assert main(["writes", "undo", "qa_status", "--yes"]) == 2
-    assert main(["writes", "undo", "--yes", "--format", "json"]) == 0 and held(writer) == []
+    assert main(["writes", "undo", "--yes", "--format", "json"]) == 0 and stored_values(writer) == []
     assert json.loads(capsys.readouterr().out)["writes"][0]["nodes"] == 10
