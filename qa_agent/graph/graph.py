@@ -223,7 +223,9 @@ class Graph:
     ) -> Iterator[neo4j.Session]:
         options.setdefault("notifications_min_severity", "OFF")
         options.setdefault("database", self.database)
-        session = driver.session(default_access_mode=mode, bookmark_manager=self._bookmarks, **options)
+        if options["database"] == self.database:  # The system database's bookmark would take the place of ours.
+            options["bookmark_manager"] = self._bookmarks
+        session = driver.session(default_access_mode=mode, **options)
         with supervised(session, seconds):
             yield session
         self._pooled = True

@@ -138,10 +138,13 @@ def test_another_thread_cancels_the_queries_in_a_scope_and_no_others(scratch, ev
 def test_a_routed_read_waits_for_the_fingerprints_bookmark(own, caplog):
     with open_graph(replace(own, uri=own.uri.replace("bolt", "neo4j"))) as routed:
         routed.fingerprint()
+        with neo4j.GraphDatabase.driver(own.uri, auth=("neo4j", own.password)) as driver, driver.session() as session:
+            session.run("RETURN 1").consume()
+            [bookmark] = session.last_bookmarks().raw_values
         with caplog.at_level(logging.DEBUG, "neo4j.io"):
             routed.read("RETURN 1")
     [begin] = [message for message in caplog.messages if "C: BEGIN" in message]
-    assert "'bookmarks': ['" in begin
+    assert bookmark in begin
 
 
 def test_threads_share_a_graph(scratch):
