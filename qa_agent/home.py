@@ -47,6 +47,10 @@ class Home:
         own = [path for path in self._matching(self.index(key) / "*") if not path.match(_VOCABULARY_FILES)]
         return own + self._matching(self.arrays(key)) + self._matching(self.search(key))
 
+    def phrase_vectors(self, key: str) -> list[Path]:
+        """The local parser's vectors of schema words and category values."""
+        return self._matching(self.index(key) / "phrases-*")
+
     def write_records(self, key: str = "*") -> list[Path]:
         return self._matching(self.writes(key))
 

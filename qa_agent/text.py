@@ -11,7 +11,11 @@ import Stemmer
 
 _UNDECOMPOSED = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
 _WORD = re.compile(r"[^\W_]+")
-_CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)")
+# S3 and EC2 are one word each, but line1 is two.
+_CASE_CHANGE = re.compile(
+    r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z]{3})(?=\d)|(?<=\d)(?=[A-Z][a-z])"
+)
+_NAMESPACE = re.compile(r"^(ns\d+|rdfs?|owl|skos|sch|schema|foaf|dc|dct|dcterms|xsd|prov|dbo|wdt?)__(?=[^\W_])")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMING = threading.Lock()
@@ -31,8 +35,8 @@ def words(text: str) -> list[str]:
 
 
 def name_words(name: str) -> list[str]:
-    """The words of a schema name: `postalCode` and `POSTAL_CODE` both give postal, code."""
-    return words(_CASE_CHANGE.sub(" ", name))
+    """The words of a schema name: `postalCode`, `POSTAL_CODE` and `ns0__postalCode` all give postal, code."""
+    return words(_CASE_CHANGE.sub(" ", _NAMESPACE.sub("", name)))
 
 
 @lru_cache(maxsize=100_000)

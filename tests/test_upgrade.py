@@ -39,7 +39,8 @@ with qa_agent.Assistant(graph="library") as assistant:
     assistant.keep(answer, "written")
     assistant.searcher.write(assistant.searcher.search("almanac"))
     content = assistant.graph.read(sys.argv[2]).rows
-    Path("stored.json").write_text(json.dumps([content, assistant.indexer.learnt(), answer.rows]))
+    learnt = json.loads(Path("home/indexes/library/learnt.json").read_text())["vocabulary"]
+    Path("stored.json").write_text(json.dumps([content, learnt, answer.rows]))
 """
 
 

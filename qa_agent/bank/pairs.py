@@ -6,7 +6,7 @@ from typing import Any
 
 from qa_agent import progress
 from qa_agent.catalog import Catalog, ElementType, Hop, Property
-from qa_agent.catalog.stored import name_of, value_of
+from qa_agent.catalog.stored import is_selective, link_pattern, name_of, value_of
 from qa_agent.cypher.text import quote
 from qa_agent.graph import Graph, QueryTimeout
 from qa_agent.graph.values import plain
@@ -67,7 +67,7 @@ def answered_pairs(graph: Graph, catalog: Catalog, vocabulary: Vocabulary) -> li
     with progress.bar("Finding sample answers", len(samples)) as advance:
         for pair, query, parameters in samples:
             try:
-                pairs += [_filled(pair, *row) for row in graph.read_piece(query, parameters)]
+                pairs += [_filled(pair, *row) for row in graph.read_piece(query, parameters, patience=0)]
             except QueryTimeout:  # A rare edge may take longer to find than the server allows.
                 pairs.append(pair)
             advance(1)
@@ -114,13 +114,15 @@ def _samples(catalog: Catalog, vocabulary: Vocabulary) -> Iterator[tuple[Pair, s
     for hop, pair in edge_pairs(catalog, vocabulary).items():
         source, target, text = catalog.labels[hop.source], catalog.labels[hop.target], _Text(shared)
         arrow = {">": "-[:{}]->", "<": "<-[:{}]-", "~": "-[:{}]-"}[hop.way].format(text.token(hop.types[0]))
+        if is_selective(hop, catalog):
+            arrow = link_pattern(hop, catalog, "r")
         link = f"{arrow}(b:{text.token(target.name)})"
         query = f"""
             MATCH (a:{text.token(source.name)}){link} WITH a LIMIT 1
             RETURN {text.name("a", source)},
                 COLLECT {{ MATCH (a){link} RETURN DISTINCT {text.name("b", target)} LIMIT {SAMPLE_ANSWERS} }}"""
         yield pair, query, text.parameters
-    for owner in catalog.owners.values():
+    for owner in catalog.without_relations().owners.values():
         edge = next((edge for edge in catalog.edges if owner.is_type and edge.type == owner.name), None)
         for name, pair in property_pairs(owner, vocabulary).items():
             text = _Text(shared)

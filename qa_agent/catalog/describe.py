@@ -6,6 +6,7 @@ from dataclasses import replace
 from qa_agent.catalog import Catalog, ElementType, Property
 from qa_agent.catalog.schema_words import listed
 from qa_agent.catalog.stored import stored_value, value_of
+from qa_agent.cypher.text import literal
 
 LONGEST_VALUE = 80
 LONGEST_SHAPE = 30
@@ -15,6 +16,10 @@ _ROLES = {"key": "identifier", "prose": "long text or link"}
 
 def describe_owner(owner: ElementType) -> str:
     facts = [f"{owner.count:,}"]
+    if owner.stored_type:
+        facts.append(f"in raw Cypher it is {_stored_relation(owner)}")
+    if owner.superseded_by:
+        facts.append(f"one with {owner.superseded_by.name} in the past no longer holds")
     if owner.within:
         facts.append(f"each is also {' and '.join(owner.within)}")
     elif owner.overlaps:
@@ -53,7 +58,7 @@ def describe_schema(catalog: Catalog) -> str:
     """The whole catalog, for a reader."""
     lines = []
     for owner in catalog.owners.values():
-        if owner.is_type and not owner.properties:
+        if owner.stored_type or (owner.is_type and not owner.properties):
             continue
         lines.append(f"relationship {describe_owner(owner)}" if owner.is_type else describe_owner(owner))
         own = [prop for prop in owner.properties.values() if not catalog.inherits(owner, prop.name)]
@@ -62,8 +67,14 @@ def describe_schema(catalog: Catalog) -> str:
             lines.append(f"  hidden: {', '.join(owner.hidden)}")
     for edge in catalog.edges:
         arrow = "-" if edge.mutual else "->"
-        lines.append(f"({edge.start})-[:{edge.type}]{arrow}({edge.end})  {edge.count:,}")
+        type_ = catalog.types.get(edge.type)
+        inside = _stored_relation(type_) if type_ and type_.stored_type else f"[:{edge.type}]"
+        lines.append(f"({edge.start})-{inside}{arrow}({edge.end})  {edge.count:,}")
     return "\n".join(lines)
+
+
+def _stored_relation(relation: ElementType) -> str:
+    return f"[r:{relation.stored_type} WHERE r.{relation.selector} IN {literal(list(relation.selected))}]"
 
 
 def _contents(prop: Property, values: bool, most: int) -> str:

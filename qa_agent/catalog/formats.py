@@ -12,6 +12,7 @@ MIXED = "mixed"  # stored as several types
 BOOLEAN_TEXT = "boolean text"
 LOCAL_DATETIME = "local"
 FORMATTED_NUMBER = "formatted number"  # such as $1,999.00, which `Property.rewrites` turns into plain digits
+ONE_ITEM = "list of one item"
 DIGIT_DATE = "yyyymmdd"
 UNCLEAR_DATE = "unclear date"
 UNCLEAR_NUMBER = "unclear number"
@@ -144,6 +145,7 @@ CASTS = {
     mixed(UNCLEAR_NUMBER): "toStringOrNull(@)",
     BOOLEAN_TEXT: "toBooleanOrNull(@)",
     LOCAL_DATETIME: "datetime(@)",
+    ONE_ITEM: "head(@)",
     DIGIT_DATE: "date(toString(@))",
     **{name: epoch.cast for name, epoch in EPOCHS.items()},
     **{as_text(name): epoch.cast.replace("@", "toFloat(@)") for name, epoch in EPOCHS.items()},

@@ -65,7 +65,7 @@ def classify(name: str, values: list[Any], on_nodes: bool = True) -> Property:
     if prop.kind == "text":
         return _from_text(prop, _count_items(by_type))
     if prop.is_list:
-        return prop
+        return _as_single_number(prop, by_type) or prop
     if prop.kind in TIMES:
         return _from_times(prop, by_type)
     if prop.kind in ("integer", "float"):
@@ -108,6 +108,17 @@ def _holds_vectors(name: str, by_type: dict[str, list[Any]]) -> bool:
     items = [item for summary in lists[:SAMPLE] for item in summary[1:]]
     is_long = len(lengths) == 1 and max(lengths) >= VECTOR_LENGTH
     return is_long and min(items) < 0 and any(round(item, 3) != item for item in items)
+
+
+def _as_single_number(prop: Property, by_type: dict[str, list[Any]]) -> Property | None:
+    """Some importers put every value in a list. Each list here is a length, and then the first few items."""
+    lists = list(chain(*by_type.values()))
+    if prop.stored or prop.kind not in ("integer", "float") or any(summary[:1] != [1] for summary in lists):
+        return None
+    low, high = min(summary[1] for summary in lists), max(summary[1] for summary in lists)
+    is_year = prop.kind == "integer" and names_a_year(prop.name) and 1000 <= low <= high <= 2100
+    kind = "year" if is_year else prop.kind
+    return replace(prop, kind=kind, is_list=False, stored=formats.ONE_ITEM, low=low, high=high)
 
 
 def _count_items(by_type: dict[str, list[Any]]) -> Counts:

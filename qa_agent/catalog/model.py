@@ -6,6 +6,7 @@ from typing import Any
 
 from qa_agent.catalog.formats import UNCLEAR_DATE, UNCLEAR_NUMBER
 from qa_agent.catalog.hops import Hop
+from qa_agent.catalog.schema_words import listed
 from qa_agent.secrecy import Secrecy
 from qa_agent.text import name_words
 
@@ -64,6 +65,10 @@ class ElementType:
     overlaps: tuple[str, ...] = ()
     within: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    # A relation whose name is kept in a property is the part of `stored_type` whose `selector` is one of `selected`.
+    stored_type: str = ""
+    selector: str = ""
+    selected: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -82,6 +87,12 @@ class ElementType:
         parts = [part for part in parts if part.unique or not part.shape or "a" in part.shape]
         return len(parts) > 1 or any(2 * part.distinct > part.present for part in parts)
 
+    @property
+    def superseded_by(self) -> Property | None:
+        """The date from which a relationship's fact no longer holds, where a graph keeps old facts."""
+        dates = (prop for prop in self.properties.values() if self.is_type and prop.kind in TIMES)
+        return next((prop for prop in dates if "".join(name_words(prop.name)) in listed("superseded")), None)
+
     def is_named_by(self, names: set[str]) -> bool:
         return self.has_names and set(self.naming) <= names
 
@@ -98,6 +109,7 @@ class Edge:
     ends: tuple[str, ...]
     mutual: bool = False
     reads: str = ""
+    synonyms: tuple[str, ...] = ()  # other types that say the same between these labels, and are walked with it
 
     @property
     def hop(self) -> Hop:
@@ -122,12 +134,23 @@ class Catalog:
     def hidden_names(self) -> frozenset[str]:
         return frozenset(name for owner in self.owners.values() for name in owner.hidden)
 
-    def secrecy(self, listed: Secrecy | None = None) -> Secrecy:
+    @cached_property
+    def is_extracted(self) -> bool:
+        """Whether a model built the graph from text, so that one thing or relation may go by several names."""
+        has_relations = any(type_.stored_type for type_ in self.types.values())
+        return "__Entity__" in self.labels or (has_relations and "Entity" in self.labels)
+
+    def without_relations(self) -> "Catalog":
+        """Without the types whose names are stored values."""
+        types = {name: type_ for name, type_ in self.types.items() if not type_.stored_type}
+        return Catalog(self.labels, types, tuple(edge for edge in self.edges if edge.type in types))
+
+    def secrecy(self, lists: Secrecy | None = None) -> Secrecy:
         """The user's lists, with what the stored values have shown: which properties are secrets, and which are not."""
-        listed = listed or Secrecy()
+        lists = lists or Secrecy()
         hidden = [f"{owner.name}.{name}" for owner in self.owners.values() for name in owner.hidden]
         shown = [f"{owner.name}.{name}" for owner in self.owners.values() for name in owner.properties]
-        return Secrecy.of([*listed.hidden, *hidden], [*listed.unhidden, *shown], listed.any_label)
+        return Secrecy.of([*lists.hidden, *hidden], [*lists.unhidden, *shown], lists.any_label)
 
     def overlap(self, first: str, second: str) -> bool:
         """Whether some node has both labels."""

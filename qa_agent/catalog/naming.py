@@ -19,9 +19,9 @@ def with_naming(label: ElementType) -> ElementType:
         return label
 
     keys = [prop for prop in usual if prop.role == "key"]
-    keys.sort(key=lambda prop: (not _is_own(label, prop), -prop.present))
+    keys.sort(key=lambda prop: (suggests(prop.name, "contact"), not _is_own(label, prop), -prop.present))
     text_lists = [prop for prop in common if prop.is_list and prop.kind == "text" and prop.role != "category"]
-    naming = _two_names(usual) or _name(label, usual) or _name(label, text_lists) or _identifier(usual, keys)
+    naming = _two_names(label, usual) or _name(label, usual) or _name(label, text_lists) or _identifier(usual, keys)
     label = replace(label, naming=naming, person=len(naming) > 1 or ends_as(label.name, "person"))
 
     show = list(naming)
@@ -48,14 +48,22 @@ def _date_rank(prop: Property) -> tuple[bool, bool, int]:
 
 def _is_own(label: ElementType, prop: Property) -> bool:
     """Whether the property speaks of the label itself (`id`, `orderId`), and not of another thing (`customerId`)."""
-    return set(name_words(prop.name)[:-1]) <= {*name_words(label.name), "full", "display", "screen"}
+    own = (*name_words(label.name), "full", "display", "screen")
+    # A label's word is often cut short, as in `facId`.
+    return all(word in own or (len(word) >= 3 and own[0].startswith(word)) for word in name_words(prop.name)[:-1])
 
 
-def _two_names(usual: list[Property]) -> tuple[str, ...]:
-    texts = {" ".join(name_words(prop.name)): prop.name for prop in usual if prop.kind == "text"}
+def _two_names(label: ElementType, usual: list[Property]) -> tuple[str, ...]:
+    """`firstName` and `lastName`, `Fname` and `LName`, or `stu_fname` and `stu_lname` on a student."""
+    texts: dict[str, str] = {}
+    for prop in (prop for prop in usual if prop.kind == "text"):
+        words = name_words(prop.name)
+        if len(words) > 1 and len(words[0]) >= 3 and label.noun.startswith(words[0]):
+            texts.setdefault("".join(words[1:]), prop.name)
+        texts["".join(words)] = prop.name
     first = [texts[name] for name in listed("first_name") if name in texts]
     last = [texts[name] for name in listed("last_name") if name in texts]
-    return (first[0], last[0]) if first and last else ()
+    return (first[0], last[0]) if first and last and first[0] != last[0] else ()
 
 
 def _name(label: ElementType, candidates: list[Property]) -> tuple[str, ...]:
@@ -66,10 +74,18 @@ def _name(label: ElementType, candidates: list[Property]) -> tuple[str, ...]:
     names = [prop for prop in candidates if ends_as(prop.name, "name") and (_is_own(label, prop) or prop.unique)]
     if names:
         return (min(names, key=rank).name,)
-    return tuple(prop.name for prop in candidates if name_words(prop.name) == name_words(label.name))[:1]
+    namesakes = (prop for prop in candidates if name_words(prop.name) == name_words(label.name))
+    return tuple(prop.name for prop in namesakes if prop.kind != "text" or _tells_apart(prop))[:1]
+
+
+def _tells_apart(prop: Property) -> bool:
+    """What is not called a name serves as one only if it seldom repeats. Otherwise it is something to group by."""
+    return prop.distinct >= 0.9 * prop.present
 
 
 def _identifier(usual: list[Property], keys: list[Property]) -> tuple[str, ...]:
-    texts = [prop for prop in usual if prop.kind == "text" and not prop.role and 2 * prop.distinct > prop.present]
+    texts = [prop for prop in usual if prop.kind == "text" and not prop.role and _tells_apart(prop)]
     texts.sort(key=lambda prop: (ends_as(prop.name, "identifier"), -prop.distinct))
-    return tuple(prop.name for prop in (keys or texts)[:1])
+    # A telephone number or an address names a thing only where nothing else does.
+    candidates = sorted([*keys, *texts], key=lambda prop: suggests(prop.name, "contact"))
+    return tuple(prop.name for prop in candidates[:1])

@@ -7,8 +7,9 @@ from typing import Any
 from qa_agent.catalog.kinds import CATEGORY_VALUES, SHARED_BY, classify
 from qa_agent.catalog.model import Catalog, Edge, ElementType, Property
 from qa_agent.catalog.naming import with_naming
+from qa_agent.catalog.relations import named_relations
 from qa_agent.catalog.scan import Join, Labels, Scan, items_of, scan_graph
-from qa_agent.catalog.schema_words import ends_as, suggests
+from qa_agent.catalog.schema_words import ends_as, listed, suggests
 from qa_agent.errors import QaError
 from qa_agent.graph import Graph
 from qa_agent.secrecy import Secrecy, credentials_among, may_be_sent
@@ -31,7 +32,13 @@ def profile(graph: Graph, scan: Scan | None = None, secrecy: Secrecy | None = No
     types = {type_.name: _with_properties(type_, scan, secrecy) for type_ in _types(edges)}
     people = {name for name, label in labels.items() if label.person}
     labels |= {name: replace(label, person=True) for name, label in labels.items() if people & set(label.within)}
-    return Catalog(labels | _classes(graph, scan, labels, edges), types, edges)
+    labels |= _classes(graph, scan, labels, edges)
+
+    relations = named_relations(scan, types)
+    # The general type, which holds relations of every direction, is left to say only that two things are related.
+    general = {relation.stored_type for relation in relations.types.values()}
+    edges = tuple(replace(edge, mutual=edge.start == edge.end) if edge.type in general else edge for edge in edges)
+    return Catalog(labels, types | relations.types, edges + _edges(relations.joins, sizes, umbrellas))
 
 
 def without_hidden(catalog: Catalog, secrecy: Secrecy) -> Catalog:
@@ -91,14 +98,16 @@ def _types(edges: tuple[Edge, ...]) -> list[ElementType]:
 
 
 def _umbrellas(groups: Counter[Labels], sizes: Counter[str]) -> set[str]:
-    """Labels such as Entity, which nearly every node has beside the one that says what it is."""
-    return {
-        name
-        for name, count in sizes.items()
-        if count >= 0.9 * groups.total()
-        and groups[frozenset([name])] < 0.1 * count
-        and sum(len(group) == 2 and name in group for group in groups) >= 3
-    }
+    """Labels such as Entity, which nodes have beside the one that says what they are."""
+
+    def is_umbrella(name: str) -> bool:
+        is_seldom_alone = groups[frozenset([name])] < 0.1 * sizes[name]
+        kinds_under_it = sum(len(group) == 2 and name in group for group in groups)
+        if name in listed("base_label"):
+            return is_seldom_alone and kinds_under_it >= 2
+        return is_seldom_alone and kinds_under_it >= 3 and sizes[name] >= 0.9 * groups.total()
+
+    return set(filter(is_umbrella, sizes))
 
 
 def _edges(joins: Counter[Join], sizes: Counter[str], umbrellas: set[str]) -> tuple[Edge, ...]:

@@ -2,7 +2,7 @@
 
 import marshal
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ FIRST_WIDTH = 1000
 MOST_WIDTH = 25_000
 PIECE_VALUES = 100_000  # about a third of a second, and a few megabytes, on the server
 PIECES_BEFORE_GROWING = 8
+PATIENCE_SECONDS = 30  # with the smallest piece, which may fail only because the server is still cold
 COUNTED_FROM = 200_000  # With fewer relationships, scanning them is quicker than planning the queries that count them.
 _ALL = 2**62
 
@@ -28,7 +29,8 @@ _COLUMNS = f"""COLLECT {{
         WHEN v IS :: STRING THEN left(v, {LONGEST_NAME + 1})
         WHEN v IS :: INTEGER | FLOAT | BOOLEAN THEN v
         WHEN v IS :: LIST<STRING> THEN [valueType(v), [item IN v | left(item, {LONGEST_NAME + 1})]]
-        WHEN v IS :: LIST<ANY> THEN [valueType(v), CASE WHEN v[0] IS :: FLOAT THEN [size(v)] + v[..4] ELSE [] END]
+        WHEN v IS :: LIST<FLOAT> | LIST<INTEGER> THEN [valueType(v), [size(v)] + v[..4]]
+        WHEN v IS :: LIST<ANY> THEN [valueType(v), []]
         ELSE [valueType(v), left(toStringOrNull(v), {LONGEST_NAME + 1})] END) AS values
     RETURN [name, ids, values] }}"""
 # Only id() can page through nodes: element ids have no order, and SKIP reads all that it skips.
@@ -67,29 +69,39 @@ class Scan:
     nodes: Counter[Labels] = field(default_factory=Counter)
     joins: Counter[Join] = field(default_factory=Counter)
     id_prefix: str | None = None  # what stands before a node's id in its element id, if the two are so related
-    # By owner's key, property and group of labels. Packed values take a quarter of the memory.
-    _packed: dict[str, dict[str, dict[str, list[bytes]]]] = field(default_factory=lambda: defaultdict(dict))
+    # By owner's key, property, and Labels or Join. Packed values take a quarter of the memory.
+    _packed: dict[str, dict[str, dict[Any, list[bytes]]]] = field(default_factory=lambda: defaultdict(dict))
 
     def property_names(self, owner: str) -> list[str]:
         return sorted(self._packed[owner])
 
     def column(self, owner: str, name: str) -> Column:
         """The order does not depend on where the pieces were cut."""
-        column, groups = Column([], []), self._packed[owner][name]
-        for group in sorted(groups):
-            for packed in groups[group]:
-                ids, values = marshal.loads(packed)
-                column.ids.extend(ids)
-                column.values.extend(values)
-        return column
+        groups = self._packed[owner][name]
+        return _unpacked(packed for group in sorted(groups, key=_sort_key) for packed in groups[group])
 
-    def add(self, owners: Labels, group: str, columns: list[list[Any]]) -> int:
+    def columns_by_join(self, owner: str, name: str) -> list[tuple[Join, Column]]:
+        return [(join, _unpacked(packed)) for join, packed in self._packed[owner][name].items()]
+
+    def add(self, owners: Labels, group: Labels | Join, columns: list[list[Any]]) -> int:
         """Gives the number of values added."""
         for name, ids, values in columns:
             packed = marshal.dumps((ids, values))
             for owner in owners:
                 self._packed[owner].setdefault(name, {}).setdefault(group, []).append(packed)
         return sum(len(ids) for _, ids, _ in columns)
+
+
+def _unpacked(pieces: Iterable[bytes]) -> Column:
+    column = Column([], [])
+    for ids, values in map(marshal.loads, pieces):
+        column.ids.extend(ids)
+        column.values.extend(values)
+    return column
+
+
+def _sort_key(group: Labels | Join) -> list[list[str]]:
+    return [sorted(group.starts), sorted(group.ends)] if isinstance(group, Join) else [sorted(group)]
 
 
 def items_of(value: Any) -> list[Any]:
@@ -120,12 +132,14 @@ class _Pace:
 
     def read(self, graph: Graph, query: str, parameters: Callable[[int], dict[str, Any]]) -> list[list[Any]]:
         """`parameters` are those for a given width. Raises the server's error if even a width of 1 fails."""
-        while self.width > 1:
+        while True:
+            is_last_try = self.width == 1
             try:
-                return graph.read_piece(query, parameters(self.width), tries=1)
+                return graph.read_piece(query, parameters(self.width), PATIENCE_SECONDS if is_last_try else 0)
             except (QueryTimeout, QueryError):
+                if is_last_try:
+                    raise
                 self.width, self._wait = max(1, self.width // 4), PIECES_BEFORE_GROWING
-        return graph.read_piece(query, parameters(1))
 
     def adjust(self, values: int) -> None:
         """Size the next piece by the number of values in the last."""
@@ -152,7 +166,7 @@ def _scan_nodes(graph: Graph, scan: Scan) -> list[int]:
                 labels = _own_labels(names)
                 scan.nodes[labels] += len(ids)
                 scan.id_prefix = element_id.removesuffix(str(ids[0])) if element_id.endswith(f":{ids[0]}") else None
-                size += len(ids) + scan.add(labels, repr(sorted(names)), columns)
+                size += len(ids) + scan.add(labels, labels, columns)
                 node_ids += ids
                 advance(len(ids))
             pace.adjust(size)
@@ -173,7 +187,7 @@ def _count_nodes(graph: Graph) -> int:
 def _next_id(graph: Graph, first: int) -> int | None:
     """The first id after a gap."""
     try:
-        [[following]] = graph.read_piece("MATCH (n) WHERE id(n) >= $id RETURN min(id(n))", {"id": first}, tries=1)
+        [[following]] = graph.read_piece("MATCH (n) WHERE id(n) >= $id RETURN min(id(n))", {"id": first}, patience=0)
     except QueryTimeout:
         return first  # The gap is then crossed piece by piece.
     return following
@@ -215,8 +229,9 @@ def _scan_hub(graph: Graph, scan: Scan, query: str, node_id: int) -> int:
 def _add_relationships(scan: Scan, rows: list[list[Any]]) -> int:
     size = 0
     for starts, type_, ends, count, columns in rows:
-        scan.joins[Join(_own_labels(starts), type_, _own_labels(ends))] += count
-        size += count + scan.add(frozenset([f"[{type_}]"]), repr((sorted(starts), sorted(ends))), columns)
+        join = Join(_own_labels(starts), type_, _own_labels(ends))
+        scan.joins[join] += count
+        size += count + scan.add(frozenset([f"[{type_}]"]), join, columns)
     return size
 
 
@@ -228,7 +243,7 @@ def _count_simple_types(graph: Graph, scan: Scan) -> list[str]:
     """
     types = [type_ for (type_,) in graph.read_piece("CALL db.relationshipTypes()")]
     try:
-        described = graph.read_piece("CALL db.schema.relTypeProperties() YIELD relType, propertyName", tries=1)
+        described = graph.read_piece("CALL db.schema.relTypeProperties() YIELD relType, propertyName", patience=0)
         drawn = graph.read_piece(
             """CALL db.schema.visualization() YIELD relationships UNWIND relationships AS r
                RETURN type(r), collect([labels(startNode(r))[0], labels(endNode(r))[0]])"""

@@ -1,5 +1,6 @@
 """Cypher that reads stored values as the catalog understands them. Each variable here is already Cypher text."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from qa_agent.catalog.formats import CASTS, FORMATTED_NUMBER
@@ -60,7 +61,37 @@ def any_name(node: str, catalog: Catalog) -> str:
     return f"coalesce(toStringOrNull(CASE {cases} END), labels({node})[0], '?')"
 
 
-def link_pattern(hop: Hop, variable: str = "") -> str:
-    """The hop's relationship in Cypher, such as <-[r:WROTE]-."""
-    relationship = f"[{variable}:{'|'.join(map(quote, hop.types))}]"
-    return {">": f"-{relationship}->", "<": f"<-{relationship}-"}.get(hop.way, f"-{relationship}-")
+def link_pattern(hop: Hop, catalog: Catalog, variable: str = "", lengths: tuple[int, int] | None = None) -> str:
+    """The hop's relationship in Cypher, such as <-[r:WROTE]-. `lengths` are the fewest and the most, or 0 for any.
+
+    A hop that `is_selective` needs a variable.
+    """
+    inside, quantifier = f"{variable}:{'|'.join(map(quote, stored_types(hop.types, catalog)))}", ""
+    if is_selective(hop, catalog):
+        inside += f" WHERE {_selection([catalog.types[name] for name in hop.types], variable)}"
+        quantifier = f"{{{lengths[0]},{lengths[1] or ''}}}" if lengths else ""
+    elif lengths:
+        inside += f"*{lengths[0]}..{lengths[1] or ''}"
+    return {">": "-[{}]->", "<": "<-[{}]-"}.get(hop.way, "-[{}]-").format(inside) + quantifier
+
+
+def is_selective(hop: Hop, catalog: Catalog) -> bool:
+    """Whether it walks a relation whose name is kept in a property."""
+    return any(catalog.types[name].stored_type for name in hop.types)
+
+
+def stored_types(names: Sequence[str], catalog: Catalog) -> list[str]:
+    return list(dict.fromkeys(catalog.types[name].stored_type or name for name in names))
+
+
+def _selection(types: list[ElementType], variable: str) -> str:
+    selected: dict[tuple[str, str], list[str]] = {}
+    for type_ in types:
+        selected.setdefault((type_.stored_type or type_.name, type_.selector), []).extend(type_.selected)
+    tests = []
+    for (stored_type, selector), values in selected.items():
+        parts = [f"{variable}:{quote(stored_type)}"] if len(selected) > 1 else []
+        if selector:
+            parts.append(f"{variable}.{quote(selector)} IN {literal(values)}")
+        tests.append(" AND ".join(parts))
+    return " OR ".join(tests)

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from qa_agent.catalog import Catalog
-from qa_agent.catalog.stored import any_name, name_of, stored_value, value_of
+from qa_agent.catalog.stored import any_name, name_of, stored_types, stored_value, value_of
 from qa_agent.compiler.operators import Exists, NodeName, NodeProperty, ResultColumn, Template
 from qa_agent.compiler.scope import Scope
 from qa_agent.cypher import similarity
@@ -234,7 +234,7 @@ class ExpressionPrinter(ABC):
         Every link between two neighbours is named at once, so paths over the same nodes give one chain. Where those
         links run both ways there is no arrowhead.
         """
-        path, types = self.text(variable), any_of_types(variable.types)
+        path, types = self.text(variable), any_of_types(stored_types(variable.types, self.catalog))
         links = f"COLLECT {{ MATCH (near_)-[by_{types}]-(far_) RETURN DISTINCT type(by_) AS type_ ORDER BY type_ }}"
         named = f"substring(reduce(sum_ = '', item IN {links} | sum_ + '|' + item), 1)"
         tail = f"CASE WHEN EXISTS {{ (near_)-[{types}]->(far_) }} THEN ' -' ELSE ' <-' END"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from qa_agent.catalog.stored import is_selective, link_pattern
 from qa_agent.compiler.expression_printer import ExpressionPrinter, any_of_types
 from qa_agent.compiler.operators import (
     ApplyWindow,
@@ -74,13 +75,13 @@ class Printer(ExpressionPrinter):
 
     def _edge(self, edge: Edge) -> str:
         link = self.scope.variable(edge.link) if edge.link else ""
-        types = any_of_types(edge.hop.types)
-        if edge.depth == 1:
-            path, inside = "", link + types
-        else:
-            path, inside = link and f"{link} = ", f"{types}*{0 if edge.is_inclusive else 1}..{edge.depth or ''}"
-        tail, head = {">": ("-", "->"), "<": ("<-", "-"), "~": ("-", "-")}[edge.hop.way]
-        return f"{path}{self._node(edge.start)}{tail}[{inside}]{head}{self._node(edge.end)}"
+        path, lengths = "", None
+        if edge.depth != 1:
+            path, link, lengths = link and f"{link} = ", "", (0 if edge.is_inclusive else 1, edge.depth)
+        if not link and is_selective(edge.hop, self.catalog):
+            link = self.scope.helper("link")
+        relationship = link_pattern(edge.hop, self.catalog, link, lengths)
+        return f"{path}{self._node(edge.start)}{relationship}{self._node(edge.end)}"
 
     def _shortest_paths(self, search: ShortestPaths) -> str:
         path, start, end = map(self.scope.variable, (search.path.name, search.start, search.end))

@@ -12,6 +12,7 @@ from qa_agent.linking import Linked
 from qa_agent.morphology import plural
 from qa_agent.plan import Checked
 from qa_agent.plan.defaults import is_yes_no
+from qa_agent.text import listed
 
 
 def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
@@ -33,6 +34,11 @@ def _names(plan: Checked) -> Iterator[str]:
         if mention.text and mention.text.casefold() != mention.shown.casefold():
             meant = owner.noun if is_name else mention.properties[0]
             yield f'Took "{mention.text}" to mean {meant} "{mention.shown}".'
+        variants = {str(value).strip().casefold(): value for value in mention.tests[0][1]}
+        variants.pop(mention.shown.casefold(), None)
+        if variants and len(mention.tests) == 1 and is_name:
+            others = listed([f'"{value}"' for value in variants.values()])
+            yield f'Took {others} to be the same as "{mention.shown}".'
         if mention.count > 1 and is_name and owner.has_names:
             are_apart = any(stage.mentions_of(name) == [mention] for stage in plan.stages for name in stage.apart)
             how = "They are kept apart" if are_apart else "The answer covers them all"

@@ -1,6 +1,7 @@
 """A connection to one database."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from qa_agent.graph.sessions import raise_if_cancelled, supervised
 
 Parameters = Mapping[str, Any] | None
 T = TypeVar("T")
-TRIES = 4
+PATIENCE_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,19 @@ class Graph:
 
         return self._reading(work, timeout, fetch_size=-1 if limit is None else limit + 1)
 
-    def read_piece(self, cypher: str, parameters: Parameters = None, tries: int = TRIES) -> list[list[Any]]:
-        """One step of a long job, under whatever time limit the server's owner has set."""
+    def read_piece(
+        self, cypher: str, parameters: Parameters = None, patience: float = PATIENCE_SECONDS
+    ) -> list[list[Any]]:
+        """One step of a long job, under whatever time limit the server's owner has set.
+
+        If it runs past that limit, it is tried again for up to `patience` seconds.
+        """
 
         def once() -> list[list[Any]]:
             with self._session(self._current(), neo4j.READ_ACCESS, None, fetch_size=-1) as session:
                 return list(map(_values, _run(session, cypher, parameters)))
 
-        return self._within_owners_limit(once, tries)
+        return self._within_owners_limit(once, patience)
 
     def explain(self, cypher: str, parameters: Parameters = None) -> neo4j.ResultSummary:
         """The query's type, plan and warnings. It is not run."""
@@ -157,18 +163,19 @@ class Graph:
             with self._session(self._current(), neo4j.READ_ACCESS, self.timeout, database=database) as session:
                 return list(map(_values, session.run(cypher))), sorted(session.last_bookmarks().raw_values)
 
-        return self._within_owners_limit(once, TRIES)
+        return self._within_owners_limit(once, PATIENCE_SECONDS)
 
-    def _within_owners_limit(self, attempt: Callable[[], T], tries: int) -> T:
+    def _within_owners_limit(self, attempt: Callable[[], T], patience: float) -> T:
         """A server that has just started can spend a short time limit on planning alone, but only at first."""
-        for _ in range(tries - 1):
+        deadline = time.monotonic() + patience
+        while True:
             try:
-                return self._within_owners_limit(attempt, 1)
+                with self._translated(None):
+                    return self._twice(attempt)
             except QueryTimeout as timeout:
-                if timeout.__cause__ is None:  # It was our own deadline, so the server is not answering.
+                is_our_own_deadline = timeout.__cause__ is None
+                if is_our_own_deadline or time.monotonic() >= deadline:
                     raise
-        with self._translated(None):
-            return self._twice(attempt)
 
     def _new_bookmarks(self) -> neo4j.api.BookmarkManager | None:
         """In a cluster, they make each member catch up with our last write or fingerprint before it answers."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from qa_agent import progress
 from qa_agent.catalog import Catalog
 from qa_agent.index.store import Snapshot
+from qa_agent.index.synonyms import with_synonyms
 from qa_agent.linking import Linker
 from qa_agent.secrecy import Secrecy
 from qa_agent.vocabulary.lexicon import Lexicon
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from qa_agent.vocabulary.definitions import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GraphIndex:
     snapshot: Snapshot
     visible: Catalog  # without hidden properties, and before the vocabulary adds its measures and filters
@@ -27,7 +28,7 @@ class GraphIndex:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return applied(self.visible, self.vocabulary)
+        return with_synonyms(applied(self.visible, self.vocabulary))
 
     @cached_property
     def lexicon(self) -> Lexicon:

@@ -170,6 +170,8 @@ class Indexer:
     def _assembled(self, files: _Files) -> GraphIndex | None:
         if files.index is None and files.snapshot and (stored := self.store.learnt()):
             snapshot = files.snapshot
+            if self.settings.no_values:
+                snapshot = replace(snapshot, catalog=snapshot.catalog.without_relations())
             if self._has_partial_embedding():
                 snapshot = replace(snapshot, catalog=without_hidden(snapshot.catalog, Secrecy.of([EMBEDDING])))
             files.index = assemble(snapshot, *stored, files.source, self.graph.name)
@@ -192,6 +194,8 @@ class Indexer:
         if not snapshot.catalog.secrecy().hidden <= hidden_before:
             if stored := self.store.learnt():
                 self._keep(*stored, snapshot.catalog)
+            for path in self._home.phrase_vectors(self.graph.login_key):
+                path.unlink(missing_ok=True)
             if files.snapshot or files.secrecy.hidden:
                 shutil.rmtree(self._home.search(self.graph.login_key), ignore_errors=True)
         return snapshot

@@ -19,7 +19,7 @@ from qa_agent.linking.quantities import Quantity, quantities
 from qa_agent.linking.spelling import PART, RESPELT, SAME_WORDS, WHOLE
 from qa_agent.linking.tokens import Token, tidy, tokenize
 from qa_agent.plan import Mention
-from qa_agent.text import words
+from qa_agent.text import fold, words
 
 MAX_CHARACTERS = 1000
 MAX_WORDS = 120
@@ -30,6 +30,9 @@ CROWDED = 0.3  # the score of a part of a name that fits too many things to choo
 PLACE_ALIAS = 0.94  # the score of a country by another of its names
 VOCABULARY_ALIAS = 0.96
 _LOWEST_SCORE = 0.6
+# A run of letters and digits that holds Chinese or Japanese, which are written without spaces.
+_UNSPACED = re.compile(r"\b[^\W_]*?[\u3040-\u30ff\u3400-\u9fff][^\W_]*")
+_LONGEST_UNSPACED_NAME = 24
 _REFERRING = re.compile(
     r"^(and|but|only|just|now|same|then|also|sort|order (by|them)|excluding|without|(what|how) about)\b"
     r"|\b(those|these|them|he|she|him|it|its|ones|they|which one|that one|is that|instead)\b"
@@ -87,12 +90,16 @@ class Linker:
     aliases: dict[tuple[str, ...], list[tuple[str, str, str]]]
 
     def link(self, question: str, today: date | None = None) -> Linked:
-        text = tidy(question[: 2 * MAX_CHARACTERS])
+        text = _UNSPACED.sub(lambda run: self._spaced(run[0]), tidy(question[: 2 * MAX_CHARACTERS]))
+        text = " ".join(text.split())
         tokens = tokenize(text)
         if len(text) > MAX_CHARACTERS or len(question) > 2 * MAX_CHARACTERS or len(tokens) > MAX_WORDS:
             raise UsageError(f"A question may have {MAX_WORDS} words and {MAX_CHARACTERS:,} characters. Shorten it.")
         linked = Linked(text, tokens, [], quantities(text, tokens, today))
-        return replace(linked, mentions=_best([*self._indexed(linked), *self._aliased(linked)], linked))
+        mentions = _best([*self._indexed(linked), *self._aliased(linked)], linked)
+        if self.catalog.is_extracted:
+            mentions = [self._with_variants(mention) for mention in mentions]
+        return replace(linked, mentions=mentions)
 
     def nearest(self, text: str, labels: tuple[str, ...] = ()) -> list[str]:
         """The names most like some words that fit nothing."""
@@ -120,6 +127,34 @@ class Linker:
         elif entry and entry.tests == mention.tests:
             return replace(mention, count=entry.count, ids=entry.ids)
         return live.recount(graph, owner, mention)
+
+    def _spaced(self, run: str) -> str:
+        """The run with spaces around each stored name in it. The longest name at each place is taken."""
+        spaced, start = "", 0
+        while start < len(run):
+            ends = range(min(len(run), start + _LONGEST_UNSPACED_NAME), start + 1, -1)
+            end = next((end for end in ends if self.names.exact(fold(run[start:end]))), None)
+            if end is None or (start, end) == (0, len(run)):
+                end = end or start + 1
+                spaced += run[start:end]
+            else:
+                spaced += f" {run[start:end]} "
+            start = end
+        return spaced
+
+    def _with_variants(self, mention: Mention) -> Mention:
+        """A model that builds a graph leaves Corvane and Corvane Inc. as two nodes, so either name stands for both."""
+        if mention.score < WHOLE or mention.properties != self.catalog.owners[mention.owner].naming[:1]:
+            return mention
+        [(name, values)], bare = mention.tests, spelling.without_legal_form(mention.shown)
+        variants = [
+            entry
+            for entry in self.names.holding(bare)
+            if (entry.owner, [name]) == (mention.owner, [name for name, _ in entry.tests])
+            and spelling.without_legal_form(entry.text) == bare
+        ]
+        spellings = tuple(dict.fromkeys([*values, *(value for entry in variants for value in entry.tests[0][1])]))
+        return mention if spellings == values else replace(mention, tests=((name, spellings),), ids=())
 
     def _indexed(self, linked: Linked) -> Iterator[Mention]:
         exhausted = None  # the start from which no value holds all the words so far

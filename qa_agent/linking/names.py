@@ -139,11 +139,14 @@ def _write(index: Index, scan: Scan, catalog: Catalog, folder: Path, old_columns
 
 def _fields(catalog: Catalog) -> Iterator[Field]:
     """A narrower label's values are found under its wider one."""
+    selectors = {(type_.stored_type, type_.selector) for type_ in catalog.types.values()}
     for owner in catalog.owners.values():
-        if owner.within:
+        if owner.within or owner.stored_type:
             continue
         keeps_ids = owner.count >= SEEK_FROM and not owner.is_type
         for prop in owner.properties.values():
+            if owner.is_type and (owner.name, prop.name) in selectors:
+                continue  # Its values are the names of edges.
             if prop.name in owner.naming or prop.role == "key" or (prop.kind == "text" and prop.role != "prose"):
                 yield Field(owner.key, (prop.name,), prop.distinct <= FEW_VALUES, keeps_ids)
         if len(owner.naming) == 2:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
+from qa_agent.catalog.schema_words import listed
 from qa_agent.morphology import root, singular
 from qa_agent.text import words
 
@@ -14,6 +15,8 @@ RESPELT = 0.97  # at or above: the same letters, spaced or arranged otherwise
 WHOLE = 0.9  # at or above: the same name, written another way
 PART = 0.8  # at or below: only part of the name
 _ARTICLE = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
+_LANGUAGE_TAG = re.compile(r"(?<=.)@[a-z]{2}(-[A-Za-z]{2,4})?$")  # as RDF has them: Vienna@en
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 
 
 def key(parts: list[str]) -> str:
@@ -25,9 +28,10 @@ def key(parts: list[str]) -> str:
 @lru_cache(maxsize=4096)
 def variants(value: str) -> tuple[list[str], ...]:
     """The words of a value, and of the other ways in which people write it."""
-    if value.replace(" ", "").isalnum() and not value.lower().startswith(("the ", "a ", "an ")):
+    if value.isascii() and value.replace(" ", "").isalnum() and not value.lower().startswith(("the ", "a ", "an ")):
         return (words(value),)
-    found = [value, value.replace("&", " and ")]
+    value = _LANGUAGE_TAG.sub("", value)
+    found = [value, value.replace("&", " and "), value.translate(_UMLAUTS)]
     found += [re.sub(r"\s*\(.*", "", value), *re.findall(r"\((?:a\.?k\.?a\.? )?([^()]{4,})\)", value)]
     for text in list(found):
         if moved := re.fullmatch(rf"(.+), ({_ARTICLE})", text.strip(), re.IGNORECASE):
@@ -36,6 +40,14 @@ def variants(value: str) -> tuple[list[str], ...]:
             found.append(f"{swapped[2]} {swapped[1]}")
         found.append(re.sub(r"^(the|an?) ", "", text, flags=re.IGNORECASE))
     return tuple(list(form) for form in dict.fromkeys(tuple(words(text)) for text in found) if form)
+
+
+def without_legal_form(name: str) -> list[str]:
+    """The words of a firm's name, without a closing Inc. or GmbH."""
+    parts = words(name)
+    while len(parts) > 1 and parts[-1] in listed("legal_form"):
+        parts.pop()
+    return parts
 
 
 def keys(value: str) -> set[str]:

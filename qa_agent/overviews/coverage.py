@@ -162,7 +162,7 @@ def _has_readable_names(label: ElementType) -> bool:
 
 
 def _sample_name(runner: Runner, label: ElementType, hop: Hop | None) -> str:
-    link = f"{link_pattern(hop)}(:{quote(hop.target)})" if hop else ""
+    link = f"{link_pattern(hop, runner.graph_index.catalog, 'r')}(:{quote(hop.target)})" if hop else ""
     query = f"MATCH (a:{quote(label.name)}){link} RETURN {name_of('a', label)} LIMIT 1"
     with suppress(QaError):
         for [name] in runner.graph.read(query, timeout=SAMPLE_SECONDS).rows:

@@ -214,7 +214,7 @@ def _neighbours(element_id: str, hop: Hop, runner: Runner) -> Neighbours:
     variable, owner = ("r", link_type) if link_type.date else ("b", target)
     date = owner.properties.get(owner.date)
     name = name_of("b", target)
-    match = f"MATCH (a){link_pattern(hop, 'r')}(b:{quote(hop.target)})"
+    match = f"MATCH (a){link_pattern(hop, catalog, 'r')}(b:{quote(hop.target)})"
     events = f"{match} WITH DISTINCT b, {value_of(variable, date) if date else 'null'} AS day WHERE day IS NOT NULL"
     event = f"{events} RETURN [day, elementId(b)] ORDER BY day"
     query = f"""

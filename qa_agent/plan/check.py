@@ -117,6 +117,7 @@ def _read_stage(stage: Stage, earlier: dict[str, Variable], parser: ExpressionPa
             raise PlanError(f"has({test.step}) needs a step of this stage.")
         checked.steps[test.step].branch = Branch.HAS
     defaults.lists_group_by_item(checked, parser)
+    defaults.superseded_facts_are_left_out(checked, parser)
     _keep_to_the_compared_periods(checked)
     return checked
 

@@ -1,5 +1,8 @@
 """What a Plan means without saying so. Each function makes one rule of docs/plan.md explicit in the checked stage."""
 
+from datetime import date
+
+from qa_agent.catalog import TIMES
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.expressions import (
@@ -9,11 +12,12 @@ from qa_agent.plan.expressions import (
     Comparison,
     Node,
     PropertyValue,
+    Relationship,
     SharedNeighbours,
     is_present,
 )
 from qa_agent.plan.grouping import group_of
-from qa_agent.plan.parser import ExpressionParser
+from qa_agent.plan.parser import ExpressionParser, attribute
 
 
 def is_yes_no(stage: CheckedStage) -> bool:
@@ -28,6 +32,21 @@ def lists_group_by_item(stage: CheckedStage, parser: ExpressionParser) -> None:
     for name, column in stage.columns.items():
         if column.is_list and isinstance(column, PropertyValue) and column in keys:
             stage.columns[name] = parser.items_of(column)
+
+
+def superseded_facts_are_left_out(stage: CheckedStage, parser: ExpressionParser) -> None:
+    """Where a graph keeps facts that no longer hold, only current ones count, unless the Plan reads their dates."""
+    dated = {value.thing.name for value in stage.find(PropertyValue) if value.kind in TIMES}
+    for step in stage.steps.values():
+        if step.link is None or step.link.name in dated:
+            continue
+        link = parser.path_links.get(step.link.name, step.link)
+        if isinstance(link, Relationship) and (end := link.element_type.superseded_by):
+            value = attribute(step.link.name, end.name)
+            test, today = f"{value} is None", date.today().isoformat()
+            if end.high is None or end.high > today:
+                test += f" or {value} > {today!r}"
+            stage.conditions.append(parser.read(test))
 
 
 def lone_test_is_one_answer(stage: CheckedStage, is_last: bool) -> None:

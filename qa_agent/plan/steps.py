@@ -64,12 +64,14 @@ def _reached(step: Step, parser: ExpressionParser) -> CheckedStep:
     if not catalog.overlap(_label(hop.source, catalog).name, source):
         raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered()}")
     if hop.way == "*":
-        types = _connecting_types(step, hop, catalog)
+        types = _connecting_types(step, hop, catalog.without_relations())
     else:
         hop = hop._replace(source=source)
         types = tuple(dict.fromkeys(hop.types))
         if not types or set(types) != {edge.type for edge in catalog.edges_of(hop)}:
             raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered()}")
+        types = tuple(dict.fromkeys([*types, *(other for edge in catalog.edges_of(hop) for other in edge.synonyms)]))
+        hop = hop._replace(types=types)
     link_type = _unite([catalog.types[name] for name in types or catalog.types])
     if hop.way == "*" or step.max != 1:
         parser.path_links[name] = Relationship("link_", link_type)

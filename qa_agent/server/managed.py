@@ -122,6 +122,8 @@ class Managed:
             record = self._record()
         except QaError:
             return None  # Loading again is the way to mend a damaged record.
+        if self.name == BANK:
+            return None  # It is replaced only in order to leave nothing of its old files.
         if sample or not record:
             return record.get("previous")  # A sample that updates itself must not push out a graph of the user's.
         return _entry(record)

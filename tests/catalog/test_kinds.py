@@ -115,3 +115,21 @@ def test_a_word_for_nothing_is_a_value_among_words(values):
 
 def test_values_that_differ_only_in_case_are_noticed():
     assert learnt("Closed", "closed ").mixed_case and not learnt("Closed", "Open", "Open").mixed_case
+
+
+@pytest.mark.parametrize(
+    ("label", "columns", "naming"),
+    [
+        ("Teacher", {"Phone": [71, 72, 73], "Fname": "abc", "LName": "xyz"}, ("Fname", "LName")),
+        ("Student", {"stu_fname": "abc", "stu_lname": "xyz"}, ("stu_fname", "stu_lname")),
+        ("Teacher", {"Phone": [71, 72, 73], "TeachID": [1, 2, 3]}, ("TeachID",)),
+        ("Teacher", {"address": "abc", "nickname": "xyz"}, ("nickname",)),
+        ("Voyage", {"destination": "aabcd"}, ()),
+        ("Team", {"Team": "aabcd"}, ()),
+        ("Team", {"Team": "abcde"}, ("Team",)),
+    ],
+)
+def test_a_label_is_named_by_what_tells_its_nodes_apart(label, columns, naming):
+    properties = {name: learnt(*values, name=name) for name, values in columns.items()}
+    count = len(next(iter(columns.values())))
+    assert with_naming(ElementType(label, count, properties)).naming == naming

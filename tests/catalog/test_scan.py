@@ -29,7 +29,9 @@ def test_indexing_keeps_within_the_owners_limits_on_memory_and_time(neo4j_jars, 
         with pytest.raises(QueryError, match="memory"):
             graph.read("MATCH (p:Person) WITH p.name AS name, count(*) AS c RETURN collect([name, c])")
         with pytest.raises(QueryTimeout, match="server's time limit"):
-            graph.read_piece("UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)", tries=1)
+            graph.read_piece(
+                "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)", patience=0
+            )
         assistant.index()
         catalog = assistant.catalog
         assert catalog.labels["Person"].properties["name"].distinct == 20_000

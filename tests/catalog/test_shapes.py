@@ -1,0 +1,99 @@
+"""Graphs of the shapes that tools and models build."""
+
+import pytest
+
+from qa_agent.bank.pairs import answered_pairs
+from qa_agent.catalog.describe import describe_schema
+
+FACTS = """
+    CREATE (ada:Entity {name: 'Ada Rook'}), (ben:Entity {name: 'Ben Sill'}), (cy:Entity {name: 'Cy Tarn'}),
+        (mill:Entity {name: 'Red Mill'}), (barn:Entity {name: 'Blue Barn'}),
+        (ada)-[:RELATES_TO {name: 'teaches'}]->(ben), (ben)-[:RELATES_TO {name: 'Teaches'}]->(cy),
+        (cy)-[:RELATES_TO {name: 'visits'}]->(barn),
+        (ada)-[:RELATES_TO {name: 'LIVES_IN', invalid_at: datetime('2024-05-01T00:00Z')}]->(barn),
+        (ada)-[:RELATES_TO {name: 'LIVES_IN'}]->(mill),
+        (ben)-[:RELATES_TO {name: 'LIVES_IN', invalid_at: datetime('2999-01-01T00:00Z')}]->(mill)"""
+EXTRACTED = """
+    CREATE (firm:__Entity__:Firm {id: 'Corvane'}), (twin:__Entity__:Firm {id: 'Corvane Inc.'}),
+        (other:__Entity__:Firm {id: 'Corvane Shipping'}),
+        (:__Entity__:Person {id: 'Ada Rook'})-[:WORKS_AT]->(firm),
+        (:__Entity__:Person {id: 'Ben Sill'})-[:EMPLOYED_BY]->(twin),
+        (:__Entity__:Person {id: 'Cy Tarn'})-[:ENGINEER_AT]->(firm),
+        (:__Entity__:Person {id: 'Dee Ulm'})-[:SUED]->(firm),
+        (:__Entity__:Person {id: 'Eli Voss'})-[:WORKS_FOR]->(other)"""
+RDF = """
+    CREATE (:_GraphConfig {_keepLangTag: true}),
+        (:Resource:ns0__Painting {rdfs__label: ['Night Ferry@en', 'Nachtfähre@de'], ns0__height: [45]})
+            -[:ns0__paintedBy]->(:Resource:ns0__Painter {rdfs__label: ['Alma Ferrin@en'], ns0__birthYear: [1890]}),
+        (:S3Bucket {name: 'logs'})"""
+
+
+@pytest.fixture
+def holding(library, assistant):
+    def load(cypher):
+        library.write("MATCH (n) DETACH DELETE n")
+        library.write(cypher)
+        return assistant.catalog
+
+    return load
+
+
+def test_a_relation_named_in_a_property_is_an_edge_with_its_direction(holding, planned, plan, library, assistant_with):
+    catalog = holding(FACTS)
+    assert {str(edge.hop): edge.count for edge in catalog.edges} == {
+        "Entity~RELATES_TO~Entity": 6,
+        "Entity>LIVES_IN>Entity": 3,
+        "Entity>Teaches>Entity": 2,
+        "Entity>visits>Entity": 1,
+    }
+    for way, name in ((">", "Cy Tarn"), ("<", "Ada Rook")):
+        reply = plan(f"Entity{way}Teaches{way}Entity", "b", "a == <Entity>")
+        assert planned("Who, with Ben Sill?", reply).rows == [[name]]
+    repeated = plan("Entity>Teaches>Entity", "b", "a == <Entity>")
+    repeated["stages"][0]["steps"][1]["max"] = 0
+    assert planned("Who is taught in the end by Ada Rook?", repeated).rows == [["Ben Sill"], ["Cy Tarn"]]
+    assert "-[r:RELATES_TO WHERE r.name IN ['visits']]->" in describe_schema(catalog)
+    pairs = {pair.via: (pair.subject, *pair.answer) for pair in answered_pairs(library, catalog, {})}
+    assert pairs["Entity<visits<Entity"] == ("Blue Barn", "Cy Tarn")
+    assert "visits" not in str(assistant_with(no_values=True).prompt("Who is there?"))
+
+
+def test_a_fact_that_has_ended_is_not_current_unless_its_dates_are_asked_for(holding, planned, plan):
+    holding(FACTS)
+    answer = planned("Where does Ada Rook live?", plan("Entity>LIVES_IN>Entity", "b", "a == <Entity>"))
+    assert answer.rows == [["Red Mill"]] and "invalid at" in answer.reading
+    assert (
+        planned("Where does Ben Sill live?", plan("Entity>LIVES_IN>Entity", "b", "a == <Entity>")).rows == answer.rows
+    )
+    before = plan("Entity>LIVES_IN>Entity", "b", "a == <Entity>", "b_.invalid_at < '2025'")
+    assert planned("Where did Ada Rook live before?", before).rows == [["Blue Barn"]]
+
+
+def test_synonymous_types_and_variants_of_a_name_are_taken_together_and_said(holding, planned, plan):
+    catalog = holding(EXTRACTED)
+    assert {(edge.start, edge.end) for edge in catalog.edges} == {("Person", "Firm")}
+    answer = planned("Who works at Corvane?", plan("Firm<WORKS_AT<Person", "b", "a == <Firm>"))
+    assert answer.rows == [["Ada Rook"], ["Ben Sill"], ["Cy Tarn"]]
+    assert "employed by" in answer.reading and 'Took "Corvane Inc." to be the same as "Corvane"' in answer.message
+    engineers = plan("Firm<ENGINEER_AT<Person", "b", "a == <Firm>")
+    assert planned("Who is an engineer at Corvane Inc.?", engineers).rows == [["Cy Tarn"]]
+
+
+def test_a_graph_that_people_designed_keeps_its_types_and_names_apart(holding, planned, plan):
+    holding(EXTRACTED.replace(":__Entity__", ""))
+    assert planned("Who works at Corvane?", plan("Firm<WORKS_AT<Person", "b", "a == <Firm>")).rows == [["Ada Rook"]]
+
+
+def test_prefixes_tool_labels_and_lists_of_one_read_well(holding, assistant):
+    catalog = holding(RDF)
+    assert {label.noun for label in catalog.labels.values()} == {"painter", "painting", "resource", "s3 bucket"}
+    assert [str(edge.hop) for edge in catalog.edges] == ["ns0__Painting>ns0__paintedBy>ns0__Painter"]
+    born = catalog.labels["ns0__Painter"].properties["ns0__birthYear"]
+    assert (born.kind, born.is_list, born.low) == ("year", False, 1890)
+    assert assistant.find("Nachtfaehre", "ns0__Painting").name == "Nachtfähre@de"
+
+
+def test_names_are_found_in_a_question_without_spaces(holding, assistant):
+    holding("CREATE (:Disease {name: '青石热'})-[:HAS]->(:Symptom {name: '头晕'}), (:Disease {name: '青石'})")
+    linked = assistant.runner().link("青石热有头晕的症状吗？")
+    assert [mention.shown for mention in linked.mentions if mention.score == 1] == ["青石热", "头晕"]
