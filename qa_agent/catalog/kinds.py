@@ -65,7 +65,8 @@ def classify(name: str, values: list[Any], on_nodes: bool = True) -> Property:
     if prop.kind == "text":
         return _from_text(prop, _count_items(by_type))
     if prop.is_list:
-        return _as_single_number(prop, by_type) or prop
+        has_no_empty_list = present == len(values)
+        return (_as_single_number(prop, by_type) if has_no_empty_list else None) or prop
     if prop.kind in TIMES:
         return _from_times(prop, by_type)
     if prop.kind in ("integer", "float"):
