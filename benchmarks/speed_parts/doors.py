@@ -23,6 +23,11 @@ PLAN = plan(
 )
 FILMS = ("--graph", "films", "--no-bank")
 REPEATS = 50
+# Only OpenAI's own address is given to the SDK, so this program gives it the mock's as well.
+THROUGH_THE_SDK = """from qa_agent.models import openai_chat
+openai_chat.ChatCompletionsModel = openai_chat.OpenAIModel
+from qa_agent.cli.startup import ask
+ask()"""
 
 
 def whole_processes(bench: Bench) -> None:
@@ -34,6 +39,11 @@ def whole_processes(bench: Bench) -> None:
             "GraphCypherQAChain": ([*bench.peer_command("chain"), QUESTION], peers, CYPHER),
             "ask, no model": (ask, {}, ""),
             "ask, with a model": ([*ask, "--model", "mock"], bench.mock.environment, PLAN),
+            "ask, through OpenAI's SDK": (
+                [sys.executable, "-c", THROUGH_THE_SDK, *FILMS, QUESTION, "--model", "mock"],
+                bench.mock.environment,
+                PLAN,
+            ),
         }
         runs: dict[str, list[Timed]] = {name: [] for name in programs}
         for _ in range(bench.runs + 1):
@@ -43,7 +53,7 @@ def whole_processes(bench: Bench) -> None:
     seconds = {name: median(one.seconds for one in found[1:]) for name, found in runs.items()}
     for name, found in runs.items():
         figure(name, seconds[name], "s", note=f"{median(one.processor for one in found[1:]):.2f} s of processor")
-    bare, chain, alone, with_model = seconds.values()
+    bare, chain, alone, with_model, _ = seconds.values()
     figure("the chain's time over ours, no model", chain / alone, "x", least=4)
     figure("the chain's time over ours, with a model", chain / with_model, "x", least=2)
     figure("ours over the bare driver's, no model", alone / bare, "x")
