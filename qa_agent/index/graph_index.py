@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from qa_agent import progress
 from qa_agent.catalog import Catalog
+from qa_agent.catalog.synonyms import with_synonyms
 from qa_agent.index.store import Snapshot
-from qa_agent.index.synonyms import with_synonyms
 from qa_agent.linking import Linker
 from qa_agent.secrecy import Secrecy
 from qa_agent.vocabulary.lexicon import Lexicon

@@ -90,8 +90,9 @@ class Linker:
     aliases: dict[tuple[str, ...], list[tuple[str, str, str]]]
 
     def link(self, question: str, today: date | None = None) -> Linked:
-        text = _UNSPACED.sub(lambda run: self._spaced(run[0]), tidy(question[: 2 * MAX_CHARACTERS]))
-        text = " ".join(text.split())
+        text = tidy(question[: 2 * MAX_CHARACTERS])
+        if len(text) <= MAX_CHARACTERS and not text.isascii():
+            text = " ".join(_UNSPACED.sub(lambda run: self._spaced(run[0]), text).split())
         tokens = tokenize(text)
         if len(text) > MAX_CHARACTERS or len(question) > 2 * MAX_CHARACTERS or len(tokens) > MAX_WORDS:
             raise UsageError(f"A question may have {MAX_WORDS} words and {MAX_CHARACTERS:,} characters. Shorten it.")
@@ -134,12 +135,10 @@ class Linker:
         while start < len(run):
             ends = range(min(len(run), start + _LONGEST_UNSPACED_NAME), start + 1, -1)
             end = next((end for end in ends if self.names.exact(fold(run[start:end]))), None)
-            if end is None or (start, end) == (0, len(run)):
-                end = end or start + 1
-                spaced += run[start:end]
-            else:
-                spaced += f" {run[start:end]} "
-            start = end
+            if end == len(run) and start == 0:
+                return run
+            spaced += f" {run[start:end]} " if end else run[start]
+            start = end or start + 1
         return spaced
 
     def _with_variants(self, mention: Mention) -> Mention:

@@ -44,8 +44,9 @@ TEXTS = st.text(max_size=60) | st.lists(st.sampled_from(WORDS.split()) | st.text
 def test_names_are_linked_as_people_type_them(assistant):
     def best(typed):
         linked = assistant.graph_index.linker.link(f"What about {typed}?")
-        fits = [one for one in linked.mentions if one.span[0] in (2, 3) and one.span[1] == len(linked.tokens)]
-        return max(fits, key=lambda one: (-one.span[0], one.score)).shown if fits else None
+        end = len(linked.tokens)
+        fits = [mention for mention in linked.mentions if mention.span in ((2, end), (3, end))]
+        return max(fits, key=lambda mention: (-mention.span[0], mention.score)).shown if fits else None
 
     assert {typed: best(typed) for typed in NAMES} == NAMES
 
@@ -86,7 +87,7 @@ def test_tokens_and_quantities_lie_in_order_within_any_text(typed):
         "".join(token.gap + text[token.start : token.end] for token in tokens)
         == text[: tokens[-1].end if tokens else 0]
     )
-    assert all(0 <= one.span[0] < one.span[1] <= len(tokens) for one in quantities(text, tokens))
+    assert all(0 <= found.span[0] < found.span[1] <= len(tokens) for found in quantities(text, tokens))
 
 
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache
 
 from qa_agent.catalog import Catalog, Edge
 from qa_agent.catalog.schema_words import listed
-from qa_agent.linking.english import synonyms
 from qa_agent.morphology import root
-from qa_agent.text import name_words, words
+from qa_agent.text import name_words
 
 Phrase = tuple[str, ...]
 
@@ -39,9 +39,9 @@ def _phrase(type_: str) -> Phrase:
 
 
 def _same_meaning(phrase: Phrase) -> set[Phrase]:
-    """The phrase, and those listed as its synonyms, whole or but for a last word such as "in" or "by"."""
+    return next((group for group in _groups() if phrase in group), {phrase})
 
-    def listed_for(part: Phrase) -> set[Phrase]:
-        return {tuple(map(root, words(other))) for other in synonyms("v").get(part, ())}
 
-    return {phrase, *listed_for(phrase), *((*verb, *phrase[-1:]) for verb in listed_for(phrase[:-1]))}
+@cache
+def _groups() -> list[set[Phrase]]:
+    return [set(map(_phrase, line.split(","))) for line in listed("same_relation")]
