@@ -1,7 +1,7 @@
 """The pipeline: link, plan, select, answer. Every interface calls it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from qa_agent.execution import Answer, Status
 from qa_agent.execution.building import answer_own_cypher, build_answer
 from qa_agent.execution.history import History
 from qa_agent.execution.keeping import entry_for
+from qa_agent.execution.networks import store_network_values
 from qa_agent.execution.runner import Runner, as_plain
 from qa_agent.execution.selection import Selection, select
 from qa_agent.graph import Graph
@@ -22,7 +23,7 @@ from qa_agent.linking.finding import Node, find_node
 from qa_agent.loading.samples import open_graph_or_sample
 from qa_agent.models import Model, open_model
 from qa_agent.overviews import answer_overview
-from qa_agent.plan import Plan
+from qa_agent.plan import Plan, check
 from qa_agent.planners import Candidate, Past, Planner, Proposal, Source
 from qa_agent.planners.changes import refuse_changes
 from qa_agent.planners.saved import SavedPlanner
@@ -31,6 +32,7 @@ from qa_agent.settings import Settings
 if TYPE_CHECKING:
     import neo4j
 
+    from qa_agent.algorithms.writes import Written
     from qa_agent.embed.embedder import Embedder
     from qa_agent.search.searcher import Searcher
 
@@ -169,6 +171,13 @@ class Assistant:
         path = self.indexer.define("approved", name, entry)
         self.indexer.share({name: entry})
         return path
+
+    def write(self, answer: Answer, confirm: Callable[[Sequence[str], int], None] | None = None) -> list["Written"]:
+        """Store an answer's network measures, such as betweenness, as `qa_` properties of the network's nodes."""
+        if not answer.plan:
+            raise Refused("There is nothing to store, because this answer has no Plan.")
+        plan = check(answer.plan, self.catalog)
+        return store_network_values(plan, self.graph, self.settings.home, f"ask {answer.question}", confirm)
 
     def find(self, name: str, label: str | None = None) -> Node:
         """The one node with this name. Raises Refused with the choices, or with the nearest names."""

@@ -32,6 +32,7 @@ COMMANDS = {
     "mcp": "serve the graph to an MCP client",
 }
 EXTRAS = {
+    "networkx": "network",
     "numba": "search",
     "numpy": "search",
     "scipy": "search",

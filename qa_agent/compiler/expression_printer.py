@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from qa_agent.catalog import Catalog
 from qa_agent.catalog.stored import any_name, name_of, stored_types, stored_value, value_of
-from qa_agent.compiler.operators import Exists, NodeName, NodeProperty, ResultColumn, Template
+from qa_agent.compiler.operators import Exists, NodeName, NodeProperty, Parameter, ResultColumn, Template
 from qa_agent.compiler.scope import Scope
 from qa_agent.cypher import similarity
 from qa_agent.cypher.text import literal, quote
@@ -137,6 +137,8 @@ class ExpressionPrinter(ABC):
                 return self.scope.variable(name)
             case ResultColumn(title):
                 return quote(title)
+            case Parameter(name, value):
+                return self.scope.parameter(value, name)
             case CurrentItem():
                 return "item"
             case Literal():

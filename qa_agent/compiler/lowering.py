@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from qa_agent.compiler.aggregation import Aggregation
 from qa_agent.compiler.matching import Matcher, lower_has_tests
-from qa_agent.compiler.operators import Binding, Operators, Project, Return, Subquery, template
+from qa_agent.compiler.operators import Binding, Operators, Parameter, Project, Return, Subquery, Template, template
 from qa_agent.compiler.pipeline import Pipeline, packed
 from qa_agent.compiler.ranking import Groups
 from qa_agent.compiler.results import Cell, lower_result
 from qa_agent.compiler.scope import Scope
 from qa_agent.compiler.shortlist import ranks_large_label, shortlist
 from qa_agent.plan.checked import Checked, CheckedStage
-from qa_agent.plan.expressions import Aggregate, Each, Expression, Overall, Variable
+from qa_agent.plan.expressions import Aggregate, Each, Expression, NetworkMeasure, Overall, Variable
 from qa_agent.plan.grouping import counts_rows, group_of, partition_of
 
 
@@ -30,12 +30,15 @@ def _lower_stage(pipeline: Pipeline, source_row: str = "") -> Groups:
     """`source_row` is the variable that identifies a row of the stage before."""
     stage = pipeline.stage
     lower_has_tests(pipeline)
+    for measure in stage.find(NetworkMeasure):
+        values = Parameter(measure.function.name, dict(stage.network_values.get(measure, {})))
+        pipeline.known[measure] = Template("{0}[elementId({1})]", (values, measure.node), measure.type)
     _attach_overalls(pipeline, [*stage.conditions, *stage.find(Aggregate)])
     partitions: dict[Each, list[str]] = {}
     aggregation = Aggregation(pipeline, group_of(stage), stage.aggregates(), source_row, partitions)
     if ranks_large_label(stage):
         shortlist(pipeline)
-    elif stage.find(Each):
+    elif stage.find(Each) or stage.late_conditions:
         _match_with_each(pipeline, aggregation, partitions)
     else:
         Matcher(pipeline, aggregation=aggregation).lower()
@@ -58,7 +61,7 @@ def _match_with_each(pipeline: Pipeline, outer: Aggregation, partitions: dict[Ea
     }
 
     def needed() -> set[str]:
-        tested = (pipeline.resolve(condition).variables() for condition in stage.each_conditions)
+        tested = (pipeline.resolve(condition).variables() for condition in stage.late_conditions)
         return outer.needs().union(*tested, *(inner.needs() for inner in waiting.values()))
 
     Matcher(pipeline, wanted=needed()).lower()
@@ -71,8 +74,8 @@ def _match_with_each(pipeline: Pipeline, outer: Aggregation, partitions: dict[Ea
         partitions[each] = inner.identity()
         for aggregate in each.value.aggregates():
             pipeline.known.pop(aggregate, None)  # Outside the each(), the same words are taken over the whole group.
-    _attach_overalls(pipeline, stage.each_conditions)
-    pipeline.filter(stage.each_conditions)
+    _attach_overalls(pipeline, stage.late_conditions)
+    pipeline.filter(stage.late_conditions)
 
 
 def _attach_overalls(pipeline: Pipeline, expressions: Iterable[Expression]) -> None:

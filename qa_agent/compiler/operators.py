@@ -5,7 +5,7 @@ Their expressions are the Plan's own, with the few below for what only the compi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qa_agent.catalog import Hop, Property
 from qa_agent.plan.checked import SortKey
@@ -32,10 +32,11 @@ class Template(Expression):
 
     text: str
     arguments: tuple[Expression, ...] = ()
+    result: Type = ANY
 
     @property
     def type(self) -> Type:
-        return ANY
+        return self.result
 
 
 def template(text: str, *arguments: Expression) -> Template:
@@ -65,6 +66,12 @@ class NodeProperty(Expression):
 
     node: Expression
     stored: Property
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter(Expression):
+    name: str
+    value: Any
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from qa_agent.cypher.text import literal
 from qa_agent.desk.matches import raw_columns, select, unfolded
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
+from qa_agent.execution.networks import with_network_values
 from qa_agent.execution.nodes import Described, describe
 from qa_agent.graph import Graph
 from qa_agent.plan import Checked, check
@@ -111,7 +112,7 @@ def answer_picture(assistant: Assistant, answers: Sequence[Answer]) -> Picture:
 
 def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
     if answer.plan:
-        plan = check(answer.plan, assistant.catalog)
+        plan = with_network_values(check(answer.plan, assistant.catalog), assistant.graph)
         used: dict[str, list[str]] = {}
         for index in reversed(range(len(plan.stages))):
             found, used = _of_stage(assistant.graph, plan, index, used)

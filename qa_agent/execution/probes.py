@@ -40,9 +40,9 @@ def cause(result: Result, runner: Runner, linked: Linked | None) -> str | None:
     stage, last = plan.stages[0], plan.stages[-1]
     if not stage.within(CORE):
         return ""
-    matches = replace(stage.ungrouped({}), each_conditions=[])
+    matches = replace(stage.ungrouped({}), late_conditions=[])
     if _has_match(plan, matches, runner):
-        tests = [*last.each_conditions, *last.having, *last.window_conditions]
+        tests = [*last.late_conditions, *last.having, *last.window_conditions]
         if last is not stage:
             tests += last.conditions
         if tests:
@@ -168,7 +168,7 @@ def _count_present(plan: Checked, stage: CheckedStage, value: PropertyValue, run
         counts = stage.ungrouped({"present": with_filter(total, is_present(value)), "total": total})
         with suppress(QueryTimeout):
             [[present, found]] = _probe(
-                plan, replace(counts, conditions=others, implied=[], each_conditions=[]), runner
+                plan, replace(counts, conditions=others, implied=[], late_conditions=[]), runner
             )
             return present, found
     return value.stored.present, value.thing.element_type.count
@@ -177,7 +177,7 @@ def _count_present(plan: Checked, stage: CheckedStage, value: PropertyValue, run
 def missing_links(plan: Checked, runner: Runner) -> Iterator[str]:
     """In a breakdown such as tickets by team, a line for the tickets that have no team."""
     stage = plan.stages[0]
-    if len(plan.stages) > 1 or stage.top or stage.having or stage.each_conditions:
+    if len(plan.stages) > 1 or stage.top or stage.having or stage.late_conditions:
         return
     grouped = stage.ends_of(name for key in group_of(stage) for name in key.variables())
     totalled = (aggregate.subject for aggregate in stage.aggregates() if aggregate.function.is_additive)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from qa_agent.compiler import Query, compile_plan
+from qa_agent.execution.networks import with_network_values
 from qa_agent.graph import Graph, Rows
 from qa_agent.graph.values import plain
 from qa_agent.index import GraphIndex
@@ -43,7 +44,7 @@ class Runner:
         return self.graph_index.linker.link(text)
 
     def run(self, plan: Plan, timeout: float | None = None) -> Result:
-        checked = check(plan, self.graph_index.catalog)
+        checked = with_network_values(check(plan, self.graph_index.catalog), self.graph)
         return Result(checked, compile_plan(checked), self.read(checked, self.limit, timeout))
 
     def read(self, plan: Checked, limit: int | None = None, timeout: float | None = None, around: str = "{}") -> Rows:

@@ -7,8 +7,9 @@ EMBEDDING = "qa_embedding"
 SEARCH_RANK = "qa_search_rank"
 SEARCH_SCORE = "qa_search_score"
 SEARCH_VECTOR = "qa_search_vector"
+NETWORK_MEASURES = ("qa_pagerank", "qa_betweenness", "qa_closeness", "qa_triangles", "qa_community", "qa_component")
 # Listed, not matched by prefix: a user's own `qa_status` is not ours to touch.
-OURS = (EMBEDDING, SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR)
+OURS = (EMBEDDING, SEARCH_RANK, SEARCH_SCORE, SEARCH_VECTOR, *NETWORK_MEASURES)
 
 # Cypher that binds `n` to the node with each of $ids, and `i` to its place there.
 EACH = "UNWIND range(0, size($ids) - 1) AS i MATCH (n) WHERE elementId(n) = $ids[i]"

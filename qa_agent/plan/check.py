@@ -16,6 +16,7 @@ from qa_agent.plan.expressions import (
     Formula,
     Has,
     Item,
+    NetworkMeasure,
     Node,
     Overall,
     PathCost,
@@ -128,7 +129,7 @@ def _conditions_like(condition: Expression, stage: CheckedStage) -> list[Express
         return stage.window_conditions
     if condition.aggregates():
         return stage.having
-    return stage.each_conditions if condition.find(Each) else stage.conditions
+    return stage.late_conditions if condition.contains(Each, NetworkMeasure) else stage.conditions
 
 
 def _add_column(stage: CheckedStage, parser: ExpressionParser, text: str, reuse: bool = False) -> str:
@@ -181,7 +182,7 @@ def _default_name(column: Expression) -> str:
             return "_".join([function.name, *name_words(prop.name)])
         case _ if column.kind == "boolean":
             return "answer"
-        case Aggregate(function) | Call(function) | Window(function) | Expansion(function):
+        case Aggregate(function) | Call(function) | Window(function) | Expansion(function) | NetworkMeasure(function):
             return function.name
     return _NAMES.get(type(column), "value")
 

@@ -1,7 +1,7 @@
 """A Plan after its check: typed, with every default made explicit. The compiler and the reading work from this."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple, TypeVar
@@ -14,6 +14,7 @@ from qa_agent.plan.expressions import (
     Expression,
     Formula,
     Has,
+    NetworkMeasure,
     Node,
     Overall,
     Path,
@@ -100,7 +101,7 @@ class CheckedStage:
 
     # The conditions, in the order in which they apply.
     conditions: list[Expression] = field(default_factory=list)
-    each_conditions: list[Expression] = field(default_factory=list)
+    late_conditions: list[Expression] = field(default_factory=list)  # on an `each` or on a network measure
     having: list[Expression] = field(default_factory=list)
     window_conditions: list[Expression] = field(default_factory=list)
 
@@ -114,6 +115,7 @@ class CheckedStage:
     sequence: Frame | None = None  # for the windows that give no order of their own
     timeline: Timeline | None = None
     subqueries: dict[Overall, "CheckedStage"] = field(default_factory=dict)
+    network_values: dict[NetworkMeasure, Mapping[str, float]] = field(default_factory=dict)  # the runner adds these
     aliases: set[str] = field(default_factory=set)  # the columns that the Plan named itself
 
     # Expressions
@@ -127,7 +129,7 @@ class CheckedStage:
 
     def expressions(self) -> Iterator[Expression]:
         """Every part of everything that the Plan says."""
-        for expression in (*self.conditions, *self.each_conditions, *self.outputs()):
+        for expression in (*self.conditions, *self.late_conditions, *self.outputs()):
             yield from expression.walk_deep()
 
     def find(self, wanted: type[T]) -> list[T]:
@@ -140,7 +142,7 @@ class CheckedStage:
             if isinstance(expression, wanted):
                 yield expression
 
-        everything = (*self.conditions, *self.each_conditions, *self.outputs())
+        everything = (*self.conditions, *self.late_conditions, *self.outputs())
         return list(dict.fromkeys(found for expression in everything for found in search(expression)))
 
     def aggregates(self) -> list[Aggregate]:
@@ -167,10 +169,11 @@ class CheckedStage:
             self.earlier,
             columns,
             conditions=self.conditions,
-            each_conditions=self.each_conditions,
+            late_conditions=self.late_conditions,
             differ=self.differ,
             implied=self.implied,
             subqueries=self.subqueries,
+            network_values=self.network_values,
         )
 
     # The tree of steps

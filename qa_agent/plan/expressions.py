@@ -9,7 +9,7 @@ from qa_agent.catalog import ElementType, Hop, Property
 from qa_agent.plan.model import Mention
 
 if TYPE_CHECKING:
-    from qa_agent.plan.functions import AggregateFunction, Macro, ScalarFunction, WindowFunction
+    from qa_agent.plan.functions import AggregateFunction, Macro, NetworkFunction, ScalarFunction, WindowFunction
 
 T = TypeVar("T", bound="Expression")
 
@@ -315,6 +315,23 @@ class Expansion(Expression):
 
     def children(self) -> list[Expression]:
         return [self.body]
+
+
+@dataclass(frozen=True)
+class NetworkMeasure(Expression):
+    """A node's place in the network whose links are the stage's matches of `node` with `other`."""
+
+    function: "NetworkFunction"
+    node: Node
+    other: Node
+    result: Type
+
+    @property
+    def type(self) -> Type:
+        return self.result
+
+    def children(self) -> list[Expression]:
+        return [self.node]
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,10 @@ class Macro(Function):
     tests_subject: bool = False  # y is a test of each x, so steps that only y reads must not remove an x
 
 
+class NetworkFunction(Function):
+    """Worked out before the query runs, by the measure of the same name in algorithms/networks.py."""
+
+
 class SpecialForm(Function):
     """Read by the parser itself, because its arguments are not plain values. It has a class of expression to itself."""
 
@@ -605,8 +609,25 @@ register(
     )
 )
 
-# Conversions that the type check inserts. No Plan writes these.
+_NETWORK = (
+    "f(a, b) is a's value in the network whose links are all the matches of a with b, as in a:Person b:a~KNOWS~Person. "
+    "Betweenness finds brokers, and for pagerank each b endorses its a. Community and component number the groups, "
+    "from 1 for the largest. A condition on a or b shrinks the network, so pick out one node in a later stage"
+)
+for _name, _kind, _english in (
+    ("pagerank", "float", "the PageRank (influence) of {0}"),
+    ("betweenness", "float", "the betweenness (shortest chains passing through) of {0}"),
+    ("closeness", "float", "the closeness to all others of {0}"),
+    ("triangles", "integer", "the number of triangles through {0}"),
+    ("community", "integer", "the community (a closely linked group, 1 being the largest) of {0}"),
+    ("component", "integer", "the component (all that is linked together, 1 being the largest) of {0}"),
+):
+    _english += " in the network of its links to {1}"
+    register(NetworkFunction(_name, {"node, node": _kind}, _english, prompt=_NETWORK))
 
+# Conversions that the type check and the runner insert. No Plan writes these.
+
+ELEMENT_ID = ScalarFunction("id", {}, "{0}", "elementId({0})")
 FOLDED = ScalarFunction("folded", {}, "{0}", "toLower(trim({0}))")
 AS_NUMBER = ScalarFunction("number", {}, "{0}, read as a number,", "toFloat({0})")
 LOCAL_DATETIME = ScalarFunction("local", {}, "{0}", "localdatetime({0})")

@@ -17,6 +17,7 @@ from qa_agent.plan.expressions import (
     Has,
     IsMention,
     Literal,
+    NetworkMeasure,
     Node,
     Overall,
     OverPath,
@@ -88,7 +89,7 @@ def _operands(expression: Expression) -> list[Expression]:
 def _is_indivisible(value: Expression) -> bool:
     if isinstance(value, Call):
         return value.function in (functions.HOPS, functions.SIMILAR)
-    return isinstance(value, Variable | PropertyValue | Formula | Has | IsMention | Chain | OverPath)
+    return isinstance(value, Variable | PropertyValue | Formula | Has | IsMention | Chain | OverPath | NetworkMeasure)
 
 
 def counts_repeats(aggregate: Aggregate) -> bool:

@@ -27,6 +27,7 @@ from qa_agent.plan.expressions import (
     IsMention,
     Item,
     Literal,
+    NetworkMeasure,
     Node,
     Not,
     Overall,
@@ -34,6 +35,7 @@ from qa_agent.plan.expressions import (
     PathCost,
     PropertyValue,
     Relationship,
+    Type,
     Window,
     all_of,
     any_of,
@@ -41,7 +43,7 @@ from qa_agent.plan.expressions import (
     literal,
     with_filter,
 )
-from qa_agent.plan.functions import FUNCTIONS, Macro, SpecialForm, WindowFunction
+from qa_agent.plan.functions import FUNCTIONS, Macro, NetworkFunction, SpecialForm, WindowFunction
 from qa_agent.plan.model import Mention, PlanError
 from qa_agent.plan.operations import (
     arithmetic,
@@ -267,6 +269,8 @@ class ExpressionParser:
         if isinstance(function, WindowFunction):
             return self._window(function, nodes)
         arguments = [self._read(node) for node in nodes]
+        if isinstance(function, NetworkFunction):
+            return _network_measure(function, arguments)
         return self._macro(function, arguments) if isinstance(function, Macro) else call(name, *arguments)
 
     def _special_form(self, name: str, nodes: Sequence[ast.expr]) -> Expression | None:
@@ -307,7 +311,7 @@ class ExpressionParser:
         return self._named(Each("each", value, tuple(self.items_of(key) if key.is_list else key for key in keys)))
 
     def _overall(self, value: Expression, side_of: Node | None = None) -> Expression:
-        inner = [part for part in value.walk_deep() if isinstance(part, Has | Window | Overall | Path)]
+        inner = [part for part in value.walk_deep() if isinstance(part, Has | Window | Overall | Path | NetworkMeasure)]
         if (
             not value.aggregates()
             or inner
@@ -446,6 +450,13 @@ def _same(left: Expression, right: Expression) -> Expansion:
         raise PlanError("same() takes a value of one step and a value of another: same(a.city, b.city).")
     different = Comparison("!=", things[0].pop(), things[1].pop())
     return Expansion(SAME, (left, right), And((compare("==", left, right), different)))
+
+
+def _network_measure(function: NetworkFunction, arguments: Sequence[Expression]) -> NetworkMeasure:
+    match arguments, result_type(function, arguments):
+        case [Node() as node, Node() as other], Type() as result if node != other:
+            return NetworkMeasure(function, node, other, result)
+    raise PlanError(f"{function.name}() takes two different steps, the ends of the network's links.")
 
 
 def _without_minus(node: ast.expr) -> tuple[ast.expr, bool]:

@@ -1,7 +1,7 @@
 """What a stage may not say, because it would have no one meaning. Each rule raises a PlanError that says what to do."""
 
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.expressions import Each, Has, Item
+from qa_agent.plan.expressions import Each, Has, Item, NetworkMeasure
 from qa_agent.plan.model import PlanError
 
 
@@ -19,7 +19,8 @@ def tests_stand_outside_their_branch(stage: CheckedStage) -> None:
 
 def tested_steps_are_not_shown(stage: CheckedStage) -> None:
     inner = [part for computed in (*stage.find(Each), *stage.find(Item)) for part in computed.inside()]
-    for expression in (*stage.outputs(), *stage.each_conditions, *inner):
+    inner += [measure.other for measure in stage.find(NetworkMeasure)]
+    for expression in (*stage.outputs(), *stage.late_conditions, *inner):
         for variable in sorted(stage.needs(expression)):
             if stage.is_inside_has(variable):
                 raise PlanError(f"{variable} is inside a `has` test, so it cannot be shown or counted.")

@@ -39,7 +39,7 @@ def percent_keeps_its_whole(stage: CheckedStage, is_last: bool) -> None:
     if not calls:
         return
     core_conditions = [test for test in stage.conditions if stage.branch_of(test) == CORE]
-    everything = (*core_conditions, *stage.each_conditions, *stage.outputs())
+    everything = (*core_conditions, *stage.late_conditions, *stage.outputs())
     required = stage.ends_of(name for whole in everything for name in _reads(whole, stage))
     tested = sorted(stage.ends_of(name for call in calls for name in _reads(call.arguments[1], stage)) - required)
     for step in tested:
@@ -79,7 +79,7 @@ def zeros_count(stage: CheckedStage, is_last: bool) -> None:
     tested = [total for test in stage.having for total in test.aggregates() if _holds_at_zero(test, total) is not False]
     _include_zeros(stage, [*lowest_first, *tested], shown)
     for each in stage.find(Each):
-        tests = [test for test in stage.each_conditions if each in test.walk()]
+        tests = [test for test in stage.late_conditions if each in test.walk()]
         kept = [name for key in each.keys for name in _things(key)] + shown
         if tests:
             may_be_zero = all(_holds_at_zero(test, each) is not False for test in tests)

@@ -31,6 +31,7 @@ from qa_agent.plan.expressions import (
     IsMissing,
     Item,
     Literal,
+    NetworkMeasure,
     Node,
     Not,
     Or,
@@ -111,6 +112,8 @@ class Phrases(ABC):
                 return self._aggregate(expression)
             case Window():
                 return self._window(expression)
+            case NetworkMeasure(function, node, other):
+                return function.english.format(self.say(node), self._many(other))
             case Chain(path):
                 return "each shortest chain of links" if path.hop.way == "*" else "each chain of links"
             case PathCost():

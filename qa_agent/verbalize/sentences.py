@@ -20,6 +20,7 @@ from qa_agent.plan.expressions import (
     Formula,
     Item,
     Literal,
+    NetworkMeasure,
     Node,
     Overall,
     PathCost,
@@ -113,12 +114,12 @@ class StageVerbalizer(Phrases):
         starts = [] if links else [step.id for step in stage.within(CORE) if step.id not in self.referring.names]
         self.referring.introduced.update(starts)
         tests = self._tests(CORE)
-        is_plain_list = len(starts) == 1 and self._lists_only(starts[0]) and not stage.each_conditions
+        is_plain_list = len(starts) == 1 and self._lists_only(starts[0]) and not stage.late_conditions
         if tests and not is_plain_list:
             taken = joined([self.referring.many(step) for step in starts or (() if links else stage.steps)])
             sentences.append(f"{f'Take the {taken}' if taken else 'Keep those'} where {joined(tests)}")
-        if stage.each_conditions:
-            sentences.append(f"Keep those where {joined([self.claim(test) for test in stage.each_conditions])}")
+        if stage.late_conditions:
+            sentences.append(f"Keep those where {joined([self.claim(test) for test in stage.late_conditions])}")
         sentences.append(self._showing())
         if tests and is_plain_list:
             sentences[-1] += f", where {joined(tests)}"
@@ -250,7 +251,7 @@ class StageVerbalizer(Phrases):
         stage = self.stage
         match list(stage.columns.values()):
             case [Comparison(">", Aggregate(functions.COUNT, Element(), when=None) as count, limit)]:
-                has_later_tests = stage.having or stage.each_conditions or stage.window_conditions
+                has_later_tests = stage.having or stage.late_conditions or stage.window_conditions
                 return limit == literal(0) and not has_later_tests and stage.branch_of(count) == CORE
         return False
 
@@ -344,7 +345,7 @@ class StageVerbalizer(Phrases):
                 return everyday(definition.name)
             case Aggregate(function):
                 return function.english.removesuffix(" of").format("", "").strip()
-            case Window(function) | Expansion(function) | Call(function):
+            case Window(function) | Expansion(function) | Call(function) | NetworkMeasure(function):
                 return _RESULT_NOUNS.get(function.name, function.name)
         return ""
 

@@ -1,9 +1,12 @@
 """The shapes of the vocabulary's entries and of qa-agent.yaml. Importing pydantic is slow, so this is read lazily."""
 
+import dataclasses
 import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, create_model, model_validator
+
+from qa_agent.plan import model as plan
 
 Text = Annotated[str, Field(max_length=2000)]
 Phrases = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given or [])]
@@ -71,21 +74,19 @@ class Link(Entry):
     asks: Phrases = []
 
 
-class Step(Entry):
-    id: Text
-    origin: Text = Field("", alias="from")
-    via: Text
-    max: int = 1
-    flags: Phrases = []
+def _entry_like(declaration: Any, types: dict[Any, Any]) -> Any:
+    """The entry with a dataclass's fields. `types` gives the stored form of each of their types."""
+    declared: dict[str, Any] = {}
+    for field in dataclasses.fields(declaration):
+        default = plan.stored_default(field)
+        default = {dataclasses.MISSING: ..., (): []}.get(default, default)
+        declared[field.name] = (types[field.type], Field(default, alias=plan.stored_name(field)))
+    return create_model(declaration.__name__, __base__=Entry, **declared)
 
 
-class Stage(Entry):
-    steps: list[Step] = []
-    where: Phrases = []
-    show: Phrases
-    order: Phrases = []
-    top: int = 0
-    per: Phrases = []
+_STORED_TYPES: dict[Any, Any] = {str: Text, int: int, tuple[str, ...]: Phrases}
+Step = _entry_like(plan.Step, _STORED_TYPES)
+Stage = _entry_like(plan.Stage, _STORED_TYPES | {tuple[plan.Step, ...]: list[Step]})  # type: ignore[valid-type]
 
 
 class Mention(Entry):
@@ -96,8 +97,9 @@ class Mention(Entry):
 
 
 class Plan(Entry):
-    stages: list[Stage]
+    stages: list[Stage]  # type: ignore[valid-type]
     mentions: dict[Text, Mention] = {}
+    assumptions: Phrases = []
 
 
 class Expected(Entry):

@@ -49,7 +49,7 @@ def test_nonsense_twice_is_a_decline_and_is_never_run(assistant_with, library, p
         {"stages": [None]},
         {"stages": [{"steps": [{"id": 1}], "show": 3}]},
         {"cypher": "please"},
-        {"cypher": "MATCH (f:Film) RETURN f"},
+        {"cypher": "MATCH (f:Starship) RETURN f"},
         {"cypher": "RETURN $M9"},
         plan("Book", "a", "a == M9"),
         plan("Book", "__import__('os').getcwd()"),

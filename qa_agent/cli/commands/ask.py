@@ -5,10 +5,13 @@ ask --file questions.txt --format json
 ask --file questions.txt -o answers.xlsx
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from qa_agent.assistant import Assistant
+from qa_agent.cli.confirm import add_confirm_option, confirm_write
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.cli.render import add_format_option, add_output_option, show, show_all
 from qa_agent.errors import QaError, UsageError
@@ -20,6 +23,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("question", nargs="*", help="the question, in plain English")
     parser.add_argument("--file", type=Path, help="questions as lines, a numbered list, a CSV table or JSON lines")
     parser.add_argument("--show-prompt", action="store_true", help="print what a model would be sent, and send nothing")
+    parser.add_argument("--write", action="store_true", help="store the answer's network measure on the nodes")
+    add_confirm_option(parser)
     add_format_option(parser)
     add_output_option(parser)
     add_graph_options(parser)
@@ -33,6 +38,8 @@ def run(args: Namespace) -> int:
         raise UsageError("--file goes with --format json or table, and not with --show-prompt or csv.")
     if args.output and (args.show_prompt or args.format != "table"):
         raise UsageError("The ending of -o FILE gives the format, so leave out --format and --show-prompt.")
+    if args.write and (args.file or args.show_prompt):
+        raise UsageError("--write goes with one question, and not with --file or --show-prompt.")
     if args.file:
         return _from_file(args)
     _check_output(args, 1)
@@ -43,6 +50,9 @@ def run(args: Namespace) -> int:
                 print_messages(assistant.prompt(question))
                 return 0
             answer = assistant.ask(question)
+            if args.write and answer.answered:
+                for written in assistant.write(answer, partial(confirm_write, args, assistant.graph)):
+                    print(written, file=sys.stderr)
     except QaError as error:
         if args.format == "json":
             show(Answer(question, Status.ERROR, str(error), graph=args.graph or ""), "json")
