@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from qa_agent.catalog import TIMES
 from qa_agent.morphology import plural
@@ -95,9 +96,9 @@ class Phrases(ABC):
             case Item(value=values):
                 return f"each of {self.say(values)}"
             case Each(value=value, keys=keys):
-                return f"{self._unlabelled(value)} per {joined([self.unit(key) for key in keys])}"
+                return f"{self._operand(value)} per {self.units(keys)}"
             case Overall(value=value):
-                return f"{self._unlabelled(value)} in the whole graph"
+                return f"{self._operand(value)} in the whole graph"
             case Arithmetic():
                 return self._arithmetic(expression)
             case Conditional(test, then, Literal(None)):
@@ -126,28 +127,50 @@ class Phrases(ABC):
         """A condition as a clause, which a true-or-false property alone is not."""
         return f"{self.say(test)} is true" if isinstance(test, PropertyValue | Column) else self.say(test)
 
+    def claims(self, tests: Sequence[Expression]) -> list[str]:
+        """Conditions as clauses. Two limits on one value make one clause: "the year is over 1990 and under 2000"."""
+        said: list[str] = []
+        for before, test in zip([None, *tests], tests, strict=False):
+            claim = self.claim(test)
+            if before and _limited(before) and _limited(before) == _limited(test):
+                said[-1] += f" and {claim.rpartition(' is ')[2]}"
+            else:
+                said.append(claim)
+        return said
+
+    def units(self, keys: Sequence[Expression]) -> str:
+        """What one group stands for. Parts of one date share it: "year and month of the order date"."""
+        said: list[str] = []
+        for before, key in zip([None, *keys], keys, strict=False):
+            if _is_date_part(before) and _is_date_part(key) and before.arguments == key.arguments:
+                said[-1] = said[-1].replace(" of ", f" and {key.function.name} of ", 1)
+            else:
+                said.append(self.unit(key))
+        return joined(said)
+
     def unit(self, key: Expression) -> str:
         """What one row or group stands for: "customer", or "year of the order date"."""
         key = identity_of(key)
         if isinstance(key, Node):
             self.referring.introduced.add(key.name)
-            return self.referring.noun(key.name)
+            is_named = key.name in self.referring.names
+            return self.referring.one(key.name) if is_named else self.referring.noun(key.name)
         if isinstance(key, Item):
             return f"one of {self.say(key.value)}"
         if key.kind == "boolean" and not isinstance(key, PropertyValue | Column):
             return f"answer to whether {self.say(key)}"
-        return without_article(self.measure(key) if isinstance(key, PropertyValue) else self.say(key))
+        return without_article((isinstance(key, PropertyValue) and self.measure(key)) or self.say(key))
 
     def measure(self, value: Expression) -> str:
         """A value as a bare noun, for "the average" to stand before. It is "" if the value is too involved for that."""
-        if isinstance(value, PropertyValue | Formula) and value not in self.labels:
+        if isinstance(value, PropertyValue | Formula) and value not in self.labels and not self._current:
             name = value.stored.name if isinstance(value, PropertyValue) else value.definition.name
             definition = self._definition(value) if isinstance(value, Formula) else ""
             if self._is_only_holder(value.thing, name):
                 return everyday(name) + definition
             if isinstance(value.thing, Node):
-                return _compound(self.unit(value.thing), everyday(name)) + definition
-            return f"{everyday(name)}{definition} on the {self._link(value.thing)}"
+                return _compound(self.referring.noun(value.thing.name), everyday(name)) + definition
+            return f"{self._link(value.thing).removesuffix(' link')} {everyday(name)}{definition}"
         return without_article(self.say(value)) if isinstance(value, Column | Each | Call) else ""
 
     # Properties
@@ -224,12 +247,6 @@ class Phrases(ABC):
         others = [self.claim(value) if call.function.tests_subject else self._operand(value) for value in rest]
         return self._fill(call.function.english, [subject, *others])
 
-    def _unlabelled(self, value: Expression) -> str:
-        """Inside `each` and `overall`, an aggregate is not the column that has the same words."""
-        labels, self.labels = self.labels, {key: label for key, label in self.labels.items() if isinstance(key, Column)}
-        said, self.labels = self._operand(value), labels
-        return said
-
     # Aggregates and windows
 
     def _aggregate(self, aggregate: Aggregate) -> str:
@@ -245,7 +262,7 @@ class Phrases(ABC):
         else:
             measure = self.measure(subject)
             is_repeated = english in measure.split()[:1]
-            if is_repeated or not measure:
+            if is_repeated or not measure or (english.endswith(" of") and measure.startswith("sum of")):
                 noun = "sum" if function is functions.SUM else english.removesuffix(" of")
                 said = f"the {noun} of {f'the {measure}' if measure else self._operand(subject)}"
             else:
@@ -292,11 +309,11 @@ class Phrases(ABC):
             ]
             how = f"in order of {' then '.join(keys)}"
         else:
-            how = f"{row} by {row}, empty ones included"
+            how = f"empty {plural(row)} included"
         return f"{said} ({', '.join([how, *self._within(frame)])})"
 
     def _within(self, frame: Frame) -> list[str]:
-        return [f"within each {joined([self.unit(key) for key in frame.within])}"] if frame.within else []
+        return [f"within each {self.units(frame.within)}"] if frame.within else []
 
     # Tests
 
@@ -309,7 +326,7 @@ class Phrases(ABC):
             case Not(operand):
                 return self._denial(operand)
             case And(operands):
-                return " and ".join(map(self.claim, operands))
+                return " and ".join(self.claims(operands))
             case Or(operands):
                 parts = (
                     f"({self.say(part)})" if isinstance(part, And | Or | Has) else self.claim(part) for part in operands
@@ -376,6 +393,20 @@ class Phrases(ABC):
         said = self.claim(value) if value.kind == "boolean" else self._operand(value)
         self._current = outer
         return said
+
+
+def _limited(test: Expression) -> Expression | None:
+    """The value that a test holds above or below a constant."""
+    match test:
+        case Comparison(sign, subject, Literal(_, result)) if sign[0] in "<>" and result.kind != "text":
+            return subject
+        case During(sign, subject) if sign[0] in "<>":
+            return subject
+    return None
+
+
+def _is_date_part(value: Expression | None) -> TypeGuard[Call]:
+    return isinstance(value, Call) and value.function in (functions.YEAR, functions.QUARTER, functions.MONTH)
 
 
 def is_temporal(value: Expression) -> bool:

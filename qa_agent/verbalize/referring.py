@@ -56,7 +56,7 @@ class ReferringExpressions:
         self.introduced.add(step)
         if step in self.names:
             return f"{plural(self.nouns[step])} called {self.names[step]}"
-        return self._marked(step, plural(self.nouns[step]))
+        return self._marked(step, " or ".join(map(plural, self.nouns[step].split(" or "))))
 
     def noun(self, step: str) -> str:
         return self._marked(step, self.nouns[step])

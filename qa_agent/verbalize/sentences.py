@@ -43,8 +43,9 @@ def verbalize(plan: Checked) -> str:
     handed_on: dict[Expression, str] = {}
     for stage in plan.stages:
         verbalizer = StageVerbalizer(stage, plan.catalog, handed_on, is_last=stage is plan.stages[-1])
-        sentences += verbalizer.sentences()
+        said = verbalizer.sentences()
         handed_on = verbalizer.handed_on(len(sentences))
+        sentences += said
     if len(sentences) == 1:
         return sentences[0]
     return " ".join(f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1))
@@ -104,6 +105,7 @@ class StageVerbalizer(Phrases):
         super().__init__(stage, dict(earlier or {}))
         self.catalog, self.is_last = catalog, is_last
         self._said: dict[str, str] = {}  # how each column was said, where it got no name
+        self._showing_step = 1  # which of the sentences says the columns
 
     def sentences(self) -> list[str]:
         stage = self.stage
@@ -119,11 +121,12 @@ class StageVerbalizer(Phrases):
             taken = joined([self.referring.many(step) for step in starts or (() if links else stage.steps)])
             sentences.append(f"{f'Take the {taken}' if taken else 'Keep those'} where {joined(tests)}")
         if stage.late_conditions:
-            sentences.append(f"Keep those where {joined([self.claim(test) for test in stage.late_conditions])}")
+            sentences.append(f"Keep those where {joined(self.claims(stage.late_conditions))}")
         sentences.append(self._showing())
+        self._showing_step = len(sentences)
         if tests and is_plain_list:
             sentences[-1] += f", where {joined(tests)}"
-        if kept := [self.claim(test) for test in (*stage.having, *stage.window_conditions)]:
+        if kept := self.claims([*stage.having, *stage.window_conditions]):
             if any(map(stage.is_measure, stage.columns)):
                 sentences.append(f"Keep those where {joined(kept)}")
             else:
@@ -138,14 +141,20 @@ class StageVerbalizer(Phrases):
         are_own = all(isinstance(value, PropertyValue) and value.thing == first for value in rest)
         return isinstance(first, Node) and first.name == step and are_own and not self.stage.having
 
-    def handed_on(self, step_number: int) -> dict[Expression, str]:
+    def handed_on(self, steps_before: int) -> dict[Expression, str]:
         """What the following stage calls each of these columns."""
-        return {
-            Column(name, column): self.labels.get(column)
-            or f"{self._said.get(name) or self.say(column)} from step {step_number}"
-            for name, column in self.stage.columns.items()
-            if column.kind != "node" or column.is_list
-        }
+        names: dict[Expression, str] = {}
+        for name, column in self.stage.columns.items():
+            if column in self.labels:
+                said = self.labels[column]
+            elif isinstance(column, Call) and column.function.name in functions.DATE_PARTS:
+                said = f"that {column.function.name}"
+            elif isinstance(column, Node):
+                continue
+            else:
+                said = f"{self._said.get(name) or self.say(column)} from step {steps_before + self._showing_step}"
+            names[Column(name, column)] = unused(said, list(names.values()), " ")
+        return names
 
     def title(self, name: str, earlier: dict[str, str]) -> str:
         """A column's title, without its unit. `earlier` holds those of the stage before."""
@@ -163,7 +172,7 @@ class StageVerbalizer(Phrases):
             case PropertyValue(stored=prop) | Formula(definition=prop) | Item(value=PropertyValue(stored=prop)):
                 return everyday(prop.name)
             case Expansion(function, (value, _, Literal(period))) if function is IN_PERIOD:
-                return f"{self._short(value) or 'figure'} in {period}"
+                return f"{self._short(value) or self._noun(value) or 'figure'} in {period}"
             case Call(function) if function.name in functions.DATE_PARTS:
                 return function.name
         return self._short(column) or self._noun(column) or everyday(name)
@@ -213,7 +222,7 @@ class StageVerbalizer(Phrases):
         stage = self.stage
         tests = [test for test in stage.conditions if test not in self.referring.naming]
         tests += [test for test in stage.differ if not self.referring.says_apart(test)]
-        return [self.claim(test) for test in tests if stage.branch_of(test) == branch]
+        return self.claims([test for test in tests if stage.branch_of(test) == branch])
 
     def _edge(self, step: CheckedStep) -> Link:
         hop = step.hop
@@ -266,7 +275,7 @@ class StageVerbalizer(Phrases):
             keys = [name for name in keys if stage.columns[name] not in (window.value for window in stage.find(Window))]
             measures = [name for name in stage.columns if name not in keys]
             if measures and keys:
-                group = joined([self._key(name) for name in keys])
+                group = self.units([stage.columns[name] for name in keys])
                 sentence = f"For each {group}, {'show' if self.is_last else 'work out'} {self._measures(measures)}"
             elif measures:
                 sentence = f"{'Show' if self.is_last else 'Work out'} {self._measures(measures)}"
@@ -277,15 +286,6 @@ class StageVerbalizer(Phrases):
         if unmentioned := self._unmentioned():
             sentence += f", if {joined(unmentioned)}"
         return sentence
-
-    def _key(self, name: str) -> str:
-        column = self.stage.columns[name]
-        if isinstance(column, Node) and column.name in self.referring.names:
-            return self.referring.one(column.name)
-        said = self.unit(column)
-        if not isinstance(column, Node):
-            self._said[name] = f"the {said}"
-        return said
 
     def _listed(self, names: list[str]) -> str:
         first, *rest = (self.stage.columns[name] for name in names)
@@ -327,12 +327,13 @@ class StageVerbalizer(Phrases):
             and not isinstance(column, PropertyValue | Column | Aggregate)
         ):
             said = f"whether {said}"
-        if len(said.split()) <= LONGEST_UNNAMED or column in self.labels or not self._is_used_again(name):
+        is_plain = isinstance(column, Call) and column.function.name in functions.DATE_PARTS
+        if is_plain or len(said.split()) <= LONGEST_UNNAMED or column in self.labels or not self._is_used_again(name):
             self._said[name] = said
             return said
         noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else self._noun(column) or "result"
         self.labels[column] = unused(f'"{noun}"', list(self.labels.values()), " ")
-        return f"{said}, called {self.labels[column]}"
+        return f"{said} as {self.labels[column]}"
 
     def _noun(self, value: Expression) -> str:
         """One or two words for what kind of result it is."""
@@ -358,14 +359,16 @@ class StageVerbalizer(Phrases):
     def _ordering(self) -> str:
         stage = self.stage
         keys = [(self._again(name), extreme(stage.columns[name], descends)) for name, descends in stage.order]
-        if not stage.top:
-            sentence = "Sort by " + ", then by ".join(f"{key} ({end} first)" for key, end in keys)
-        elif keys:
-            sentence = f"Keep the top {stage.top} by " + ", then by ".join(f"{key} ({end} first)" for key, end in keys)
-        else:
+        if not keys:
             sentence = f"Keep any {stage.top}"
+        elif stage.top:
+            how_many = f"{stage.top} {keys[0][1]}" if stage.top > 1 else keys[0][1]
+            sentence = f"Keep the {how_many} by {keys[0][0]}"
+        else:
+            sentence = f"Sort by {keys[0][0]} ({keys[0][1]} first)"
+        sentence += "".join(f", then by {key} ({end} first)" for key, end in keys[1:])
         if stage.per:
-            sentence += f", within each {joined([self.unit(stage.columns[name]) for name in stage.per])}"
+            sentence += f", within each {self.units([stage.columns[name] for name in stage.per])}"
         return sentence
 
     def _again(self, name: str) -> str:
