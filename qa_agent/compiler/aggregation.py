@@ -186,20 +186,19 @@ class Aggregation:
 
     def _key_bindings(self) -> list[Binding]:
         """The group as part of a projection. Text in several spellings is one group, shown by the first of them."""
-        bindings = []
+        pipeline, bindings = self.pipeline, []
+        # One key may be part of another, so all are resolved before any gets its variable.
+        values = {part: pipeline.resolve(part) for key in self.keys for part in (_identity(key), key)}
         for key in self.keys:
-            value = self.pipeline.resolve(key)
-            bindings.append(self._binding(_identity(key), "key" if _is_folded(key) else "value"))
+            value = values[_identity(key)]
+            if isinstance(value, Variable):
+                bindings.append(Binding(value.name))
+            else:
+                bindings.append(Binding(pipeline.name(_identity(key), "key" if _is_folded(key) else "value"), value))
             if _is_folded(key):
-                name = self.pipeline.variable_of(key) if key in self.pipeline.known else self.pipeline.name(key)
-                bindings.append(Binding(name, template("min(trim({0}))", value)))
+                name = pipeline.variable_of(key) if key in pipeline.known else pipeline.name(key)
+                bindings.append(Binding(name, template("min(trim({0}))", values[key])))
         return bindings
-
-    def _binding(self, key: Expression, otherwise: str) -> Binding:
-        value = self.pipeline.resolve(key)
-        if isinstance(value, Variable):
-            return Binding(value.name)
-        return Binding(self.pipeline.name(key, otherwise), value)
 
     def _subject(self, aggregate: Aggregate) -> Expression:
         """An optional step that matched nothing is no thing, though `x is None` would be true of it."""

@@ -106,7 +106,6 @@ def _properties_shown(stage: CheckedStage, name: str, label: ElementType) -> lis
         return naming + [other for other in (label.date, *label.show, *keys) if other and other not in naming][:1]
     is_alone = len(stage.columns) <= 2 and sum(column.kind == "node" for column in stage.columns.values()) == 1
     shown = list(label.show) if is_alone else naming
-    if len(naming) == 1 and not any(label.properties[other].unique for other in shown):
-        telling = keys if label.has_names else [*keys, label.date]
-        shown += [other for other in telling if other and other not in shown][:1]
+    if (name in stage.look_alike or not label.has_names) and not set(shown) & set(keys):
+        shown += [other for other in (*keys, label.date) if other and other not in shown][:1]
     return shown

@@ -45,7 +45,13 @@ class Runner:
 
     def run(self, plan: Plan, timeout: float | None = None) -> Result:
         checked = with_network_values(check(plan, self.graph_index.catalog), self.graph)
-        return Result(checked, compile_plan(checked), self.read(checked, self.limit, timeout))
+        result = Result(checked, compile_plan(checked), self.read(checked, self.limit, timeout))
+        last = checked.stages[-1]
+        if _has_look_alike_rows(result):
+            last.look_alike = [name for name, column in last.columns.items() if column.kind == "node"]
+            if (query := compile_plan(checked)).sources != result.query.sources:
+                return Result(checked, query, self.read(checked, self.limit, timeout))
+        return result
 
     def read(self, plan: Checked, limit: int | None = None, timeout: float | None = None, around: str = "{}") -> Rows:
         """`around` is Cypher that holds the Plan's query in place of its braces."""
@@ -57,6 +63,13 @@ class Runner:
         """Run Cypher that is not the user's own."""
         vet_foreign_cypher(cypher, parameters, self.graph, self.graph_index)
         return as_plain(self.graph.read(cypher, parameters, limit=self.limit), self.graph_index.secrecy)
+
+
+def _has_look_alike_rows(result: Result) -> bool:
+    """Whether two rows are about different things that nothing but their figures tells apart."""
+    stage = result.plan.stages[-1]
+    naming = [at for at, (column, _) in enumerate(result.query.sources) if not stage.is_measure(column)]
+    return len({repr([row[at] for at in naming]) for row in result.rows.rows}) < len(result.rows.rows)
 
 
 def as_plain(found: Rows, secrecy: Secrecy) -> Rows:

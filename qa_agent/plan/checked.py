@@ -110,6 +110,7 @@ class CheckedStage:
     implied: list[Expression] = field(default_factory=list)  # other conditions that go without saying
     apart: list[str] = field(default_factory=list)  # the columns that keep namesakes apart
     added: list[str] = field(default_factory=list)  # those of them that the Plan did not ask for
+    look_alike: list[str] = field(default_factory=list)  # node columns in which the runner found a name twice
     zeros: list[str] = field(default_factory=list)  # the steps made optional so that a count of none shows
     likeness: Call | None = None  # the shown `similar`: a row without one is left out
     sequence: Frame | None = None  # for the windows that give no order of their own

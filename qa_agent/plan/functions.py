@@ -4,8 +4,10 @@ To add one, add an entry below and a case to cypher_fixtures/.
 
 A signature maps the kinds of the arguments to the kind of the result. `a|b` takes either kind, `any` takes all, `whole`
 takes a whole number written out, and `...` repeats the kind before it. The result `same` is the first argument's kind,
-and `unchanged` is the first argument itself. In English and Cypher, {0} is the first argument. In English,
-{rest} lists the others, and `|` parts the wordings for one argument and for two.
+`amount` is that too but never a year, `list` is a list of it, and `unchanged` is the first argument itself.
+
+In English and Cypher, {0} is the first argument. In English, {rest} lists the others, and `|` parts the wordings
+for one argument and for two.
 """
 
 from collections.abc import Callable, Sequence
@@ -140,7 +142,7 @@ COUNT = register(
     )
 )
 SUM = register(
-    AggregateFunction("sum", {"number|duration": "same"}, "total", "sum({0})", prompt=_USUAL, is_additive=True)
+    AggregateFunction("sum", {"number|duration": "amount"}, "total", "sum({0})", prompt=_USUAL, is_additive=True)
 )
 AVG = register(AggregateFunction("avg", {"number": "float", "duration": "same"}, "average", "avg({0})", prompt=_USUAL))
 MIN = register(
@@ -311,7 +313,7 @@ RANK = register(
 register(
     WindowFunction(
         "change",
-        {"number": "same"},
+        {"number": "amount"},
         "the change in {0} from the {row} before",
         _each_row("CASE WHEN i > 0 THEN {0}[i] - {0}[i - 1] END"),
         prompt=_SEQUENCE,
@@ -330,7 +332,7 @@ register(
 register(
     WindowFunction(
         "running",
-        {"number": "same"},
+        {"number": "amount"},
         "the running sum of {0}",
         _scan("[item IN {0} | coalesce(item, 0)]", "sums[i] + sums[i - span]"),
         prompt=_SEQUENCE,
@@ -364,7 +366,7 @@ register(
 
 _DATE_PART = "parts of a date. Monday is weekday 1, and week gives its Monday. By month is year(d); month(d)"
 DATE_PARTS = ("year", "quarter", "month", "week", "date", "day", "weekday", "hour")  # from the widest down
-_SPAN = "of a duration, or days(from, to)"
+_SPAN = "of a duration, or from one date to another: hours(from, to)"
 _MONTH_SECONDS = 2_629_746  # Neo4j's own average
 SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
@@ -458,7 +460,7 @@ register(SpecialForm("item", prompt="item(m.tags): each item of a list in turn. 
 
 # Numbers
 
-register(ScalarFunction("abs", {"number": "same"}, "the absolute value of {0}", "abs({0})", prompt=_PLAIN))
+register(ScalarFunction("abs", {"number": "amount"}, "the absolute value of {0}", "abs({0})", prompt=_PLAIN))
 register(ScalarFunction("floor", {"number": "integer"}, "{0} rounded down", "toInteger(floor({0}))", prompt=_PLAIN))
 register(ScalarFunction("ceil", {"number": "integer"}, "{0} rounded up", "toInteger(ceil({0}))", prompt=_PLAIN))
 register(

@@ -11,7 +11,7 @@ from qa_agent.plan.parser import STRING
 LATER = "then"  # opens each stage after the first
 _QUOTED_NAME = r"`(?:[^`]|``)*`"
 _STEP = re.compile(
-    r"(?P<id>\w+):\s*(?:(?P<origin>\w+)(?=[<>~*].*[<>~*][^\d.?@]))?(?P<via>.+?)"
+    r"(?P<id>\w+):\s*(?:(?P<origin>\w+)(?=[<>~*]))?(?P<via>.+?)"
     r"(?:\*(?P<inclusive>0\.\.)?(?P<max>\d{0,9}))?(?P<optional>\?)?(?P<self>@self)?",
     re.DOTALL,
 )

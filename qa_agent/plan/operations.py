@@ -227,8 +227,6 @@ def _aggregate(function: AggregateFunction, arguments: tuple[Expression, ...]) -
         raise PlanError(f"list() does not take {describe(subject)}.")
     result = result_type(function, values)
     assert result is not None
-    if function is functions.SUM and result.kind == "year":
-        result = Type("integer")
     match subject:
         case Conditional(test, Element() as thing, Literal(None)) if function is functions.COUNT:
             return Aggregate(function, thing, result, once_for=once_for, when=test)
@@ -246,7 +244,10 @@ def result_type(function: Function, arguments: Sequence[Expression]) -> Type | N
     if function.validate:
         function.validate(arguments)
     first = arguments[0].type
-    return {"unchanged": None, "same": first, "list": first._replace(is_list=True)}.get(result, Type(result))
+    amount = Type("integer") if first.kind == "year" else first
+    return {"unchanged": None, "same": first, "amount": amount, "list": first._replace(is_list=True)}.get(
+        result, Type(result)
+    )
 
 
 def _fits(signature: str, arguments: Sequence[Expression]) -> bool:

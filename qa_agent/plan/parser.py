@@ -161,6 +161,11 @@ class ExpressionParser:
                 return any_of(*map(self._test, values))
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 return arithmetic(_ARITHMETIC[type(op)], self._read(left), self._read(right))
+            case ast.BinOp(left, ast.FloorDiv() | ast.Mod() as op, right):
+                dividend, divisor = self._read(left), self._read(right)
+                quotient = call("floor", arithmetic("/", dividend, divisor))
+                is_remainder = isinstance(op, ast.Mod)
+                return arithmetic("-", dividend, arithmetic("*", quotient, divisor)) if is_remainder else quotient
             case ast.IfExp(test, then, otherwise):
                 return conditional(self._read(test), self._read(then), self._read(otherwise))
             case ast.Compare(first, ops, rest):

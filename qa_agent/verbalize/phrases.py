@@ -203,7 +203,7 @@ class Phrases(ABC):
         if step is None or step.hop is None:
             return "link"
         ends = (step.id, step.parent) if step.hop.way == "<" else (step.parent, step.id)
-        return "–".join(map(self.referring.noun, ends)) + " link"
+        return "–".join(map(self.referring.briefly, ends)) + " link"
 
     def _definition(self, formula: Formula) -> str:
         return f" ({formula.definition.formula})" if self._is_new(formula.definition) else ""

@@ -61,6 +61,11 @@ class ReferringExpressions:
     def noun(self, step: str) -> str:
         return self._marked(step, self.nouns[step])
 
+    def briefly(self, step: str) -> str:
+        """Its noun, or its name where another step has the same noun."""
+        is_shared = list(self.nouns.values()).count(self.nouns[step]) > 1
+        return self.names[step] if is_shared and step in self.names else self.noun(step)
+
     def says_apart(self, differ: Expression) -> bool:
         """Whether the word "other" already says that these two steps differ."""
         return bool(differ.variables() & self.others) or differ.variables() <= set(self.names)

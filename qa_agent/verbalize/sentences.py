@@ -147,8 +147,8 @@ class StageVerbalizer(Phrases):
         for name, column in self.stage.columns.items():
             if column in self.labels:
                 said = self.labels[column]
-            elif isinstance(column, Call) and column.function.name in functions.DATE_PARTS:
-                said = f"that {column.function.name}"
+            elif _is_period(column):
+                said = f"that {self._noun(column)}"
             elif isinstance(column, Node):
                 continue
             else:
@@ -327,8 +327,12 @@ class StageVerbalizer(Phrases):
             and not isinstance(column, PropertyValue | Column | Aggregate)
         ):
             said = f"whether {said}"
-        is_plain = isinstance(column, Call) and column.function.name in functions.DATE_PARTS
-        if is_plain or len(said.split()) <= LONGEST_UNNAMED or column in self.labels or not self._is_used_again(name):
+        if (
+            _is_period(column)
+            or len(said.split()) <= LONGEST_UNNAMED
+            or column in self.labels
+            or not self._is_used_again(name)
+        ):
             self._said[name] = said
             return said
         noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else self._noun(column) or "result"
@@ -376,6 +380,10 @@ class StageVerbalizer(Phrases):
         if isinstance(column, PropertyValue):
             return self.measure(column)
         return without_article(self.labels.get(column) or self._said.get(name) or self.say(column))
+
+
+def _is_period(column: Expression) -> bool:
+    return isinstance(column, Call) and column.function.name in functions.DATE_PARTS and column.is_per_match()
 
 
 def _is_part_of_versus(column: Expression, change: Expansion) -> bool:

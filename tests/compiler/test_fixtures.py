@@ -10,6 +10,7 @@ import pytest
 
 from qa_agent.compiler import compile_plan
 from qa_agent.cypher.text import inline
+from qa_agent.execution.networks import with_network_values
 from qa_agent.plan import Plan, PlanError, Stage, Step, check
 from qa_agent.verbalize import verbalize
 from tests.plan_world import FOLDER, rounded
@@ -71,12 +72,14 @@ def test_case(case, world):
             check(case.plan(world), world.catalog)
         assert " ".join(refusal) in str(raised.value)
         return
-    checked = check(case.plan(world), world.catalog)
+    checked = with_network_values(check(case.plan(world), world.catalog), world.graph)
     query = compile_plan(checked, seek=bool(case.lines("seek")))
     expected = rounded([json.loads(f"[{line}]") for line in case.lines("rows")])
     rows = world.rows(query.cypher, query.parameters)
     assert rows == expected if checked.stages[-1].order else sorted(rows, key=repr) == sorted(expected, key=repr)
-    shown = {name: value for name, value in query.parameters.items() if not name.endswith("_ids")}
+    # Element ids differ from run to run, so the parameters that hold them stay out of the snapshot.
+    with_ids = [name for name, value in query.parameters.items() if name.endswith("_ids") or isinstance(value, dict)]
+    shown = {name: value for name, value in query.parameters.items() if name not in with_ids}
     said, cypher = verbalize(checked), inline(query.cypher, shown)
     if REWRITE:
         case.rewrite(said, cypher)

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from qa_agent.bank.pairs import edge_pairs
-from qa_agent.catalog import Catalog, ElementType, Property
-from qa_agent.catalog.describe import describe_owner, describe_property
+from qa_agent.catalog import TIMES, Catalog, ElementType, Property
+from qa_agent.catalog.describe import FEWEST_FOR_A_RANGE, describe_owner, describe_property
 from qa_agent.catalog.hops import read_path
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
+from qa_agent.linking.quantities import QuantityKind
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.plan import Mention, Plan
 
@@ -42,6 +43,7 @@ class SchemaExcerpt:
         for step in (step for stage in (last.stages if last else ()) for step in stage.steps):
             self.votes[next((hop.target for hop in read_path(step.via)), step.via)] += 2
         self.may_hold_a_value = self._may_hold_a_value(linked)
+        self.lacks_a_year = any(quantity.kind == QuantityKind.YEARLESS for quantity in linked.quantities)
 
     def text(self, with_pairs: bool) -> str:
         """As much of the schema as fits, nearest to the question first."""
@@ -92,10 +94,12 @@ class SchemaExcerpt:
         return lines
 
     def _property(self, owner: ElementType, prop: Property) -> str:
-        if prop.name in self.named:
-            return describe_property(owner, prop, self.values, VALUES_IF_NAMED)
-        is_needed = not prop.values or owner.key in self.may_hold_a_value
-        return describe_property(owner, prop, self.values and is_needed, VALUES_OTHERWISE)
+        is_named = prop.name in self.named
+        with_values = self.values and (is_named or not prop.values or owner.key in self.may_hold_a_value)
+        line = describe_property(owner, prop, with_values, VALUES_IF_NAMED if is_named else VALUES_OTHERWISE)
+        if with_values and self.lacks_a_year and prop.kind in TIMES and prop.present >= FEWEST_FOR_A_RANGE:
+            line += f", the last in {str(prop.high)[: len('2020-01')]}" if prop.high else ""
+        return line
 
     def _may_hold_a_value(self, linked: Linked) -> set[str]:
         """The labels and types whose category values the question could mean by a word of its own, such as "urgent".

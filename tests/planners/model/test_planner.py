@@ -29,6 +29,16 @@ def test_one_call_gives_the_answer_however_the_reply_is_wrapped(assistant_with, 
     assert (sorted(answer.rows), answer.planner, answer.model_calls, answer.tokens) == (BOOKS, "model", 1, 120)
 
 
+def test_a_short_reply_gives_the_answer_and_keeps_what_it_assumed(assistant_with):
+    assistant = assistant_with("a:Author b:a>WROTE>Book || a == M1 || b ||\nassume: Books are those written alone.")
+    answer = assistant.ask(ASKED)
+    assert (sorted(answer.rows), answer.model_calls) == (BOOKS, 1)
+    assert answer.plan.assumptions == ("Books are those written alone.",)
+    assert (
+        "a:Author b:a>WROTE>Book || a == M1 || b ||" in assistant.prompt("only the thick ones", [answer])[1]["content"]
+    )
+
+
 def test_a_fault_is_told_to_the_model_once(assistant_with, good, plan):
     assistant = assistant_with(plan("Author>WROTE>Book", "b.heading", "a == M1"), good)
     answer = assistant.ask(ASKED)
@@ -73,6 +83,13 @@ def test_model_cypher_is_marked_and_takes_mentions_as_parameters(assistant_with)
     answer = assistant_with({"cypher": query, "why": "No Plan says it."}).ask("Which books did iris vane write?")
     assert (sorted(answer.rows), answer.planner, answer.parameters) == (BOOKS, "model-cypher", {"M1": "Iris Vane"})
     assert "wrote this Cypher itself" in answer.message
+
+
+def test_model_cypher_takes_a_first_and_a_last_name_from_one_mention(assistant_with):
+    query = "cypher: MATCH (r:Reader {firstName: $M1.firstName, lastName: $M1.lastName}) RETURN r.town"
+    assistant = assistant_with("cypher: MATCH (r:Reader {lastName: $M1}) RETURN r.town", query)
+    assert assistant.ask("Where does Dev Tandon live?").rows == [["Truro"]]
+    assert "$M1.firstName and $M1.lastName" in assistant.model.requests[1].messages[-1]["content"]
 
 
 def test_model_cypher_that_fails_on_the_data_is_a_decline(assistant_with):
@@ -158,6 +175,26 @@ def test_a_model_sees_matched_values_and_categories_but_no_rows_or_secrets(assis
     assert "Iris Vane" in seen and "paperback" in seen
     for unseen in ("Lantern", "Salt Meridian", "Zoë", "Marsh", "salary", "41234", "password", "hunter2"):
         assert unseen not in seen
+
+
+def test_a_question_carries_only_the_category_values_that_it_could_need(assistant_with, library):
+    library.write("UNWIND range(1, 6) AS n CREATE (:Patient {diagnosis: 'HIV'})")
+    assistant = assistant_with()
+
+    def carries(question):
+        prompt = assistant.prompt(question)[1]["content"]
+        return [value for value in ("HIV", "paperback", "Truro") if value in prompt]
+
+    assert carries("How many books are there?") == []
+    assert carries("How many books are there of each form?") == ["paperback"]
+    assert carries("Which softcover books are there?") == ["paperback", "Truro"]
+    assert carries("How many patients have each diagnosis?") == ["HIV"]
+
+
+def test_the_prompt_dates_a_month_with_no_year_and_lists_all_who_fit_a_name(assistant):
+    assert "today is" in assistant.prompt("Which books came out in October?")[1]["content"]
+    assert "today is" not in assistant.prompt("Which books came out in October 1997?")[1]["content"]
+    assert '"Fern Almanac" or "Moss Almanac"' in assistant.prompt("Who wrote the Almanac?")[1]["content"]
 
 
 def test_a_repair_does_not_name_a_hidden_property(assistant_with, plan):

@@ -1,0 +1,37 @@
+"""What an answer says about the things that it leaves out, and how it tells look-alike things apart."""
+
+import pytest
+
+from qa_agent.plan import Plan
+from qa_agent.plan.notation import read_stages
+
+
+@pytest.fixture
+def answer_to(assistant):
+    return lambda line: assistant.run("?", Plan(read_stages([line])))
+
+
+def test_an_empty_both_does_not_deny_a_link_that_exists(answer_to):
+    both = "a:Author b:a>WROTE>Book c:b<WROTE<Author || a.name == 'Iris Vane'; c.name == 'Zoë Núñez' || b ||"
+    assert answer_to(both).notes == ['Nothing matches: there are matches, but none with author "Zoë Núñez".']
+    unlent = "b:Book r:b<BORROWED<Reader || b.title == 'Fern Almanac' || r ||"
+    assert answer_to(unlent).notes == ['Nothing matches: book "Fern Almanac" has no such link in the graph.']
+
+
+@pytest.mark.parametrize("percentage", ["percent(b, b.pages > 200)", "100 * count(b.pages > 200) / count(b)"])
+def test_a_percentage_says_that_missing_values_are_in_its_whole(answer_to, percentage):
+    answer = answer_to(f"b:Book ||  || {percentage} ||")
+    assert answer.rows == [[50]]
+    assert answer.notes == ["6 of 8 books have a value for pages. The other 2 count as not meeting the condition."]
+
+
+def test_a_breakdown_counts_the_things_that_are_in_no_group(answer_to):
+    by_town = "r:Reader b:r>BORROWED>Book || {} || r.town; count(b) ||"
+    assert answer_to(by_town.format("")).notes == ["3 books have no reader and are left out."]
+    assert answer_to(by_town.format("b.form == 'hardback'")).notes == ["1 book has no reader and is left out."]
+    assert answer_to(by_town.format("r.salary > 50000")).notes == []
+
+
+def test_things_that_look_alike_gain_what_tells_them_apart(library, answer_to):
+    assert answer_to("a:Author || a.born < 1960 || a ||").rows == [["Ada Pike"], ["Iris Vane"]]
+    assert answer_to("a:Author || a.name == 'Ada Pike' || a ||").rows == [["Ada Pike", 1931], ["Ada Pike", 1985]]
