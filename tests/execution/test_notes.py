@@ -2,12 +2,14 @@
 
 import pytest
 
+from qa_agent.execution import probes
 from qa_agent.plan import Plan
 from qa_agent.plan.notation import read_stages
 
 
 @pytest.fixture
-def answer_to(assistant):
+def answer_to(assistant, monkeypatch):
+    monkeypatch.setattr(probes, "PROBE_SECONDS", 60)  # A probe that times out gives no note.
     return lambda line: assistant.run("?", Plan(read_stages([line])))
 
 

@@ -29,6 +29,12 @@ def is_common(word: str) -> bool:
 
 
 @cache
+def asking_words() -> frozenset[str]:
+    """The roots of the words that only frame a question, such as "many" and "list"."""
+    return frozenset(map(root, " ".join(_lines("asking")).split()))
+
+
+@cache
 def places() -> dict[str, list[str]]:
     """For each name or adjective of a country, all its names and adjectives."""
     groups = [[" ".join(words(name)) for name in line.replace("|", ",").split(",")] for line in _lines("places")]

@@ -9,6 +9,7 @@ from qa_agent.catalog.describe import FEWEST_FOR_A_RANGE, describe_owner, descri
 from qa_agent.catalog.hops import read_path
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
+from qa_agent.linking.english import asking_words
 from qa_agent.linking.quantities import QuantityKind
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.plan import Mention, Plan
@@ -115,6 +116,7 @@ class SchemaExcerpt:
             for at, token in enumerate(linked.tokens)
             if not token.is_function and not any(start <= at < end for start, end in spans)
         ]
+        words = [word for word in words if word not in asking_words()]
         words = [word for word in words if not any(sense.kind == "label" for sense in lexicon.senses((word,)))]
         if not words:
             return set()
