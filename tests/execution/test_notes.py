@@ -14,8 +14,8 @@ def answer_to(assistant, monkeypatch):
 
 
 def test_an_empty_both_does_not_deny_a_link_that_exists(answer_to):
-    both = "a:Author b:a>WROTE>Book c:b<WROTE<Author || a.name == 'Iris Vane'; c.name == 'Zoë Núñez' || b ||"
-    assert answer_to(both).notes == ['Nothing matches: there are matches, but none with author "Zoë Núñez".']
+    both = "a:Book r:a<BORROWED<Reader b:r>BORROWED>Book || a.title == 'Salt Meridian'; b.title == 'Tide/Ebb' || r ||"
+    assert answer_to(both).notes == ['Nothing matches: there are matches, but none with book "Tide/Ebb".']
     unlent = "b:Book r:b<BORROWED<Reader || b.title == 'Fern Almanac' || r ||"
     assert answer_to(unlent).notes == ['Nothing matches: book "Fern Almanac" has no such link in the graph.']
 
