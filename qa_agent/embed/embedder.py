@@ -132,8 +132,9 @@ class Embedder:
         from qa_agent.embed.prediction import predict
 
         _check_top(top)
-        for name in {method, *compare}.difference(PREDICTORS):
-            raise UsageError(f'There is no predictor "{name}". Choose from: {", ".join(PREDICTORS)}.')
+        for name in (method, *compare):
+            if name not in PREDICTORS:
+                raise UsageError(f'There is no predictor "{name}". Choose from: {", ".join(PREDICTORS)}.')
         recipe.check_used_by(method, *compare, Recipe.method)
         arrays = self._arrays(recipe, _PREDICT_TABLES)
         node = None if element_id is None else int(arrays.positions([element_id])[0])

@@ -53,7 +53,7 @@ def test_the_drivers_own_values_round_trip(scratch_server):
 def test_the_driver_is_never_given_a_zoneinfo_zone(scratch_server):
     twice = datetime.datetime(2020, 10, 25, 2, 30, tzinfo=ZoneInfo("Europe/Oslo"))
     given = {"v": [1, {"at": (twice, twice.replace(fold=1))}]}
-    assert [one.tzinfo.zone for one in sendable(given)["v"][1]["at"]] == ["Europe/Oslo"] * 2
+    assert [moment.tzinfo.zone for moment in sendable(given)["v"][1]["at"]] == ["Europe/Oslo"] * 2
     assert guarded_read(scratch_server, "RETURN [one IN $v[1].at | toString(one)]", given).rows == [
         [["2020-10-25T02:30:00+02:00[Europe/Oslo]", "2020-10-25T02:30:00+01:00[Europe/Oslo]"]]
     ]
