@@ -37,7 +37,7 @@ EXTRAS = {
     "numpy": "search",
     "scipy": "search",
     "sklearn": "embed",
-    "matplotlib": "embed",
+    "matplotlib": "charts",
     "jax": "transformer",
     "optax": "transformer",
     "duckdb": "tables",

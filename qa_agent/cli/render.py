@@ -1,7 +1,6 @@
 """Prints an answer as a table, JSON or CSV."""
 
 import json
-import re
 import shutil
 import sys
 from argparse import ArgumentParser
@@ -18,7 +17,10 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
+    from qa_agent.assistant import Assistant
+
 FEWEST_ROWS = 25
+OTHER_LINES = 14  # what a screen needs for the summary, the reading and the query
 BAR_WIDTH = 20
 PIPED_WIDTH = 200
 
@@ -27,7 +29,9 @@ def add_format_option(parser: ArgumentParser, formats: tuple[str, ...] = ("table
     parser.add_argument("--format", choices=formats, default="table", type=str.lower)
 
 
-def add_output_option(parser: ArgumentParser, endings: str = ".xlsx, .csv, .json, .cypher or .md") -> None:
+def add_output_option(
+    parser: ArgumentParser, endings: str = ".xlsx, .html, .png, .svg, .csv, .json, .cypher or .md"
+) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", type=lambda text: Path(text).expanduser(), help=f"write a {endings} file"
     )
@@ -44,25 +48,34 @@ def show(answer: Answer, form: str) -> None:
         sys.stdout.write(csv_text(answer))
         progress.tell("\n".join(answer.remarks))
     else:
-        most = max(FEWEST_ROWS, shutil.get_terminal_size().lines - 12) if sys.stdout.isatty() else len(answer.rows)
-        console = new_console()
-        if answer.summary:
-            print(one_line(answer.summary), end="\n\n", flush=True)
-        console.print(table(answer.columns, answer.rows[:most], bars_of(answer) if console.is_terminal else ()))
-        more = [f"Showing {most} of {len(answer.rows):,} rows. -o FILE.csv writes them all."] * (
-            len(answer.rows) > most
-        )
-        print(printable("\n".join(["", *more, *answer.remarks, "", answer.statement])).rstrip(), flush=True)
+        _show_table(answer)
 
 
-def show_all(answers: Sequence[Answer], output: Path, params: bool = False) -> None:
+def _show_table(answer: Answer) -> None:
+    """A terminal gets a screenful of rows, and a pipe gets them all."""
+    console, most, lines = new_console(), len(answer.rows), answer.remarks
+    if sys.stdout.isatty():
+        most = max(FEWEST_ROWS, shutil.get_terminal_size().lines - OTHER_LINES)
+    if len(answer.rows) > most:
+        lines.insert(0, f"Showing {most} of {len(answer.rows):,} rows. -o FILE.csv writes them all.")
+    if answer.summary:
+        print(one_line(answer.summary), end="\n\n", flush=True)
+    console.print(table(answer.titles, answer.rows[:most], bars_of(answer) if console.is_terminal else ()))
+    print(printable("\n".join(["", *lines, "", answer.statement])).rstrip(), flush=True)
+
+
+def show_all(
+    answers: Sequence[Answer], output: Path, params: bool = False, assistant: "Assistant | None" = None
+) -> None:
     """Write the answers to a file. How each was read is still told, since that is how a misreading is caught."""
     from qa_agent.desk.export import export
 
     for answer in answers:
-        said = answer.remarks if answer.answered else [answer.message, *numbered(answer.choices)]
-        progress.tell("\n".join([f"> {one_line(answer.question)}"] * (len(answers) > 1) + said))
-    progress.tell(export(answers, output, params))
+        lines = answer.remarks if answer.answered else [answer.message, *numbered(answer.choices)]
+        if len(answers) > 1:
+            lines.insert(0, f"> {one_line(answer.question)}")
+        progress.tell("\n".join(lines))
+    progress.tell(export(answers, output, params, assistant))
 
 
 def numbered(choices: Sequence[str]) -> list[str]:
@@ -89,33 +102,33 @@ def table(columns: list[str], rows: list[list[Any]], bars: Sequence[str] = (), f
     from rich.table import Table
     from rich.text import Text
 
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
     if first:
-        made.add_column(style="dim", justify="right")
+        grid.add_column(style="dim", justify="right")
     for at, name in enumerate(columns):
-        numeric = all(type(row[at]) in (int, float) or row[at] is None for row in rows)
-        made.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
+        is_numeric = all(type(row[at]) in (int, float) or row[at] is None for row in rows)
+        grid.add_column(Text(printable(name)), justify="right" if is_numeric else "left", overflow="fold")
     if bars:
-        made.add_column(style="cyan", overflow="crop")
+        grid.add_column(style="cyan", overflow="crop")
     for at, row in enumerate(rows):
-        cells = [str(first + at)] * bool(first) + [*map(cell_text, row), *bars[at : at + 1]]
-        made.add_row(*map(Text, cells))
-    return made
+        number = [str(first + at)] if first else []
+        grid.add_row(*map(Text, [*number, *map(cell_text, row), *bars[at : at + 1]]))
+    return grid
 
 
 def bars_of(answer: Answer) -> list[str]:
-    """A bar for each row, from zero, if the rows are ranked by a figure or end in a total."""
-    if not answer.plan or len(answer.rows) < 2:
+    """The terminal's chart: a bar for each row, from zero, where a picture would have bars or a line."""
+    from qa_agent.desk.charts import chart_if_possible
+
+    chart = chart_if_possible(answer)
+    if chart is None or chart.column is None:
         return []
-    stage = answer.plan.stages[-1]
-    totalled = re.search(r"\b(count|sum|avg|median)\(", stage.show[-1])
-    for at in reversed(range(len(answer.kinds))):
-        held = [row[at] for row in answer.rows if row[at] is not None]
-        if answer.kinds[at] not in ("integer", "float") or not all(isinstance(one, int | float) for one in held):
-            continue
-        ranked = stage.order and held in (sorted(held), sorted(held, reverse=True))
-        if held and 0 <= min(held) < max(held) and (ranked or (totalled and at == len(answer.kinds) - 1)):
-            most = max(held)
-            eighths = [round(8 * BAR_WIDTH * (row[at] or 0) / most) for row in answer.rows]
-            return ["█" * (size // 8) + " ▏▎▍▌▋▊▉"[size % 8].strip() for size in eighths]
-    return []
+    values = [row[chart.column] or 0 for row in answer.rows]
+    if not 0 <= min(values) < max(values):
+        return []
+    highest = max(values)
+    return [_bar(round(8 * BAR_WIDTH * value / highest)) for value in values]
+
+
+def _bar(eighths: int) -> str:
+    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()

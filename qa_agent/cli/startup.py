@@ -5,6 +5,7 @@ import importlib
 import io
 import logging
 import sys
+import warnings
 
 from qa_agent.cli.main import main
 
@@ -24,6 +25,8 @@ def _run(argv: list[str]) -> int:
     gc.set_threshold(200_000)
     # The driver logs each failure that it also raises, and Python prints logs that have no handler.
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
+    # matplotlib warns of each character that its font lacks, even for an SVG, which uses the reader's fonts.
+    warnings.filterwarnings("ignore", "Glyph .* missing from font")
     # A pipe on Windows would otherwise get the system's code page, which cannot hold every stored name.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

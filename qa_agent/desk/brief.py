@@ -19,13 +19,14 @@ def shortened(answer: Answer, most: int = ROWS) -> Answer:
     answer = replace(answer, rows=shown + answer.rows[most:], summary=masked(answer.summary))
     rows, room = [], max(FEWEST_CHARACTERS, most * CHARACTERS_A_ROW)
     for row in answer.rows[:most]:
-        if (room := room - len(json.dumps(row, ensure_ascii=False))) < 0:
+        room -= len(json.dumps(row, ensure_ascii=False))
+        if room < 0:
             break
         rows.append(row)
     if len(rows) == len(answer.rows):
         return answer
-    total = f"{'over ' * answer.truncated}{len(answer.rows):,}"
-    cut = f"Cut: these are the first {len(rows):,} of {total} rows. Do not count or total them: ask for the figure."
+    advice = "Do not count or total them: ask for the figure."
+    cut = f"Cut: these are the first {len(rows):,} of {answer.size} rows. {advice}"
     notes = [cut, *(note for note in answer.notes if note != answer.cut_note)]
     return replace(answer, rows=rows, truncated=True, notes=notes, cut_note=cut, message=" ".join(notes))
 

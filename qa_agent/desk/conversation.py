@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from qa_agent.assistant import Assistant
 from qa_agent.catalog.hops import spell
+from qa_agent.desk.charts import choose_chart
 from qa_agent.desk.record import record
 from qa_agent.desk.saving import format_of, save
 from qa_agent.errors import QaError, Refused
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.answer import Turn
 from qa_agent.execution.nodes import mentions_of
+from qa_agent.execution.shape import chart_request
 from qa_agent.morphology import counted
 from qa_agent.plan import Plan, Stage, Step
 from qa_agent.planners import Source
@@ -35,7 +37,10 @@ class Conversation:
         self._left_out: set[int] = set()  # the places in the log of answers that were dropped or came before a restart
 
     def ask(self, question: str) -> Answer:
-        """A number picks one of the choices just offered."""
+        """A number picks one of the choices just offered, and "as a line" alone changes the last answer's chart."""
+        request = chart_request(question.strip())
+        if request.ending and not request.question:
+            return self._redraw(request.ending)
         were_offered = bool(self.answers and self.answers[-1].turn.offers)
         answer = self._take_turn(question, lambda: self.assistant.ask(question, self.answers))
         if were_offered and answer.status == Status.DECLINED and question.strip().isdecimal():
@@ -111,6 +116,13 @@ class Conversation:
             raise Refused("There is nothing to save yet. Ask a question first.")
         save(path, write(self.log))
         return f"Saved {counted(len(self.log), 'turn')} in {path}."
+
+    def _redraw(self, ending: str) -> Answer:
+        asked = chart_request(self.last.question).question.rstrip("?. ")
+        answer = replace(self.last, question=f"{asked}, {ending[ending.lower().index('as ') :]}")
+        choose_chart(answer)
+        self._amend_last(answer)
+        return answer
 
     def _amend_last(self, amended: Answer) -> int:
         """Gives the answer's place in the log."""

@@ -16,10 +16,10 @@ Point = list[float]
 
 def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> list[Point]:
     """The centre of each box. The same graph always gives the same picture."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     wanted = _distances(len(sizes), links)
     # Small graphs are cheap to lay out, and there one crossing shows, so the best of several is taken.
-    tries = [_relaxed(len(sizes), wanted, chance) for _ in range(8 if len(sizes) <= 30 else 1)]
+    tries = [_relaxed(len(sizes), wanted, rng) for _ in range(8 if len(sizes) <= 30 else 1)]
     points = _level(min(tries, key=lambda points: _stress(points, wanted)))
     length = LINK_LENGTH * (1.25 if len(sizes) <= 15 else 1)
     points = [[x * length * STRETCH, y * length] for x, y in points]
@@ -33,9 +33,9 @@ def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> li
 
 def _distances(count: int, links: list[tuple[int, int]]) -> list[tuple[int, int, float]]:
     near: list[set[int]] = [set() for _ in range(count)]
-    for one, other in links:
-        near[one].add(other)
-        near[other].add(one)
+    for first, second in links:
+        near[first].add(second)
+        near[second].add(first)
     hops = []
     for start in range(count):
         seen, queue = {start: 0}, deque([start])
@@ -46,19 +46,19 @@ def _distances(count: int, links: list[tuple[int, int]]) -> list[tuple[int, int,
                 queue.append(there)
         hops.append(seen)
     apart = 1 + max((max(seen.values()) for seen in hops), default=0) / 2
-    return [(one, other, hops[one].get(other, apart)) for one, other in combinations(range(count), 2)]
+    return [(first, second, hops[first].get(second, apart)) for first, second in combinations(range(count), 2)]
 
 
-def _relaxed(count: int, wanted: list[tuple[int, int, float]], chance: random.Random) -> list[Point]:
+def _relaxed(count: int, wanted: list[tuple[int, int, float]], rng: random.Random) -> list[Point]:
     """Stress is lowered by stochastic gradient descent: one pair at a time moves towards its wanted distance."""
-    points = [[chance.random(), chance.random()] for _ in range(count)]
+    points = [[rng.random(), rng.random()] for _ in range(count)]
     pairs = list(wanted)
     widest = max((distance for _, _, distance in pairs), default=1) ** 2
     for turn in range(ROUNDS):
         rate = widest * (0.05 / widest) ** (turn / (ROUNDS - 1))
-        chance.shuffle(pairs)
-        for one, other, distance in pairs:
-            a, b = points[one], points[other]
+        rng.shuffle(pairs)
+        for first, second, distance in pairs:
+            a, b = points[first], points[second]
             dx, dy = a[0] - b[0], a[1] - b[1]
             now = math.hypot(dx, dy) or 1e-9
             share = min(rate / distance**2, 1) * (now - distance) / now / 2
@@ -67,7 +67,7 @@ def _relaxed(count: int, wanted: list[tuple[int, int, float]], chance: random.Ra
 
 
 def _stress(points: list[Point], wanted: list[tuple[int, int, float]]) -> float:
-    return sum((math.dist(points[one], points[other]) / distance - 1) ** 2 for one, other, distance in wanted)
+    return sum((math.dist(points[first], points[second]) / distance - 1) ** 2 for first, second, distance in wanted)
 
 
 def _level(points: list[Point]) -> list[Point]:
@@ -83,11 +83,11 @@ def _level(points: list[Point]) -> list[Point]:
 def _part(points: list[Point], sizes: list[tuple[float, float]], linked: set[tuple[int, int]]) -> bool:
     """Push overlapping boxes apart, the shorter way. Says whether any overlapped."""
     moved = False
-    for one, other in combinations(range(len(points)), 2):
-        a, b = points[one], points[other]
-        room = LABEL_ROOM if (one, other) in linked else (0, 0)
-        across = (sizes[one][0] + sizes[other][0]) / 2 + MARGIN + room[0] - abs(a[0] - b[0])
-        if across > 0 and (down := (sizes[one][1] + sizes[other][1]) / 2 + MARGIN + room[1] - abs(a[1] - b[1])) > 0:
+    for first, second in combinations(range(len(points)), 2):
+        a, b = points[first], points[second]
+        room = LABEL_ROOM if (first, second) in linked else (0, 0)
+        across = (sizes[first][0] + sizes[second][0]) / 2 + MARGIN + room[0] - abs(a[0] - b[0])
+        if across > 0 and (down := (sizes[first][1] + sizes[second][1]) / 2 + MARGIN + room[1] - abs(a[1] - b[1])) > 0:
             axis = int(down < across)
             push = math.copysign(min(across, down) / 2 + 1, a[axis] - b[axis])
             a[axis], b[axis], moved = a[axis] + push, b[axis] - push, True

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from qa_agent.assistant import Assistant
@@ -14,6 +15,7 @@ from qa_agent.errors import Refused
 from qa_agent.execution import Answer
 from qa_agent.execution.networks import with_network_values
 from qa_agent.execution.nodes import Described, describe
+from qa_agent.execution.shape import Shape
 from qa_agent.graph import Graph
 from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CheckedStage
@@ -23,21 +25,24 @@ from qa_agent.plan.grouping import keys_for
 MOST_NODES = 120
 MOST_LINKS = 400
 MOST_MATCHES = 2000
-_LINK = "[elementId(startNode({0})), type({0}), elementId(endNode({0}))]"
+
+
+class LinkStyle(StrEnum):
+    STORED = "stored"
+    MUTUAL = "mutual"  # meant both ways
+    REACHED = "reached"  # over one or more links that are not drawn
 
 
 class Link(NamedTuple):
-    """`style` is stored, mutual (meant both ways) or reached (over one or more links that are not drawn)."""
-
     start: str
     type: str
     end: str
-    style: str = "stored"
+    style: LinkStyle = LinkStyle.STORED
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`marked` holds the nodes that a question named. `notes` gives the readings, and any cut."""
+    """`marked` holds the nodes that a question named. `notes` gives the readings."""
 
     title: str
     nodes: dict[str, Described]
@@ -51,71 +56,78 @@ class _Match(NamedTuple):
     nodes: list[str]
     links: list[Link]
     named: Sequence[str] = ()
-    turn: int = 0  # every row of an answer gets one match drawn before any row gets a second
+    turn: int = 0  # Every row of an answer gets one match drawn before any row gets a second.
 
 
 def schema_picture(catalog: Catalog, graph_name: str) -> Picture:
-    owners = sorted(catalog.labels.values(), key=lambda one: -one.count)[:MOST_NODES]
+    labels = sorted(catalog.labels.values(), key=lambda label: -label.count)[:MOST_NODES]
     nodes = {}
-    for owner in owners:
+    for label in labels:
         facts = {
-            one.name: describe_property(owner, one, False).removeprefix(one.name).lstrip(": ")
-            for one in owner.properties.values()
+            name: describe_property(label, prop, False).removeprefix(name).lstrip(": ")
+            for name, prop in label.properties.items()
         }
-        nodes[owner.name] = Described(f"{owner.count:,} nodes", owner.name, facts)
-    links = [Link(edge.start, edge.type, edge.end, "mutual" if edge.mutual else "stored") for edge in catalog.edges]
-    links += [Link(owner.name, "is also", wider, "reached") for owner in owners for wider in owner.within]
+        nodes[label.name] = Described(f"{label.count:,} nodes", label.name, facts)
+    links = [
+        Link(edge.start, edge.type, edge.end, LinkStyle.MUTUAL if edge.mutual else LinkStyle.STORED)
+        for edge in catalog.edges
+    ]
+    links += [Link(label.name, "is also", wider, LinkStyle.REACHED) for label in labels for wider in label.within]
     drawn = [link for link in links if link.start in nodes and link.end in nodes][:MOST_LINKS]
-    whole = len(nodes) == len(catalog.labels) and len(drawn) == len(links)
-    cut = f"Cut: {len(nodes)} of {len(catalog.labels)} labels and {len(drawn)} of {len(links)} links are drawn."
-    return Picture(f"The schema of {graph_name}", nodes, drawn, cut="" if whole else cut)
+    cut = ""
+    if len(nodes) < len(catalog.labels) or len(drawn) < len(links):
+        cut = f"Cut: {len(nodes)} of {len(catalog.labels)} labels and {len(drawn)} of {len(links)} links are drawn."
+    return Picture(f"The schema of {graph_name}", nodes, drawn, cut=cut)
 
 
 def answer_picture(assistant: Assistant, answers: Sequence[Answer]) -> Picture:
     """Whole matches are added until the picture is full, so that a cut leaves no chain half drawn."""
     graph, catalog = assistant.graph, assistant.catalog
-    # Among real answers, search results that merely lie near some words would look like findings.
-    answers = [answer for answer in answers if answer.cypher] or answers
-    matches, cut = [], False
+    # Among findings, search results and the nodes behind a bare count would look like findings too.
+    answers = [answer for answer in answers if answer.cypher and Shape.of(answer).labels] or answers
+    matches: list[_Match] = []
+    is_cut = any(answer.truncated or len(answer.rows) > MOST_MATCHES for answer in answers)
     for answer in answers:
         for found in _matches(assistant, answer):
             matches += found[:MOST_MATCHES]
-            cut = cut or len(found) > MOST_MATCHES
-        cut = cut or answer.truncated or len(answer.rows) > MOST_MATCHES
+            is_cut = is_cut or len(found) > MOST_MATCHES
     ids: dict[str, None] = {}
     links: dict[Link, None] = {}
-    for match in sorted(matches, key=lambda one: one.turn):
+    for match in sorted(matches, key=lambda match: match.turn):
         if len(ids.keys() | match.nodes) > MOST_NODES or len(links.keys() | match.links) > MOST_LINKS:
-            cut = True
+            is_cut = True
         else:
             ids |= dict.fromkeys(match.nodes)
             links |= dict.fromkeys(match.links)
     if not ids:
         raise Refused("There are no nodes behind that answer, so there is nothing to draw.")
-    mutual = {edge.type for edge in catalog.edges if edge.mutual}
-    links = dict.fromkeys(
-        Link(min(one.start, one.end), one.type, max(one.start, one.end), "mutual")
-        if one.type in mutual and one.style == "stored"
-        else one
-        for one in links
-    )
-    alone = len(answers) == 1
+
+    if len(answers) == 1:
+        title, notes = answers[0].question, [answers[0].reading]
+    else:
+        title = f"{len(answers)} answers from {graph.name}"
+        notes = [f"{answer.question} — {answer.reading}" for answer in answers]
+    mutual_types = {edge.type for edge in catalog.edges if edge.mutual}
     return Picture(
-        answers[0].question if alone else f"{len(answers)} answers from {graph.name}",
+        title,
         describe(graph, catalog, ids),
-        list(links),
-        frozenset(id_ for match in matches for id_ in match.named),
-        tuple(one.reading if alone else f"{one.question} — {one.reading}" for one in answers),
-        f"Cut: only {len(ids)} of the nodes are drawn. Ask a narrower question to see them all." * cut,
+        list(dict.fromkeys(_undirected(link) if link.type in mutual_types else link for link in links)),
+        frozenset(node_id for match in matches for node_id in match.named),
+        tuple(notes),
+        f"Cut: only {len(ids)} of the nodes are drawn. Ask a narrower question to see them all." if is_cut else "",
     )
+
+
+def _undirected(link: Link) -> Link:
+    return Link(min(link.start, link.end), link.type, max(link.start, link.end), LinkStyle.MUTUAL)
 
 
 def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
     if answer.plan:
         plan = with_network_values(check(answer.plan, assistant.catalog), assistant.graph)
-        used: dict[str, list[str]] = {}
+        used_later: dict[str, list[str]] = {}
         for index in reversed(range(len(plan.stages))):
-            found, used = _of_stage(assistant.graph, plan, index, used)
+            found, used_later = _matches_of_stage(assistant.graph, plan, index, used_later)
             yield found
     elif answer.cypher:
         from qa_agent.cypher.guard import guarded_read
@@ -123,78 +135,93 @@ def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
         rows = guarded_read(assistant.graph, answer.cypher, answer.parameters, limit=MOST_MATCHES).rows
         yield [_returned(row) for row in rows]
     else:
-        ids = [id_ for thing in answer.turn.things if thing for id_ in thing.ids]
-        among = f"MATCH (a)-[r]->(b) WHERE elementId(a) IN $ids AND elementId(b) IN $ids RETURN {_LINK.format('r')}"
-        links = [Link(*row[0]) for row in assistant.graph.read(among, {"ids": ids}, limit=MOST_LINKS).rows]
-        yield [_Match(ids, links)]
+        ids = [node_id for thing in answer.turn.things if thing for node_id in thing.ids]
+        # Search results are drawn with the links among them, and one thing with those around it.
+        ends = "elementId(a) IN $ids AND elementId(b) IN $ids" if answer.turn.is_search else "elementId(a) IN $ids"
+        query = f"MATCH (a)-[r]-(b) WHERE {ends} RETURN DISTINCT {_link_as_list('r')}"
+        links = [Link(*link) for [link] in assistant.graph.read(query, {"ids": ids}, limit=MOST_MATCHES + 1).rows]
+        named = () if answer.turn.is_search else ids
+        yield [_Match(ids, [], named), *(_Match([link.start, link.end], [link]) for link in links)]
 
 
-def _of_stage(
-    graph: Graph, plan: Checked, index: int, used: dict[str, list[str]]
+def _matches_of_stage(
+    graph: Graph, plan: Checked, index: int, used_later: dict[str, list[str]]
 ) -> tuple[list[_Match], dict[str, list[str]]]:
-    """The matches behind the stage's rows, and the earlier nodes in them. `used` is the same from the next stage."""
-    whole = plan.stages[index]
-    keys = _keys(whole)
-    parts = (f"elementId(key{at})" if isinstance(term, Node) else f"key{at}" for at, term in enumerate(keys))
-    key = f"[{', '.join(f'coalesce({part}, false)' for part in parts)}]"
-    later = [f"elementId(key{keys.index(whole.columns[name])}) IN {literal(ids)}" for name, ids in used.items()]
-    tail = f"WITH * WHERE {' AND '.join(later) or 'true'} RETURN {key} LIMIT {MOST_MATCHES}"
-    rows = [
-        row[0]
-        for row in select(graph, plan, index, replace(whole, columns=raw_columns(keys, "key") | whole.columns), tail)
-    ]
-
-    stage = unfolded(whole)
-    places = [place for place in stage.steps.values() if not stage.is_inside_has(place.id)]
-    earlier = {name: term for name, term in stage.earlier.items() if isinstance(term, Node)}
-    steps = earlier | {place.id: place.node for place in places}
-    if not steps:
+    """The matches behind the stage's rows, and which nodes of the stage before they use, by column."""
+    row_keys = _row_keys(graph, plan, index, used_later)
+    keys, stage = _keys(plan.stages[index]), unfolded(plan.stages[index])
+    steps = [step for step in stage.steps.values() if not stage.is_inside_has(step.id)]
+    earlier = {name: column for name, column in stage.earlier.items() if isinstance(column, Node)}
+    nodes = earlier | {step.id: step.node for step in steps}
+    if not nodes:
         return [], {}
-    walked = [place for place in places if place.link and (place.connects or place.depth == 1)]
-    links = [
-        f"[r IN coalesce(relationships(link{at}), []) | {_LINK.format('r')}]"
-        if place.connects
-        else f"[{_LINK.format(f'link{at}')}]"
-        for at, place in enumerate(walked)
-    ]
-    columns = (
-        raw_columns(keys, "key")
-        | raw_columns(steps.values(), "node")
-        | raw_columns((one.link for one in walked if one.link), "link")
-    )
-    ids_ = ", ".join(f"elementId(node{at})" for at in range(len(steps)))
-    tail = f"""
-        WITH * WHERE {key} IN $kept_rows
-        RETURN {key} AS answer_row, [{ids_}] AS node_ids, {" + ".join(links) or "[]"} AS links
-        LIMIT {MOST_MATCHES + 1}"""
-    found = select(graph, plan, index, stage.ungrouped(columns), tail, {"kept_rows": rows})
 
-    rank = {repr(row): at for at, row in enumerate(rows)}
+    # A repeated step keeps no relationships, so it is drawn as one dashed line.
+    walked = [step for step in steps if step.link and (step.connects or step.depth == 1)]
+    link_lists = [
+        f"[r IN coalesce(relationships(link{at}), []) | {_link_as_list('r')}]"
+        if step.connects
+        else f"[{_link_as_list(f'link{at}')}]"
+        for at, step in enumerate(walked)
+    ]
+    columns = raw_columns(keys, "key") | raw_columns(nodes.values(), "node")
+    columns |= raw_columns((step.link for step in walked if step.link), "link")
+    node_ids = ", ".join(f"elementId(node{at})" for at in range(len(nodes)))
+    tail = f"""
+        WITH * WHERE {_key_as_list(keys)} IN $kept_rows
+        RETURN {_key_as_list(keys)} AS answer_row, [{node_ids}] AS node_ids, {" + ".join(link_lists) or "[]"} AS links
+        LIMIT {MOST_MATCHES + 1}"""
+    found = select(graph, plan, index, stage.ungrouped(columns), tail, {"kept_rows": row_keys})
+
+    place_of = {repr(key): at for at, key in enumerate(row_keys)}
+    found.sort(key=lambda row: (place_of.get(repr(row[0]), 0), repr(row[1])))
     turns: Counter[str] = Counter()
     matches, bindings = [], []
-    for row, ids, stored in sorted(found, key=lambda one: (rank.get(repr(one[0]), 0), repr(one[1]))):
-        at = {step: id_ for step, id_ in zip(steps, ids, strict=True) if id_}
-        drawn = [Link(*link) for link in stored if link[1]]
-        for place in (one for one in places if one.hop and one not in walked and one.id in at):
-            assert place.hop is not None
-            ends = (place.id, place.parent) if place.hop.way == "<" else (place.parent, place.id)
-            drawn.append(Link(at[ends[0]], f"{'|'.join(place.hop.types)}…", at[ends[1]], "reached"))
-        named = [id_ for step, id_ in at.items() if any(_names_one(stage, step, steps[step]))]
-        nodes = [*at.values(), *(end for link in drawn for end in (link.start, link.end))]
-        matches.append(_Match(nodes, drawn, named, turns[repr(row)]))
-        turns[repr(row)] += 1
-        bindings.append(at)
-    return matches, {name: sorted({at[name] for at in bindings if name in at}) for name in earlier}
+    for key, ids, stored_links in found:
+        bound = {name: node_id for name, node_id in zip(nodes, ids, strict=True) if node_id}
+        links = [Link(start, link_type, end) for start, link_type, end in stored_links if link_type]
+        for step in steps:
+            if step.hop and step not in walked and step.id in bound:
+                start, end = (step.id, step.parent) if step.hop.way == "<" else (step.parent, step.id)
+                links.append(Link(bound[start], f"{'|'.join(step.hop.types)}…", bound[end], LinkStyle.REACHED))
+        named = [node_id for name, node_id in bound.items() if _is_named(stage, name, nodes[name])]
+        on_links = [end for link in links for end in (link.start, link.end)]
+        matches.append(_Match([*bound.values(), *on_links], links, named, turns[repr(key)]))
+        turns[repr(key)] += 1
+        bindings.append(bound)
+    return matches, {name: sorted({bound[name] for bound in bindings if name in bound}) for name in earlier}
 
 
-def _names_one(stage: CheckedStage, step: str, node: Node) -> Iterator[bool]:
-    for one in stage.mentions_of(step):
-        yield one.count == 1 or bool(node.owner and node.owner.is_named_by(set(one.properties)))
+def _row_keys(graph: Graph, plan: Checked, index: int, used_later: dict[str, list[str]]) -> list[Any]:
+    """The key of each of the stage's rows that the next stage goes on from."""
+    stage = plan.stages[index]
+    keys = _keys(stage)
+    tests = [f"elementId(key{keys.index(stage.columns[name])}) IN {literal(ids)}" for name, ids in used_later.items()]
+    tail = f"WITH * WHERE {' AND '.join(tests) or 'true'} RETURN {_key_as_list(keys)} LIMIT {MOST_MATCHES}"
+    with_keys = replace(stage, columns=raw_columns(keys, "key") | stage.columns)
+    return [key for [key] in select(graph, plan, index, with_keys, tail)]
 
 
 def _keys(stage: CheckedStage) -> list[Expression]:
     """What tells one of the stage's rows from another."""
     return keys_for(stage, (column for column in stage.columns.values() if column.is_per_match()))
+
+
+def _key_as_list(keys: list[Expression]) -> str:
+    """A list that holds null equals no other, so false stands in for it."""
+    parts = (f"elementId(key{at})" if isinstance(key, Node) else f"key{at}" for at, key in enumerate(keys))
+    return f"[{', '.join(f'coalesce({part}, false)' for part in parts)}]"
+
+
+def _link_as_list(variable: str) -> str:
+    return f"[elementId(startNode({variable})), type({variable}), elementId(endNode({variable}))]"
+
+
+def _is_named(stage: CheckedStage, step: str, node: Node) -> bool:
+    return any(
+        mention.count == 1 or (node.owner and node.owner.is_named_by(set(mention.properties)))
+        for mention in stage.mentions_of(step)
+    )
 
 
 def _returned(value: Any) -> _Match:
@@ -205,9 +232,10 @@ def _returned(value: Any) -> _Match:
     if hasattr(value, "element_id"):
         return _Match([value.element_id], [])
     if hasattr(value, "relationships"):
-        value = [*value.nodes, *value.relationships]
-    inner = [
-        _returned(one)
-        for one in (value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())
-    ]
-    return _Match([id_ for one in inner for id_ in one.nodes], [link for one in inner for link in one.links])
+        items = [*value.nodes, *value.relationships]
+    elif isinstance(value, dict):
+        items = list(value.values())
+    else:
+        items = value if isinstance(value, list) else []
+    inner = [_returned(item) for item in items]
+    return _Match([node for match in inner for node in match.nodes], [link for match in inner for link in match.links])

@@ -1,5 +1,6 @@
 """What every interface shows."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -78,6 +79,13 @@ class Answer:
         if self.answered:
             return 0
         return QaError.exit_status if self.status == Status.ERROR else Refused.exit_status
+
+    @property
+    def heading(self) -> str:
+        """The name under which it is kept, in words, or else the question."""
+        is_named = isinstance(self.id, str) and not any(char.isdigit() for char in self.id) and self.cypher
+        name = re.sub("[-_]+", " ", self.id).strip() if is_named else ""
+        return name[0].upper() + name[1:] if name else self.question
 
     @property
     def chosen(self) -> str | None:

@@ -8,7 +8,9 @@ from qa_agent.errors import Refused, UsageError
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.runner import Runner
 from qa_agent.execution.search_results import Found, plural_pronoun, results_meant
+from qa_agent.execution.shape import chart_request
 from qa_agent.linking import Linked
+from qa_agent.linking.spelling import WHOLE
 from qa_agent.linking.tokens import tidy
 from qa_agent.plan import Mention, Plan
 from qa_agent.planners import Candidate, Past, Proposal, Source
@@ -35,7 +37,7 @@ class History:
         """The question's mentions, with "the second one" linked to that row of the last list."""
         if not any(char.isalnum() for char in question):
             raise UsageError("The question is empty. Type one; `qa-agent bank` lists some that this graph answers.")
-        linked = self.runner.link(question)
+        linked = self._without_chart_request(self.runner.link(question))
         phrase = _POINTING.search(linked.text)
         if not phrase or not (listed := self._last_list()):
             return linked
@@ -117,6 +119,16 @@ class History:
     def record_choice(self, answer: Answer, choice: Candidate) -> Answer:
         is_follow_up = self.answers[-1].turn.is_follow_up
         return replace(answer, turn=replace(answer.turn, picked=choice, is_follow_up=is_follow_up))
+
+    def _without_chart_request(self, linked: Linked) -> Linked:
+        """An ending such as "as a line" is no planner's concern, unless its words are a stored value."""
+        request = chart_request(linked.text)
+        if not request.ending or not any(char.isalnum() for char in request.question):
+            return linked
+        for mention in linked.mentions:
+            if mention.score >= WHOLE and linked.tokens[mention.span[1] - 1].end > len(request.question) + len(" as a"):
+                return linked
+        return self.runner.link(request.question)
 
     def _search_results(self, linked: Linked) -> Found | None:
         if self.answers and self.answers[-1].turn.is_search:

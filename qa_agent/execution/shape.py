@@ -1,8 +1,9 @@
-"""What each column of an answer is for. The summary and the charts are both chosen from this."""
+"""What each column of an answer is for, from which its summary and its chart are chosen."""
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 from qa_agent.catalog.schema_words import ends_as
 from qa_agent.execution.answer import Answer
@@ -18,7 +19,51 @@ _DATE_PARTS = {
     "weekday": range(1, 8),
     "hour": range(24),
 }
+_LONGEST_ENDING = 80
 _AGGREGATES = {"count", "sum", "total", "avg", "average", "median", "number", "per"}
+
+
+class ChartKind(StrEnum):
+    LINE = "a line chart"
+    BARS = "a bar chart"
+    HISTOGRAM = "a histogram"
+    SCATTER = "a scatter plot"
+    MAP = "a map of points"
+    NUMBER = "a large number"
+    NETWORK = "a network"
+
+
+_CHART_WORDS = {
+    ChartKind.LINE: "lines?",
+    ChartKind.BARS: "bars|(?:bar|column)(?= )",
+    ChartKind.HISTOGRAM: "histogram",
+    ChartKind.SCATTER: "scatter(?:plot)?",
+    ChartKind.MAP: "map",
+    ChartKind.NUMBER: "(?:big|large) number",
+    ChartKind.NETWORK: "network",
+}
+_CHART_REQUEST = re.compile(
+    r"(?:^(?:(?:now|please|show|draw|plot|it|that|this|them) )*|[\s,;(]+)as (?:an? )?"
+    rf"(?:(?P<kind>{'|'.join(_CHART_WORDS.values())})(?: (?:chart|graph|plot))?|chart|plot)(?:,? please)?[\s.?!)]*$",
+    re.IGNORECASE,
+)
+
+
+class ChartRequest(NamedTuple):
+    """A question, parted from an ending such as "as a line"."""
+
+    question: str
+    ending: str = ""
+    kind: ChartKind | None = None
+
+
+def chart_request(text: str) -> ChartRequest:
+    tail = max(len(text) - _LONGEST_ENDING, 0)
+    ending = _CHART_REQUEST.search(text, tail)
+    if not ending:
+        return ChartRequest(text)
+    named = (kind for kind, words in _CHART_WORDS.items() if re.match(words, f"{ending['kind']} ", re.IGNORECASE))
+    return ChartRequest(text[: ending.start()], ending[0], next(named, None))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.shape import Shape
+from qa_agent.secrecy import masked
 from qa_agent.text import listed
 
 NAMES_SHOWN = 3
@@ -111,4 +112,5 @@ def _title(answer: Answer, column: int) -> str:
 
 
 def _short(text: str) -> str:
+    text = masked(text)  # Once it is cut, a credential might no longer be known for one.
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"

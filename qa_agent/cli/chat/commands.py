@@ -19,7 +19,7 @@ from qa_agent.desk.subgraph import answer_picture, schema_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import Refused, UsageError
 from qa_agent.overviews.coverage import suggestions
-from qa_agent.planners.saved import slots
+from qa_agent.planners.saved import rerun_slots
 
 if TYPE_CHECKING:
     from qa_agent.cli.chat.session import Session
@@ -41,7 +41,8 @@ def dispatch(session: "Session", line: str) -> Shown:
     line = f"/{line}" if line.lower() in ("help", "quit", "exit") else line
     if not line.startswith("/"):
         return session.conversation.ask(line)
-    name, rest = [*line.split(maxsplit=1), ""][:2]
+    name = line.split()[0]
+    rest = line.removeprefix(name).strip()
     name = name.lower().replace("/exit", "/quit")
     if name not in COMMANDS:
         near = get_close_matches(name, COMMANDS, 1)
@@ -49,7 +50,8 @@ def dispatch(session: "Session", line: str) -> Shown:
             f"There is no command {name}. " + (f"Did you mean {near[0]}?" if near else "/help lists them.")
         )
     usage = COMMANDS[name].usage
-    if (rest and not usage) or (not rest and usage[:1].isalpha()):
+    needs_more = bool(usage) and not usage.startswith("[")
+    if (rest and not usage) or (needs_more and not rest):
         raise UsageError(f"Write it as: {name} {usage}".strip())
     return COMMANDS[name].action(session, rest)
 
@@ -107,13 +109,12 @@ def _new(session: "Session", _: str) -> Shown:
 def _schema(session: "Session", word: str) -> Shown:
     """what the graph holds, or the part of it with this name"""
     catalog, word = session.assistant.catalog, word.casefold()
-    labels, types = (
-        {name: one for name, one in part.items() if word in name.casefold()} for part in (catalog.labels, catalog.types)
-    )
+    labels = {name: label for name, label in catalog.labels.items() if word in name.casefold()}
+    types = {name: link_type for name, link_type in catalog.types.items() if word in name.casefold()}
     if not labels and not types:
         raise Refused(f"No label or type is called that. The labels are: {', '.join(catalog.labels)}.")
     edges = tuple(edge for edge in catalog.edges if edge.type in types or labels.keys() & {*edge.starts, *edge.ends})
-    alone = {name: replace(one, within=()) for name, one in labels.items()}
+    alone = {name: replace(label, within=()) for name, label in labels.items()}
     return describe_schema(replace(catalog, labels=alone, types=types, edges=edges) if word else catalog)
 
 
@@ -142,7 +143,7 @@ def _define(session: "Session", line: str) -> Shown:
 
 @command("/keep", "NAME [--replace]")
 def _keep(session: "Session", rest: str) -> Shown:
-    """approve the answer's question, for `qa-agent rerun` and for others like it"""
+    """keep the answer's question, for `qa-agent rerun` and for others like it"""
     name, flags = _flags(rest, "--replace")
     assistant, answer = session.assistant, session.conversation.last
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable() or name.startswith("-"):
@@ -150,19 +151,24 @@ def _keep(session: "Session", rest: str) -> Shown:
     if (old := assistant.graph_index.approved.get(name)) and old["question"] != answer.question and not flags:
         raise Refused(f'{name} already holds "{old["question"]}". Choose another name, or add --replace.')
     path = session.conversation.keep(name)
-    open_ = ", ".join(f'"{slot.text}"' for slot in slots(assistant.graph_index.approved.get(name, {})))
-    return f"Kept as {name} in {path.name}." + f" A rerun can change {open_}." * bool(open_)
+    told = f"Kept as {name} in {path.name}."
+    entry = assistant.graph_index.approved.get(name)
+    if entry and (open_slots := rerun_slots(entry)):
+        quoted = ", ".join(f'"{slot.text}"' for slot in open_slots)
+        told += f" A rerun can change {quoted}."
+    return told
 
 
 @command("/export", "[all] [FILE] [--params]")
 def _export(session: "Session", rest: str) -> Shown:
-    """the answer's query; or write it, or all answers, as .xlsx .csv .json .cypher"""
+    """the answer's query; or write it, or all answers, as .xlsx .html .png .csv and so on"""
     rest, flags = _flags(rest, "--params", "--replace")
     which, rest = _leading(rest, "all")
     answers = session.conversation.answered if which else [session.conversation.last]
+    params = "--params" in flags
     if not rest:
-        return "\n\n".join(cypher_text(one, "--params" in flags) for one in answers if one.cypher or not which)
-    return _write(session, rest, flags, lambda path: export(answers, path, "--params" in flags))
+        return "\n\n".join(cypher_text(answer, params) for answer in answers if answer.cypher or not which)
+    return _write(session, rest, flags, lambda path: export(answers, path, params, session.assistant))
 
 
 @command("/draw", "[all | schema] [FILE]")
@@ -203,8 +209,8 @@ def _help(_: "Session", __: str) -> Shown:
     grid.add_column(style="bold", max_width=32)
     grid.caption = 'Or follow up: "only in 2025", "the second one". Tab completes a name. Ctrl-C stops a query.'
     grid.caption_justify = "left"
-    for name, one in COMMANDS.items():
-        grid.add_row(Text(f"{name} {one.usage}"), Text(one.summary))
+    for name, (usage, summary, _action) in COMMANDS.items():
+        grid.add_row(Text(f"{name} {usage}"), Text(summary))
     return grid
 
 
@@ -223,7 +229,7 @@ def _whereabouts(session: "Session") -> Shown:
 def _flags(text: str, *known: str) -> tuple[str, set[str]]:
     """The text without the flags at its ends, and those flags. A file's name may hold spaces and backslashes."""
     found = set()
-    while flag := next((one for one in known if one in (*text.split()[:1], *text.split()[-1:])), None):
+    while flag := next((word for word in (*text.split()[:1], *text.split()[-1:]) if word in known), None):
         text = (text.removeprefix(flag) if text.split()[0] == flag else text.removesuffix(flag)).strip()
         found.add(flag)
     return text, found

@@ -38,5 +38,5 @@ class ChatCompleter(Completer):
                 if word.lower().startswith(begun.lower()) and word != begun:
                     yield Completion(word, -len(begun))
         else:
-            for one in completions(self.graph_index, rest if name.startswith("/") else text):
-                yield Completion(one.text, -one.replaces, display_meta=one.about)
+            for found in completions(self.graph_index, rest if name.startswith("/") else text):
+                yield Completion(found.text, -found.replaces, display_meta=found.about)

@@ -14,7 +14,7 @@ from qa_agent.execution import Answer
 from qa_agent.text import printable
 
 FEWEST_ROWS = 8
-OTHER_LINES = 10  # what a screen needs for the heading, the reading and the prompt
+OTHER_LINES = 10  # what a screen needs for the summary, the reading and the prompt
 
 
 class Page(NamedTuple):
@@ -74,7 +74,7 @@ class View:
         end = start + max(FEWEST_ROWS, self.out.height - OTHER_LINES) if self.out.is_terminal else total
         bars = bars_of(answer)[start:end] if self.out.is_terminal else []
         if total:
-            self.out.print(table(answer.columns, answer.rows[start:end], bars, first=(start + 1) * (total > 1)))
+            self.out.print(table(answer.titles, answer.rows[start:end], bars, first=start + 1 if total > 1 else 0))
         self._next = Page(answer, end) if end < total else None
         if self._next:
             told = f"Rows {start + 1:,} to {end:,} of {total:,}. /more shows the next; /export FILE writes them all."
@@ -85,9 +85,10 @@ def chain_view(chain: list[Exchange]) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(style="dim")
     grid.add_column(overflow="fold")
-    for number, one in enumerate(chain, 1):
-        grid.add_row(f"Q{number}", Text.assemble((one_line(one.question), "bold"), (f"  {one_line(one.via)}", "dim")))
-        if one.kept:
-            grid.add_row("", Text(f"Only where {one_line(one.kept)}.", "dim"))
-        grid.add_row(f"A{number}", Text(one_line(one.answer)))
+    for number, exchange in enumerate(chain, 1):
+        question, via = one_line(exchange.question), one_line(exchange.via)
+        grid.add_row(f"Q{number}", Text.assemble((question, "bold"), (f"  {via}", "dim")))
+        if exchange.kept:
+            grid.add_row("", Text(f"Only where {one_line(exchange.kept)}.", "dim"))
+        grid.add_row(f"A{number}", Text(one_line(exchange.answer)))
     return grid

@@ -1,6 +1,7 @@
 """Answer a question, or a file of them.
 
 ask "Which genres did Hugo Weaving act in?"
+ask "How many movies came out each year?" -o years.png
 ask --file questions.txt --format json
 ask --file questions.txt -o answers.xlsx
 """
@@ -53,13 +54,13 @@ def run(args: Namespace) -> int:
             if args.write and answer.answered:
                 for written in assistant.write(answer, partial(confirm_write, args, assistant.graph)):
                     print(written, file=sys.stderr)
+            if args.output:
+                show_all([answer], args.output, assistant=assistant)
     except QaError as error:
         if args.format == "json":
             show(Answer(question, Status.ERROR, str(error), graph=args.graph or ""), "json")
         raise
-    if args.output:
-        show_all([answer], args.output)
-    else:
+    if not args.output:
         show(answer, args.format)
     return answer.exit_status
 
@@ -77,7 +78,7 @@ def _from_file(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
         answers = answer_all(lines, assistant)
         if args.output:
-            show_all(list(answers), args.output)
+            show_all(list(answers), args.output, assistant=assistant)
             return 0
         for answer in answers:
             if args.format == "table":

@@ -27,16 +27,18 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
-        known = assistant.graph_index
+        graph_index = assistant.graph_index
         if args.vocabulary:
-            data = {"version": VERSION} | {name: part for name, part in known.vocabulary.items() if name != "covered"}
+            data = {"version": VERSION} | {
+                name: part for name, part in graph_index.vocabulary.items() if name != "covered"
+            }
             print(json.dumps(data) if args.format == "json" else as_yaml(data).rstrip())
             return 0
-        pairs = answered_pairs(assistant.graph, known.catalog, known.vocabulary)
+        pairs = answered_pairs(assistant.graph, graph_index.catalog, graph_index.vocabulary)
     if args.format == "json":
-        print(json.dumps({"pairs": [asdict(pair) for pair in pairs], "approved": known.approved}))
+        print(json.dumps({"pairs": [asdict(pair) for pair in pairs], "approved": graph_index.approved}))
         return 0
     rows = [[pair.via, pair.about(pair.subject), ", ".join(pair.answer)[:80]] for pair in pairs]
-    rows += [[f"approved: {name}", entry["question"], ""] for name, entry in known.approved.items()]
+    rows += [[f"kept: {name}", entry["question"], ""] for name, entry in graph_index.approved.items()]
     print_table(["hop", "question", "sample answer"], rows)
     return 0

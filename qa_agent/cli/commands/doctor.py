@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from qa_agent import progress
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.desk.cells import one_line
-from qa_agent.doctor.checkup import checkup
+from qa_agent.doctor.checkup import State, checkup
 from qa_agent.doctor.disk import PARTS, Holding, holdings, remove
 from qa_agent.errors import Refused, UsageError
 from qa_agent.settings import VARIABLES, Settings
@@ -35,20 +35,20 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.remove:
         return _remove(args)
-    settings, faults = settings_from(args), 0
+    settings, has_fault = settings_from(args), False
     for finding in checkup(settings):
         print(f"{finding.state:<6}{finding.subject:<12} {one_line(finding.text)}", flush=True)
-        faults += finding.state == "fault"
+        has_fault = has_fault or finding.state == State.FAULT
     print(printable(f"\nOn disk, in {settings.home}:"))
     print("\n".join(map(_line, holdings(settings))) or "  nothing")
     print("`qa-agent doctor --remove PART` deletes a part, or all.")
-    return int(faults > 0)
+    return 1 if has_fault else 0
 
 
 def _remove(args: Namespace) -> int:
     settings = Settings.load(args.env_file, **{name: getattr(args, name, None) for name in VARIABLES})
     one_graph = bool(args.graph or args.uri)
-    chosen = [one for one in holdings(settings, one_graph) if {one.part, "all"} & set(args.remove)]
+    chosen = [holding for holding in holdings(settings, one_graph) if {holding.part, "all"} & set(args.remove)]
     if not chosen:
         progress.tell("There is nothing of that kind to remove.")
         return 0
@@ -61,7 +61,8 @@ def _remove(args: Namespace) -> int:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise Refused("Nothing was removed.")
     remove(settings, chosen)
-    print(f"Removed {', '.join(one.part for one in chosen)}: {sum(one.size for one in chosen) / 1e6:,.1f} MB.")
+    size = sum(holding.size for holding in chosen)
+    print(f"Removed {', '.join(holding.part for holding in chosen)}: {size / 1e6:,.1f} MB.")
     return 0
 
 

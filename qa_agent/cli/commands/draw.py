@@ -17,7 +17,7 @@ from qa_agent.desk.subgraph import answer_picture, schema_picture
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("question", nargs="*", help="the question, in plain English (default: draw the schema)")
-    add_output_option(parser, ".html, .svg or .mmd")
+    add_output_option(parser, ".html, .svg, .png or .mmd")
     add_graph_options(parser)
     add_model_options(parser)
 

@@ -1,7 +1,7 @@
 """Run kept questions by name, with other names, dates or numbers. No planner or model is used.
 
 qa-agent rerun --list
-qa-agent rerun --set "Q3 2026=Q4 2026" -o review.xlsx
+qa-agent rerun --set "Q3 2026=Q4 2026" -o review.html
 """
 
 from argparse import ArgumentParser, Namespace
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
         kept = kept_questions(assistant, args.names)
         if args.list:
-            rows = [[name, question, [slot.text for slot in slots]] for name, (question, slots) in kept.items()]
+            rows = [[name, question.text, [slot.text for slot in question.slots]] for name, question in kept.items()]
             print_table(["name", "question", "can change"], rows)
             return 0
         if args.output:
@@ -38,12 +38,13 @@ def run(args: Namespace) -> int:
         elif args.format == "csv" and len(kept) > 1:
             raise UsageError("CSV holds one table. Name one question, or write a workbook with -o FILE.xlsx.")
         answers = list(rerun_all(assistant, args.names, values))
-    if args.output:
-        show_all(answers, args.output)
-    for answer in answers * (not args.output):
-        if args.format == "table":
-            print(one_line(f"> {answer.id}: {answer.question}"), flush=True)
-        show(answer, args.format)
+        if args.output:
+            show_all(answers, args.output, assistant=assistant)
+        else:
+            for answer in answers:
+                if args.format == "table":
+                    print(one_line(f"> {answer.id}: {answer.question}"), flush=True)
+                show(answer, args.format)
     return max(answer.exit_status for answer in answers)
 
 

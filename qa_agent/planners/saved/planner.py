@@ -15,7 +15,8 @@ from qa_agent.planners.alternatives import with_alternatives
 from qa_agent.planners.checks import recount_names
 from qa_agent.planners.proposal import Candidate, Past, Proposal, Source
 from qa_agent.planners.saved.matching import IGNORED_WORDS, fillers, match
-from qa_agent.planners.saved.slots import Filled, Slot, is_bound_to_its_day, refilled, slots
+from qa_agent.planners.saved.moving import NOT_TYPED, rerun_slots, with_periods_moved
+from qa_agent.planners.saved.slots import Filled, Slot, is_bound_to_its_day, refilled
 
 Entry = dict[str, Any]  # a kept question, as the definitions file holds it
 
@@ -44,10 +45,10 @@ class SavedPlanner:
     def rerun(self, name: str, values: Mapping[str, str], graph_index: GraphIndex) -> tuple[Linked, Proposal]:
         """A kept question with some of its names, dates or numbers replaced, and its Plan."""
         entry = _runnable_entry(name, graph_index)
-        changes = _changes(name, slots(entry), values)
+        changes = _changes(name, rerun_slots(entry), values)
         new_values = [graph_index.linker.link(text) for _, text in changes]
         filled = [
-            (slot, _filler(slot, Plan.from_dict(entry["plan"]), new_value, graph_index))
+            (slot, _filler(slot, Plan.from_dict(entry.get("plan", {"stages": []})), new_value, graph_index))
             for (slot, _), new_value in zip(changes, new_values, strict=True)
         ]
         question = graph_index.linker.link(_reworded(entry["question"], changes))
@@ -59,7 +60,14 @@ class SavedPlanner:
     def _proposal(self, entry: Entry, filled: Filled, texts: list[Linked], graph_index: GraphIndex) -> Proposal:
         """`texts` are those in which the new values were linked."""
         if "plan" not in entry:
-            return Proposal(self.source, cypher=entry["cypher"])
+            moves = [
+                (str(slot.quantity.value), str(new.value))
+                for slot, new in filled
+                if slot.quantity and isinstance(new, Quantity)
+            ]
+            return Proposal(
+                self.source, cypher=with_periods_moved(entry["cypher"], moves) if moves else entry["cypher"]
+            )
         catalog = graph_index.catalog
         plan = Plan.from_dict(entry["plan"])
         replaced = {slot.mention for slot, _ in filled}
@@ -104,7 +112,12 @@ def _changes(name: str, open_slots: list[Slot], values: Mapping[str, str]) -> li
 def _reworded(question: str, changes: list[tuple[Slot, str]]) -> str:
     question = tidy(question)
     tokens = tokenize(question)
+    inherited = [new for slot, new in changes if slot.span == NOT_TYPED]
+    if inherited:
+        question += f" ({', '.join(inherited)})"
     for slot, new in reversed(changes):
+        if slot.span == NOT_TYPED:
+            continue
         start, end = tokens[slot.span[0]].start, tokens[slot.span[1] - 1].end
         question = question[:start] + new + question[end:]
     return question

@@ -1,0 +1,207 @@
+"""Draws a chart, or a network, with matplotlib. No window opens, and pyplot's global figure is not used."""
+
+import io
+import math
+import textwrap
+import threading
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from qa_agent.desk.cells import one_line
+from qa_agent.desk.charts import Chart
+from qa_agent.desk.layout import layout
+from qa_agent.desk.subgraph import LinkStyle, Picture
+from qa_agent.desk.svg import BOX_HEIGHT, box_width, fills_by_label, shortened, xml_safe
+from qa_agent.execution.shape import ChartKind
+from qa_agent.execution.summary import figure_text
+
+WIDTH = 8.5  # inches
+INK, FAINT, GRID, WARNING = "#1c2430", "#4a5566", "#e3e7ed", "#a33100"
+COLOURS = ("#2f6db3", "#e08a1e", "#2e9467", "#c4443c", "#8060b5", "#8c6248", "#d269a8", "#6b7686")
+MOST_TICKS = 9
+MOST_MARKERS = 60
+MOST_NAMED_POINTS = 15
+LONGEST_LABEL = 38
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # A stored "$" is a dollar sign.
+    "text.usetex": False,
+    "svg.fonttype": "none",  # Text stays text, in the reader's fonts.
+    "svg.hashsalt": "qa-agent",
+    "font.size": 10,
+    "text.color": INK,
+    "axes.edgecolor": "#8a94a3",
+    "axes.labelcolor": FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.color": FAINT,
+    "ytick.color": FAINT,
+    "grid.color": GRID,
+}
+_DRAWING = threading.Lock()  # matplotlib's settings are shared by all threads.
+
+
+def draw_chart(chart: Chart, file_format: str, title: str = "") -> bytes:
+    """`file_format` is png or svg."""
+    heights = {ChartKind.NUMBER: 1.9, ChartKind.BARS: 1.3 + 0.27 * len(chart.x), ChartKind.MAP: 5.5}
+    with _DRAWING, matplotlib.rc_context(_SETTINGS):
+        figure, axes = _figure(WIDTH, heights.get(chart.kind, 3.8), title, chart.cut)
+        axes.set(xlabel=_label(chart.x_title, 80), ylabel=_label(chart.y_title, 45))
+        _PAINTERS[chart.kind](axes, chart)
+        return _saved(figure, file_format)
+
+
+def draw_network(picture: Picture, file_format: str) -> bytes:
+    number = {node_id: at for at, node_id in enumerate(picture.nodes)}
+    sizes = [(box_width(node), float(BOX_HEIGHT)) for node in picture.nodes.values()]
+    points = layout(sizes, [(number[link.start], number[link.end]) for link in picture.links])
+    xs, ys = [x for x, _ in points], [y for _, y in points]
+    left, right, top, bottom = min(xs) - 130, max(xs) + 130, min(ys) - 50, max(ys) + 50
+    fills = fills_by_label(picture)
+    with _DRAWING, matplotlib.rc_context(_SETTINGS):
+        figure, axes = _figure(max((right - left) / 96, WIDTH), (bottom - top) / 96, picture.title, picture.cut)
+        axes.set(xlim=(left, right), ylim=(bottom, top))
+        axes.set_axis_off()
+        boxes = []
+        for (node_id, node), (x, y) in zip(picture.nodes.items(), points, strict=True):
+            frame = {
+                "boxstyle": "round,pad=0.4",
+                "fc": fills[node.label],
+                "lw": 2 if node_id in picture.marked else 0.7,
+            }
+            text = f"{_label(shortened(node.name))}\n{_label(shortened(node.label))}"
+            boxes.append(axes.text(x, y, text, ha="center", va="center", size=8.5, bbox=frame, zorder=3))
+        types: dict[tuple[int, ...], list[str]] = {}
+        for link in picture.links:
+            start, end = number[link.start], number[link.end]
+            types.setdefault(tuple(sorted((start, end))), []).append(link.type)
+            arrow = {
+                "arrowstyle": "-" if link.style == LinkStyle.MUTUAL else "-|>",
+                "linestyle": "--" if link.style == LinkStyle.REACHED else "-",
+                "color": "#8a94a3",
+                "patchA": boxes[start].get_bbox_patch(),
+                "patchB": boxes[end].get_bbox_patch(),
+            }
+            axes.annotate("", tuple(points[end]), tuple(points[start]), arrowprops=arrow, zorder=4)  # type: ignore[arg-type]
+        for (start, end), names in types.items():
+            x, y = (xs[start] + xs[end]) / 2, (ys[start] + ys[end]) / 2 - (BOX_HEIGHT * 0.7 if start == end else 0)
+            backing = {"fc": "white", "ec": "none", "pad": 1}
+            text = _label(", ".join(dict.fromkeys(names)))
+            axes.text(x, y, text, ha="center", va="center", size=7, color=FAINT, bbox=backing, zorder=5)
+        return _saved(figure, file_format)
+
+
+def _figure(width: float, height: float, title: str, cut: str) -> tuple[Figure, Axes]:
+    lines = textwrap.wrap(xml_safe(title), 75, max_lines=3)
+    figure = Figure(figsize=(width, height + 0.3 * len(lines) + (0.25 if cut else 0)), layout="constrained")
+    if lines:
+        figure.suptitle("\n".join(lines), x=0.01, ha="left", size=13, weight="bold")
+    if cut:
+        figure.supxlabel(cut, x=0.01, ha="left", size=9, color=WARNING)
+    return figure, figure.subplots()
+
+
+def _saved(figure: Figure, file_format: str) -> bytes:
+    out = io.BytesIO()
+    # The default metadata would name web addresses, and give other bytes on another day.
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type") if file_format == "svg" else ("Software",))
+    figure.savefig(out, format=file_format, dpi=130, metadata=metadata)
+    return out.getvalue()
+
+
+def _paint_number(axes: Axes, chart: Chart) -> None:
+    axes.set_axis_off()
+    size = min(46, 640 / len(chart.x) / max(map(len, chart.x)))
+    for at, (text, name) in enumerate(zip(chart.x, chart.names, strict=True)):
+        x = (at + 0.5) / len(chart.x)
+        axes.text(
+            x, 0.58, _label(text, 60), ha="center", va="center", size=max(size, 11), color=COLOURS[0], weight="bold"
+        )
+        caption = "\n".join(filter(None, [_label(name), _label(chart.x_title)]))
+        axes.text(x, 0.3, caption, ha="center", va="top", size=11, color=FAINT)
+
+
+def _paint_bars(axes: Axes, chart: Chart) -> None:
+    [values] = chart.series.values()
+    bars = axes.barh(range(len(values)), [value or 0 for value in values], color=COLOURS[0], height=0.7)
+    axes.bar_label(bars, [figure_text(value) for value in values], padding=3, size=9)
+    axes.set_yticks(range(len(values)), [_label(name) for name in chart.x])
+    axes.set(xlabel=_label(chart.y_title, 80), ylabel=_label(chart.x_title, 12 + 2 * len(values)))
+    axes.set_ylim(len(values) - 0.4, -0.6)
+    axes.margins(x=0.14)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+    _format_numbers(axes.xaxis, values)
+
+
+def _paint_line(axes: Axes, chart: Chart) -> None:
+    for (name, values), colour in zip(chart.series.items(), COLOURS, strict=False):
+        # A line breaks at a gap, and a point between two gaps is seen only by its marker.
+        has_markers = len(values) <= MOST_MARKERS or None in values
+        heights = [math.nan if value is None else value for value in values]
+        axes.plot(heights, color=colour, marker="o" if has_markers else "", markersize=3.5, label=_label(name, 24))
+    ticks = range(0, len(chart.x), math.ceil(len(chart.x) / (MOST_TICKS if len(chart.x[0]) > 4 else 2 * MOST_TICKS)))
+    is_wide = max(map(len, chart.x)) > 7
+    axes.set_xticks(ticks, [_label(chart.x[at], 20) for at in ticks], rotation=30 if is_wide else 0)
+    every_value = [value for values in chart.series.values() for value in values]
+    if all((value or 0) >= 0 for value in every_value):
+        axes.set_ylim(0, 1.08 * max(value or 0 for value in every_value) or 1)
+    if list(chart.series) != [chart.y_title]:
+        # Given outright, since a label that starts with an underscore would be left out.
+        names = [_label(name, 24) for name in chart.series]
+        axes.legend(axes.lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    axes.grid(axis="y")
+    _format_numbers(axes.yaxis, every_value)
+
+
+def _paint_histogram(axes: Axes, chart: Chart) -> None:
+    [counts] = chart.series.values()
+    heights = [count or 0 for count in counts]
+    axes.bar(chart.x[:-1], heights, chart.x[1] - chart.x[0], align="edge", color=COLOURS[0], edgecolor="white")
+    axes.grid(axis="y")
+    _format_numbers(axes.xaxis, chart.x)
+    _format_numbers(axes.yaxis, counts)
+
+
+def _paint_points(axes: Axes, chart: Chart) -> None:
+    ys = [y or 0 for values in chart.series.values() for y in values]
+    is_crowded = len(ys) > 500
+    axes.scatter(
+        chart.x, ys, s=9 if is_crowded else 24, color=COLOURS[0], alpha=0.4 if is_crowded else 0.8, linewidths=0
+    )
+    if len(chart.names) <= MOST_NAMED_POINTS:
+        for name, x, y in zip(chart.names, chart.x, ys, strict=False):
+            axes.annotate(_label(name, 24), (x, y), (4, 4), textcoords="offset points", size=8, color=FAINT)
+    axes.margins(0.08)
+    axes.grid()
+    if chart.kind == ChartKind.MAP:
+        # A degree of longitude shrinks away from the equator.
+        middle = math.radians((min(ys) + max(ys)) / 2) if chart.y_title == "Latitude" else 0
+        axes.set_aspect(1 / max(math.cos(middle), 0.1), adjustable="datalim")
+    _format_numbers(axes.xaxis, chart.x)
+    _format_numbers(axes.yaxis, ys)
+
+
+def _format_numbers(axis: Any, values: list[Any]) -> None:
+    axis.set_major_locator(
+        MaxNLocator(7, steps=[1, 2, 5, 10], integer=all(type(value) is not float for value in values))
+    )
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.12g}"))
+
+
+def _label(text: str, longest: int = LONGEST_LABEL) -> str:
+    return shortened(xml_safe(one_line(text)), longest)
+
+
+_PAINTERS = {
+    ChartKind.NUMBER: _paint_number,
+    ChartKind.BARS: _paint_bars,
+    ChartKind.LINE: _paint_line,
+    ChartKind.HISTOGRAM: _paint_histogram,
+    ChartKind.SCATTER: _paint_points,
+    ChartKind.MAP: _paint_points,
+}
