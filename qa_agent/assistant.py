@@ -127,7 +127,7 @@ class Assistant:
             linked, proposal = SavedPlanner(self.graph).rerun(name, values or {}, runner.graph_index)
             answer = _answer(linked.text, proposal, runner, linked)
             is_follow_up = bool(runner.graph_index.approved[name].get("follow_up"))
-            answer = replace(answer, turn=replace(answer.turn, is_follow_up=is_follow_up))
+            answer = replace(answer, turn=replace(answer.turn, is_follow_up=is_follow_up, kept_as=name))
         except Refused as refusal:
             answer = Answer(name, Status.DECLINED, str(refusal), planner=Source.KEPT)
         return self._finish(answer, started)

@@ -199,7 +199,7 @@ def _scatter(answer: Answer, shape: Shape) -> Chart | None:
 def _map(answer: Answer, shape: Shape) -> Chart | None:
     """From a column of points, or from one of latitudes and one of longitudes."""
     for at in shape.labels:
-        places = [row[at] if isinstance(row[at], dict) else {} for row in answer.rows]
+        places: list[dict[str, Any]] = [row[at] if isinstance(row[at], dict) else {} for row in answer.rows]
         for across, up in (("longitude", "latitude"), ("x", "y")):
             if any({across, up} <= place.keys() for place in places):
                 points = [(place.get(across), place.get(up)) for place in places]

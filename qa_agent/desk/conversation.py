@@ -87,7 +87,7 @@ class Conversation:
     def keep(self, name: str) -> Path:
         """Keep the last answer's question. The name also becomes that of its sheet in a workbook."""
         path = self.assistant.keep(self.last, name)
-        self._amend_last(replace(self.last, id=name))
+        self._amend_last(replace(self.last, id=name, turn=replace(self.last.turn, kept_as=name)))
         return path
 
     @property

@@ -25,7 +25,7 @@ def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> li
     points = [[x * length * STRETCH, y * length] for x, y in points]
     linked = {(min(pair), max(pair)) for pair in links}
     for _ in range(200):
-        if not _part(points, sizes, linked):
+        if not _push_apart(points, sizes, linked):
             break
         points = [[x * 1.01, y * 1.01] for x, y in points]
     return points
@@ -62,7 +62,8 @@ def _relaxed(count: int, wanted: list[tuple[int, int, float]], rng: random.Rando
             dx, dy = a[0] - b[0], a[1] - b[1]
             now = math.hypot(dx, dy) or 1e-9
             share = min(rate / distance**2, 1) * (now - distance) / now / 2
-            a[0], a[1], b[0], b[1] = a[0] - dx * share, a[1] - dy * share, b[0] + dx * share, b[1] + dy * share
+            a[0], a[1] = a[0] - dx * share, a[1] - dy * share
+            b[0], b[1] = b[0] + dx * share, b[1] + dy * share
     return points
 
 
@@ -80,15 +81,17 @@ def _level(points: list[Point]) -> list[Point]:
     return [[spot.real * side, spot.imag] for spot in spots]
 
 
-def _part(points: list[Point], sizes: list[tuple[float, float]], linked: set[tuple[int, int]]) -> bool:
-    """Push overlapping boxes apart, the shorter way. Says whether any overlapped."""
+def _push_apart(points: list[Point], sizes: list[tuple[float, float]], linked: set[tuple[int, int]]) -> bool:
+    """Overlapping boxes move the shorter way. Says whether any overlapped."""
     moved = False
     for first, second in combinations(range(len(points)), 2):
         a, b = points[first], points[second]
         room = LABEL_ROOM if (first, second) in linked else (0, 0)
         across = (sizes[first][0] + sizes[second][0]) / 2 + MARGIN + room[0] - abs(a[0] - b[0])
         if across > 0 and (down := (sizes[first][1] + sizes[second][1]) / 2 + MARGIN + room[1] - abs(a[1] - b[1])) > 0:
-            axis = int(down < across)
+            axis = 1 if down < across else 0
             push = math.copysign(min(across, down) / 2 + 1, a[axis] - b[axis])
-            a[axis], b[axis], moved = a[axis] + push, b[axis] - push, True
+            a[axis] += push
+            b[axis] -= push
+            moved = True
     return moved

@@ -136,8 +136,11 @@ class _Writer:
             native.add_series(
                 {"name": [sheet, first_row - 1, column], "categories": categories, "values": cells} | look
             )
-        across = {"name": _chart_text(chart.x_title), "label_position": "low"}
-        up = {"name": _chart_text(chart.y_title), "major_gridlines": {"visible": True, "line": {"color": "#E3E7ED"}}}
+        across: dict[str, Any] = {"name": _chart_text(chart.x_title), "label_position": "low"}
+        up: dict[str, Any] = {
+            "name": _chart_text(chart.y_title),
+            "major_gridlines": {"visible": True, "line": {"color": "#E3E7ED"}},
+        }
         if chart.kind == ChartKind.BARS:
             # Bars lie down, and run from the top as the rows do.
             across, up = up | {"min": _zero_if_positive(chart)}, across | {"reverse": True, "crossing": "max"}

@@ -32,6 +32,7 @@ class Turn:
     things: tuple[Mention | None, ...] = ()  # what each of the first rows names
     basis: Plan | None = None  # what a follow-up builds on, where no Plan gave the answer
     offers_profiles: bool = False  # whether the choices are things to be told about
+    kept_as: str = ""  # the name of the kept question that it answers, or that it became
     is_search: bool = False  # whether those are the results of a keyword search
 
 
@@ -83,8 +84,7 @@ class Answer:
     @property
     def heading(self) -> str:
         """The name under which it is kept, in words, or else the question."""
-        is_named = isinstance(self.id, str) and not any(char.isdigit() for char in self.id) and self.cypher
-        name = re.sub("[-_]+", " ", self.id).strip() if is_named else ""
+        name = re.sub("[-_]+", " ", self.turn.kept_as).strip()
         return name[0].upper() + name[1:] if name else self.question
 
     @property

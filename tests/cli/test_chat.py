@@ -223,3 +223,11 @@ def test_in_a_terminal_ctrl_c_ends_the_query_and_not_the_chat(shop, home, eventu
         os.close(theirs)
     history = home / "history" / "shop"
     assert "How many products" in history.read_text() and history.stat().st_mode & 0o077 == 0
+
+
+def test_a_chart_is_named_in_the_question_or_after_it(say):
+    assert "█" in say("How many orders are there per year, as a line") and "Drew a line chart" in say("/export a.svg")
+    assert "needs points" in say("as a map") and "█" in say("show it as bars")
+    assert "Drew a bar chart" in say("/export a.png")
+    say("Who supplies products in Dairy?")
+    assert "links in b.png" in say("/export b.png") and "a report of 2 answers" in say("/export all review.html")

@@ -35,26 +35,30 @@ def with_periods_moved(cypher: str, moves: list[tuple[str, str]]) -> str:
             raise Refused("It is kept as Cypher, so a period can be changed only for another of the same length.")
         for before, after in zip(_spellings(old), _spellings(new), strict=True):
             texts.setdefault(before, set()).add(after)
-        for part, before in _parts(old).items():
-            parts.setdefault((part, before), set()).add(_parts(new)[part])
+        for name, before in _parts(old).items():
+            parts.setdefault((name, before), set()).add(_parts(new)[name])
 
     pieces, end, found = [], 0, list(tokens(cypher))
+    unseen = {name for name, _ in parts}
     for at, token in enumerate(found):
         if token.kind == "string" and _YEAR.match(token.value):
             day = re.split("[T ]", token.value)[0]
             moved = token.text.replace(day, _only(texts.get(day), token), 1)
+            unseen.clear()
         elif token.kind == "number" and (part := _part_compared(found, at)):
             moved = _only(parts.get((part, token.text)), token)
+            unseen.discard(part)
         elif token.kind == "number" and _YEAR.fullmatch(token.text):
             moved = _only(parts.get(("year", token.text)), token)
+            unseen.discard("year")
         elif token.kind != "string" and _YEAR.search(token.text):
             moved = _only(None, token)  # A column called sales_2024 would keep its name.
         else:
             continue
         pieces += [cypher[end : token.start], moved]
         end = token.start + len(token.text)
-    if not pieces:
-        raise Refused("Its Cypher holds no date that can be changed. Ask it again for the new period, and keep that.")
+    if unseen:
+        raise Refused("Its Cypher does not spell out that period. Ask it again for the new period, and keep that.")
     return "".join([*pieces, cypher[end:]])
 
 
