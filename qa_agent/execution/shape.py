@@ -73,10 +73,11 @@ class Shape:
     figures: list[int]
     periods: list[int]
     labels: list[int]
+    has_quarters: bool
 
     @classmethod
     def of(cls, answer: Answer) -> "Shape":
-        shape = cls([], [], [])
+        shape = cls([], [], [], any("quarter" in name_words(name) for name in answer.columns))
         for at, name in enumerate(answer.columns):
             cells = [row[at] for row in answer.rows if row[at] is not None]
             kind = answer.kinds[at] if answer.kinds else ""
@@ -90,8 +91,18 @@ class Shape:
 
     def label_of(self, row: list[Any]) -> str:
         """What a row is about: its names, or else its period."""
-        cells = [row[at] for at in self.labels[:2] or self.periods[:2] if row[at] is not None]
-        return " ".join(map(_label_text, cells)) or "(none)"
+        if not self.labels:
+            return self.period_of(row)
+        cells = [row[at] for at in self.labels[:2] if row[at] is not None]
+        names = [cell for cell in cells if not isinstance(cell, dict)] or cells
+        return " ".join(map(_label_text, names)) or "(none)"
+
+    def period_of(self, row: list[Any]) -> str:
+        """A year and a month in two columns are joined, as in 2024-03."""
+        cells = [row[at] for at in self.periods[:2] if row[at] is not None]
+        if len(cells) == 2 and all(type(cell) is int for cell in cells):
+            return f"{cells[0]}-Q{cells[1]}" if self.has_quarters else f"{cells[0]}-{cells[1]:02}"
+        return " ".join(map(str, cells)) or "(none)"
 
 
 def date_part(name: str, cells: list[Any]) -> str | None:

@@ -79,8 +79,8 @@ def _of_groups(answer: Answer, shape: Shape) -> str:
         if not shape.labels and not shape.periods:
             other = next(at for at in shape.figures if at != figure)
             return f"{_title(answer, other)} {figure_text(row[other])}"
-        when = [str(row[at]) for at in shape.periods[:1] if shape.labels and is_grouped]
-        return " in ".join([_short(shape.label_of(row)), *when])
+        label = _short(shape.label_of(row))
+        return f"{label} in {shape.period_of(row)}" if is_grouped and shape.labels and shape.periods else label
 
     def holders(value: Any) -> str:
         names = [name(row) for row in rows if row[figure] == value]

@@ -18,7 +18,7 @@ from qa_agent.execution.runner import Runner
 from qa_agent.execution.summary import figure_text
 from qa_agent.graph import QueryTimeout
 from qa_agent.morphology import counted
-from qa_agent.overviews.change_question import ChangeQuestion, Condition, Period
+from qa_agent.overviews.change_question import DENOMINATOR, NUMERATOR, ChangeQuestion, Condition, Period
 from qa_agent.overviews.reach import MOST_NODES, Dimension
 from qa_agent.plan import Mention, Plan, PlanError, Stage, check
 from qa_agent.plan.parser import attribute
@@ -35,9 +35,12 @@ NO_VALUE = "(none)"
 
 @dataclass
 class Tally:
-    """One group in one period: how many things, and the sum of their values and of the squares."""
+    """One group in one period: how many things, and the sum of their values and of the squares.
 
-    count: int = 0
+    For a defined ratio, `count` is its denominator, `total` its numerator, and the squares are not known.
+    """
+
+    count: float = 0
     total: float = 0
     squares: float = 0
 
@@ -55,8 +58,9 @@ class Driver(NamedTuple):
     group: str
     tallies: Tallies
     contribution: float
+    excess: float  # how much of that is beyond what its size would give
     size: float  # its share of the things in both periods
-    surprise: float  # in standard errors, how far its contribution is beyond what its size would give
+    surprise: float  # the excess, in standard errors
 
 
 def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
@@ -64,7 +68,7 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
     try:
         whole = (_tallies(question, None, runner) or {}).get("", (Tally(), Tally()))
     except PlanError as error:
-        raise Refused(f"Those periods cannot be compared. {error}") from None
+        raise Refused(f"That figure cannot be split among groups. {error}") from None
     for period, tally in zip((question.before, question.after), whole, strict=True):
         # A total of nothing is 0, but only where the data reach.
         is_covered = question.stored.start < period.end and period.start < question.stored.end
@@ -105,8 +109,9 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
             "share of rows %",
             "share of change %",
             "contribution",
+            "contribution beyond its size",
         ],
-        kinds=["text", "text", "float", "float", "float", "float", "float"],
+        kinds=["text", "text", "float", "float", "float", "float", "float", "float"],
         rows=[_row(driver, change, is_mean) for driver in ranked],
         planner=Source.LOCAL,
     )
@@ -126,14 +131,14 @@ def _dimensions(question: ChangeQuestion) -> list[Dimension]:
 
 def _tallies(question: ChangeQuestion, dimension: Dimension | None, runner: Runner) -> dict[str, Tallies] | None:
     """Each group's tallies, or None if there are too many. With no dimension there is one group, with no name."""
-    found = runner.read(check(_plan(question, dimension), runner.graph_index.catalog), limit=2 * MOST_NODES + 2)
+    found = runner.read(check(_plan(question, dimension), question.catalog), limit=2 * MOST_NODES + 2)
     if found.truncated:
         return None
     groups: dict[str, Tallies] = defaultdict(lambda: (Tally(), Tally()))
     for is_later, count, total, squares, *cells in found.rows:
         name = _group_name(cells) if dimension else ""
         tally = groups[name][1 if is_later else 0]
-        tally.count += count
+        tally.count += count or 0
         tally.total += total or 0
         tally.squares += squares or 0
     return groups
@@ -167,7 +172,11 @@ def _plan(question: ChangeQuestion, dimension: Dimension | None) -> Plan:
     for number, condition in enumerate(question.conditions):
         steps += condition.place.steps(f"c{number}x")
         where.append(test(condition, f"c{number}x"))
-    if question.measured:
+    count = f"count({subject})"
+    if question.is_defined_total:
+        total, squares = attribute(subject, NUMERATOR), f"0 * {count}"
+        count = attribute(subject, DENOMINATOR) if question.is_mean else count
+    elif question.measured:
         value = attribute(subject, question.measured.name)
         where.append(f"{value} is not None")
         total, squares = f"sum({value})", f"sum(1.0 * {value} * {value})"
@@ -178,7 +187,7 @@ def _plan(question: ChangeQuestion, dimension: Dimension | None) -> Plan:
         total, squares = f"1 * count({subject})", f"1.0 * count({subject})"
     show = [
         f"later = {within(question.after)}",
-        f"things = count({subject})",
+        f"things = {count}",
         f"total = {total}",
         f"squares = {squares}",
     ]
@@ -206,7 +215,9 @@ def _driver(dimension: str, group: str, tallies: Tallies, whole: Tallies, is_mea
         weight = (abs(old.total) + abs(new.total)) / (abs(all_old.total) + abs(all_new.total) or 1)
     # With values that never vary there is no noise, and any excess stands out.
     error = math.sqrt(max(variance, 1e-12) * weight * (1 - weight)) if 0 < weight < 1 else math.inf
-    return Driver(dimension, group, tallies, contribution, size, (contribution - weight * change) / error)
+    excess = contribution - weight * change
+    trust = min(1, (old.count + new.count) / FEWEST_TO_JUDGE) if is_mean else 1  # A mean of a few says little.
+    return Driver(dimension, group, tallies, contribution, excess, size, trust * excess / error)
 
 
 def _ranked(drivers: list[Driver], change: float) -> list[Driver]:
@@ -226,7 +237,7 @@ def _ranked(drivers: list[Driver], change: float) -> list[Driver]:
 def _row(driver: Driver, change: float, is_mean: bool) -> list[Any]:
     figures = [tally.figure(is_mean) for tally in driver.tallies]
     share = 100 * driver.contribution / change if change else None
-    return [driver.dimension, driver.group, *figures, 100 * driver.size, share, driver.contribution]
+    return [driver.dimension, driver.group, *figures, 100 * driver.size, share, driver.contribution, driver.excess]
 
 
 def _summary(question: ChangeQuestion, before: float, after: float, ranked: list[Driver], groups: int) -> str:
@@ -241,10 +252,12 @@ def _summary(question: ChangeQuestion, before: float, after: float, ranked: list
     group = f'{top.dimension} "{top.group}"'
     # Among many groups, one is bound to look odd, so the bar rises with their number.
     bar = NormalDist().inv_cdf(1 - SIGNIFICANCE / groups)
+    share = top.contribution / (after - before)
+    old, new = (figure_text(tally.figure(question.is_mean)) for tally in top.tallies)
+    if question.is_defined_total:  # How much it varies by chance is not known.
+        return f"{moved}, led by {group}, with {share:.0%} of the change ({old} to {new})."
     if abs(top.surprise) < bar or sum(tally.count for tally in top.tallies) < FEWEST_TO_JUDGE:
         return f"{moved}, led by {group}, but no group stands out by more than chance would allow."
-    old, new = (figure_text(tally.figure(question.is_mean)) for tally in top.tallies)
-    share = top.contribution / (after - before)
     return f"{moved}, and {group} stands out, with {share:.0%} of the change ({old} to {new})."
 
 

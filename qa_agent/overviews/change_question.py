@@ -1,10 +1,12 @@
 """Reads "Why did FIGURE change from A to B?". A word that cannot be placed declines the question."""
 
+import ast
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,11 +19,12 @@ from qa_agent.linking.spelling import WHOLE
 from qa_agent.morphology import plural, root
 from qa_agent.overviews.reach import Place, Subject
 from qa_agent.plan import Mention
+from qa_agent.plan.parser import parse
 from qa_agent.plan.periods import bounds
 from qa_agent.text import listed, name_words, words_of
-from qa_agent.vocabulary.model import entries
+from qa_agent.vocabulary.model import applied, entries
 
-LONGEST_PHRASE = 5
+NUMERATOR, DENOMINATOR = "numerator_", "denominator_"  # measures made for the two sides of a defined ratio
 _EXAMPLE = 'Name one figure and one or two periods, as in "Why did the number of orders fall from May to June?"'
 _WORDS = tomllib.loads(Path(__file__).with_name("change_words.toml").read_text(encoding="utf-8"))
 _ROOTS = {kind: {root(word) for word in text.split()} for kind, text in _WORDS["question"].items()}
@@ -93,6 +96,17 @@ class ChangeQuestion:
     after: Period
     said_to_rise: bool | None
     assumptions: list[str]
+    sides: tuple[str, ...]  # the formula of a measure that is itself a total, or the two formulas of a ratio
+
+    @property
+    def is_defined_total(self) -> bool:
+        return bool(self.sides)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        names = (f"{self.subject.owner.name}.{name}" for name in (NUMERATOR, DENOMINATOR))
+        measures = {name: {"formula": formula} for name, formula in zip(names, self.sides, strict=False)}
+        return applied(self.subject.catalog, {"measures": measures}) if measures else self.subject.catalog
 
     @property
     def things(self) -> str:
@@ -110,6 +124,8 @@ class ChangeQuestion:
     @property
     def figure(self) -> str:
         """Such as "average score" or "number of tickets"."""
+        if self.measured and self.is_defined_total:
+            return words_of(self.measured.name)
         if self.measured:
             return f"{self.total.value} {words_of(self.measured.name).removeprefix('total ')}"
         return f"{self.total.value} of {self.things}" + (f" where {self.counted}" if self.counted else "")
@@ -142,7 +158,10 @@ def read_change_question(linked: Linked, start: int, graph_index: GraphIndex) ->
     assumptions: list[str] = []
     subject, measured = _subject(phrases, graph_index)
     conditions = _conditions(phrases, subject)
-    total = _total(phrases, subject, measured, graph_index, assumptions)
+    if sides := _sides(measured):
+        total = Total.AVERAGE if len(sides) == 2 else Total.SUM
+    else:
+        total = _total(phrases, subject, measured, graph_index, assumptions)
     counted = _counted_by_rate(conditions) if total is Total.RATE else None
     date_place, date_property = _date(phrases, subject)
     before, after = _periods(dates, date_property, assumptions)
@@ -160,6 +179,7 @@ def read_change_question(linked: Linked, start: int, graph_index: GraphIndex) ->
         after,
         rises if rises != falls else None,
         assumptions,
+        sides,
     )
 
 
@@ -326,6 +346,33 @@ def _total(
     total = Total.SUM if is_summed else Total.AVERAGE
     assumptions.append(f"The {total.value} of {name} is meant.")
     return total
+
+
+def _sides(measured: Property | None) -> tuple[str, ...]:
+    """The sums or counts that a defined total or ratio is made of. Any other measure has none."""
+    if not measured or not measured.formula:
+        return ()
+    formula = parse(measured.formula)
+    match formula:
+        case ast.BinOp(ast.BinOp(top, ast.Div(), bottom), ast.Mult(), ast.Constant() as scale):
+            sides = [ast.BinOp(scale, ast.Mult(), top), bottom]
+        case ast.BinOp(top, ast.Div(), bottom):
+            sides = [top, bottom]
+        case _:
+            sides = [formula]
+    return tuple(map(ast.unparse, sides)) if all(map(_adds_up, sides)) else ()
+
+
+def _adds_up(formula: ast.expr) -> bool:
+    """Whether its value for the whole is the sum of its values for the groups."""
+    match formula:
+        case ast.Call(ast.Name("sum" | "count")):
+            return True
+        case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+            return _adds_up(left) and _adds_up(right)
+        case ast.BinOp(ast.Constant(), ast.Mult(), inner) | ast.BinOp(inner, ast.Mult(), ast.Constant()):
+            return _adds_up(inner)
+    return False
 
 
 def _is_an_amount(prop: Property) -> bool:

@@ -32,7 +32,7 @@ def figure(clinic, total, month, where="true"):
 
 def test_the_group_that_moved_comes_before_the_group_that_is_merely_large(clinic):
     answer = clinic.ask("Why did score drop in March?")
-    dimension, group, before, after, _, share, contribution = answer.rows[0]
+    dimension, group, before, after, _, share, contribution, _ = answer.rows[0]
     assert (dimension, group) == ("ward", "Cedar") and 'ward "Cedar" stands out' in answer.summary
     assert [before, after] == pytest.approx([figure(clinic, "avg(v.score)", m, "w.name = 'Cedar'") for m in (2, 3)])
     change = figure(clinic, "avg(v.score)", 3) - figure(clinic, "avg(v.score)", 2)
@@ -66,6 +66,16 @@ def test_counts_totals_rates_and_conditions(clinic, question, total, where, mont
     assert row[2:4] == pytest.approx(expected)
     change = figure(clinic, total, months[1], where) - figure(clinic, total, months[0], where)
     assert row[5] == pytest.approx(100 * row[6] / change)
+
+
+def test_a_defined_ratio_is_split_by_its_two_sides(clinic, tmp_path):
+    path = tmp_path / "qa-agent.yaml"
+    path.write_text("measures:\n  Visit.lateness: {formula: 'count(this if late else None) / count(this) * 100'}\n")
+    with Assistant(clinic.settings, definitions=path) as defined:
+        answer = defined.ask("Why did lateness rise in March?")
+    expected = [figure(clinic, "avg(toInteger(v.late)) * 100", month, "w.name = 'Aster'") for month in (2, 3)]
+    assert answer.answered, answer.message
+    assert answer.rows[0][:2] == ["ward", "Aster"] and answer.rows[0][2:4] == pytest.approx(expected)
 
 
 def test_noise_is_not_passed_off_as_a_cause(clinic):
