@@ -1,4 +1,4 @@
-"""qa-agent.yaml: the user's vocabulary, measures, filters, hidden properties and approved questions."""
+"""qa-agent.yaml: the user's vocabulary, measures, filters, hidden properties and kept questions."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,7 +41,7 @@ class Definitions:
     vocabulary: Vocabulary = field(default_factory=dict)
     hidden: tuple[str, ...] = ()
     approved: dict[str, dict[str, Any]] = field(default_factory=dict)
-    unfit: dict[str, str] = field(default_factory=dict)  # why each other approved question cannot run, with its line
+    unfit: dict[str, str] = field(default_factory=dict)  # why each other kept question cannot run, with its line
 
 
 class Source:

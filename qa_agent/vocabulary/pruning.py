@@ -1,4 +1,4 @@
-"""Leaves out what was learnt or approved for a graph that has since changed, or that reads a hidden property."""
+"""Leaves out what was learnt or kept for a graph that has since changed, or that reads a hidden property."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def prune_stale(vocabulary: Vocabulary, catalog: Catalog) -> Vocabulary:
 
 
 def why_stale(entry: dict[str, Any], catalog: Catalog) -> str:
-    """Why an approved question's Plan cannot run, or nothing if it can."""
+    """Why a kept question's Plan cannot run, or nothing if it can."""
     try:
         if "plan" in entry:
             check(Plan.from_dict(entry["plan"]), catalog)
