@@ -5,6 +5,7 @@ always has a large part, so groups are ranked by how far their part exceeds what
 """
 
 import math
+import re
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -120,8 +121,9 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
 def _dimensions(question: ChangeQuestion) -> list[Dimension]:
     """A figure is not explained by itself."""
     own: set[str] = {question.measured.name} if question.measured else set()
-    if counted := question.counted:
-        own |= {counted.prop.name} if counted.prop else set(counted.mentions[0].properties)
+    own.update(re.findall(r"\w+", " ".join(question.sides)))
+    if condition := question.counted:
+        own |= {condition.prop.name} if condition.prop else set(condition.mentions[0].properties)
     return [
         dimension
         for dimension in question.subject.dimensions()
