@@ -1,6 +1,5 @@
 """CSV files with the headers of `neo4j-admin database import`, which go to that importer as they are."""
 
-import csv
 import re
 import shutil
 from pathlib import Path
@@ -39,7 +38,7 @@ def has_admin_header(path: Path) -> bool:
 
 def build(files: list[Path], store: Store) -> tuple[int, int]:
     groups = _groups(files)
-    delimiter = csv.Sniffer().sniff(max((group.header for group in groups), key=len) + "\n", ",;|\t").delimiter
+    delimiter = max(",;|\t", key="".join(group.header for group in groups).count)
     options = [
         f"--delimiter=U+{ord(delimiter):04X}",
         f"--array-delimiter={'|' if delimiter == ';' else ';'}",

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from qa_agent import progress
 from qa_agent.errors import UsageError
 from qa_agent.files import read_start
 from qa_agent.loading import admin_csv, dump
@@ -16,6 +17,7 @@ SQLITE = (".sqlite", ".sqlite3", ".db")
 _TABLES = (*TEXT_TABLES, *WORKBOOKS, *PARQUET, *SQLITE)
 _GRAPHS = (".cypher", ".cql", ".cyp", ".jsonl", ".ndjson", ".json", ".graphml", ".dump")
 _JSON_DOCUMENT = re.compile(r'\[|\{\s*\n|\{\s*"(nodes|rels|relationships|style|graph)"')
+_TABLE_HEADER = re.compile(r"[\w\"][^\n({]*[\t,;|][^\n({;]+\n")
 
 
 class Format(Enum):
@@ -40,6 +42,8 @@ def identify(path: Path) -> Export:
             raise UsageError(f"Cannot read {file}: there is no such file. Check the path.")
         if file.stat().st_size == 0:
             raise UsageError(f"{file} is empty, so nothing was loaded. Check the file.")
+        if extension(file) in TEXT_TABLES and read_start(file).replace('"', "").startswith("_id,_labels,"):
+            raise UsageError(f"{file} is APOC's CSV, which loses every type. Export with apoc.export.json.all instead.")
     if any(extension(file) in TEXT_TABLES and admin_csv.has_admin_header(file) for file in files):
         return Export(Format.ADMIN_CSV, [file for file in files if extension(file) in TEXT_TABLES])
     if extension(files[0]) in _TABLES or is_sqlite(files[0]):
@@ -70,6 +74,8 @@ def _graph_format(path: Path) -> Format:
         if "<graphml" not in start:
             raise UsageError(f"{path} is XML, but not GraphML. Export it as GraphML or CSV.")
         return Format.GRAPHML
+    if extension(path) == ".txt" and _TABLE_HEADER.match(start):
+        raise UsageError(f"{path} looks like a table. Change its ending to .csv, and load it again.")
     if _JSON_DOCUMENT.match(start):
         return Format.JSON_DOCUMENT
     return Format.JSON_LINES if start.startswith("{") else Format.SCRIPT
@@ -77,7 +83,8 @@ def _graph_format(path: Path) -> Format:
 
 def _files_in(folder: Path) -> list[Path]:
     """The folder's one graph file, or else all its tables. Names that start with . or ~$ are other programs' own."""
-    files = [file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
+    entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
+    files = [path for path in entries if path.is_file()]
     tables = [file for file in files if extension(file) in _TABLES]
     graphs = [file for file in files if extension(file) in _GRAPHS and file.name.lower() != "types.json"]
     if named_graph := [file for file in graphs if file.name.lower().startswith("graph.")]:
@@ -86,6 +93,8 @@ def _files_in(folder: Path) -> list[Path]:
         graphs = [file for file in graphs if extension(file) != ".json"]  # Beside tables, it describes them.
     if len(graphs) > 1 or not (graphs or tables):
         raise UsageError(f"{folder} holds {len(graphs)} graph files and {len(tables)} tables. Name the file to load.")
+    if not graphs and (others := [path.name for path in entries if path not in tables]):
+        progress.tell(f"Not read, since they are not tables: {', '.join(others[:10])}{', ...' if others[10:] else ''}")
     return graphs or tables
 
 

@@ -41,14 +41,18 @@ def import_csv(store: Store, folder: Path, options: Sequence[str]) -> tuple[int,
 
 
 def unpack_dump(store: Store, dump: Path) -> None:
-    folder = jars.cache() / "dumps"
-    jars.fetch([_ZSTD], folder)
-    _run(store, store.folder, ["load", DATABASE, "--from-stdin"], dump, [folder / "lib" / _ZSTD.name])
+    _run(store, store.folder, ["load", DATABASE, "--from-stdin"], dump, [_zstd()])
 
 
 def migrate(store: Store) -> None:
     """Bring a store of Neo4j 4 or 5 up to our version."""
     _run(store, store.folder, ["migrate", DATABASE, "--force-btree-indexes-to-range"])
+
+
+def _zstd() -> Path:
+    folder = jars.cache() / "dumps"
+    jars.fetch([_ZSTD], folder)
+    return folder / "lib" / _ZSTD.name
 
 
 def _run(

@@ -1,5 +1,6 @@
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,8 @@ from qa_agent.errors import UsageError
 from qa_agent.graph.values import plain
 from qa_agent.loading import elements, script
 from qa_agent.loading.load import load, reader
+
+EXPORTS = Path(__file__).with_name("exports")
 
 
 def node(id, *labels, **properties):
@@ -103,6 +106,9 @@ def test_the_types_file_restores_what_json_loses(fill, tmp_path):
         (node(9, "A", x={"a": 1}), "is a map"),
         (node(9, "A", x=[1, "a"]), "rejected"),
         (node(9, "A", x=2**70), "cannot take"),
+        ('{"type": "node", "id": 9, "label": "A"}', 'has "labels", not "label"'),
+        ('{"type": "node", "id": 9, "labels": ["A"], "name": "x"}', '"name" .* inside "properties"'),
+        (edge(1, "R", 2)[:-1] + ', "since": 2020}', '"since" .* inside "properties"'),
         (edge(1, "R", 7), 'no node has the id "7"'),
     ],
 )
@@ -125,6 +131,16 @@ def test_a_bad_script_line_is_named(fill, rest):
         ("absent.jsonl", None, "Cannot read"),
         ("empty.cypher", b"\n", "is empty"),
         ("wide.cypher", "CREATE ()".encode("utf-16"), "UTF-8"),
+        ("staff.txt", b"Name\tPay\nAda\t1\n", "looks like a table"),
+        ("all.csv", b'"_id","_labels","name"\n', "APOC's CSV"),
+        ("sheets.zip", b"PK\x03\x04", "zip archive"),
+        ("cut.cypher", b":begin\nCREATE (a);\n:commit\n:begin\nCREATE (b);\n", "line 4: .*cut off"),
+        ("cut.cypher", b"BEGIN\nCREATE (a);\n", "line 1: .*cut off"),
+        ("cut.cypher", b":begin\nCREATE (a);\n:commit\nCREATE (b)", "cut off"),
+        ("cut.cypher", b"CREATE (a);\n:param rows => [1, 2]\n", "cut off"),
+        ("two.cypher", b":use a\nCREATE (a);\n:use b\nCREATE (b);", "second database"),
+        ("cut.json", b'{"nodes": [{"type": "node", "id": 1}, ', "cut off"),
+        ("other.json", b'[{"name": "Ada"}]', 'item 1: "type" is missing'),
         (".", None, "0 graph files"),
     ],
 )
@@ -147,3 +163,81 @@ def test_a_script_is_split_only_between_statements(tmp_path_factory, texts, sepa
     written = [f"RETURN {literal(text)}" for text in texts]
     path.write_text(separator.join(written))
     assert [found.text.removesuffix(" /* ; */") for found in script.statements(path)] == written
+
+
+@pytest.mark.parametrize("path", sorted(EXPORTS.glob("*.*")), ids=lambda path: path.name)
+def test_each_kind_of_export_gives_the_same_graph(scratch, path):
+    reader(path)(scratch)
+    found = scratch.read(
+        "MATCH (a)-[:TENDS]->(b) RETURN labels(a), a.name, labels(b), b.name, b.frames ORDER BY a.name"
+    )
+    assert found.rows == [
+        [["Keeper"], "Ines Marl", ["Hive"], "Linden Row", 10],
+        [["Keeper"], "Tomo Reave", ["Hive"], "Clover End", 8],
+    ]
+    assert scratch.read("RETURN COUNT { () }, COUNT { ()-->() }").rows == [[4, 2]]
+    assert "UNIQUE IMPORT" not in str(scratch.read("SHOW CONSTRAINTS").rows)
+
+
+@pytest.mark.parametrize("name", ["apoc-cypher-params", "apoc-neo4j-shell", "old-constraints"])
+def test_an_apoc_script_cut_anywhere_is_refused(tmp_path, name):
+    text = (EXPORTS / f"{name}.cypher").read_text()
+    for length in range(len("BEGIN\n"), len(text.rstrip()), 7):
+        (tmp_path / "cut.cypher").write_text(text[:length])
+        with pytest.raises(UsageError, match="line"):
+            script.statements(tmp_path / "cut.cypher")
+
+
+def test_shell_commands_and_old_or_enterprise_statements(fill, capsys, monkeypatch):
+    monkeypatch.setattr("qa_agent.progress.shown", True)
+    graph = fill(
+        """:use system
+        CREATE USER ada SET PASSWORD 'lovelace';
+        :use neo4j
+        CREATE CONSTRAINT needed FOR (n:A) REQUIRE n.name IS NOT NULL;
+        CREATE CONSTRAINT ON ()-[r:R]-() ASSERT exists(r.n);
+        CREATE CONSTRAINT ON (n:A) ASSERT (n.name, n.n) IS NODE KEY;
+        CREATE BTREE INDEX by_n FOR (n:A) ON (n.n) OPTIONS {indexProvider: 'native-btree-1.0'};
+        CALL db.index.fulltext.createNodeIndex("words", ["A"], ["name"]);
+        DROP CONSTRAINT needed;
+        :param {
+          name: 'Ada', // a comment
+          n: 1
+        };
+        :param n => $n + 1
+        :begin
+        CREATE (:Undone);
+        :rollback
+        :auto CREATE (:A {name: $name, n: $n});"""
+    )
+    assert graph.read("MATCH (n) RETURN labels(n), properties(n)").rows == [[["A"], {"name": "Ada", "n": 2}]]
+    assert {"by_n", "words"} < {name for (name,) in graph.read("SHOW INDEXES YIELD name").rows}
+    told = capsys.readouterr().err
+    assert told.count("only Neo4j Enterprise has") == 3 and "system database" in told
+
+
+@pytest.mark.parametrize("address", ["'file:///../outside.csv'", "'file:///link.csv'", "'outside.csv'", "toString(1)"])
+def test_load_csv_reads_only_files_beside_the_script(scratch, tmp_path, address):
+    (tmp_path / "outside.csv").write_text("a\n")
+    folder = tmp_path / "export"
+    folder.mkdir()
+    (folder / "link.csv").symlink_to(tmp_path / "outside.csv")
+    path = folder / "graph.cypher"
+    path.write_text(f"LOAD CSV FROM {address} AS row CREATE (:A {{row: row}});")
+    with pytest.raises(UsageError, match="line 1: LOAD CSV (may read only|must name)"):
+        script.fill(path, script.statements(path), scratch, import_folder=tmp_path)
+
+
+def test_graphml_with_types_defaults_and_no_labels(fill):
+    text = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+      <key id="d0" for="node" attr.name="active" attr.type="boolean"><default>true</default></key>
+      <key id="d1" for="node" attr.name="tags" attr.type="string" attr.list="string"/>
+      <key id="d1" for="edge" attr.name="weight" attr.type="double"/>
+      <graph><edge source="Zoë" target="b"><data key="d1">0.5</data></edge>
+      <node id="Zoë"><data key="d1">["x", "y"]</data></node><node id="b"><data key="d0">False</data></node>
+      </graph></graphml>"""
+    assert fill(text).read("MATCH (a:Node)-[r]->(b) RETURN properties(a), r.weight, b.active").rows == [
+        [{"id": "Zoë", "active": True, "tags": ["x", "y"]}, 0.5, False]
+    ]
+    with pytest.raises(UsageError, match="cut off"):
+        fill(text[:-20])

@@ -3,7 +3,8 @@
 -- Most cells are plain ASCII with no space at either end, and need no work.
 CREATE MACRO tidy(cell) AS CASE
     WHEN cell = '' THEN NULL
-    WHEN regexp_full_match(cell, '[!-~]([ -~]*[!-~])?') THEN cell
+    WHEN cell >= '!' AND strlen(cell) = length(cell)
+        AND NOT (suffix(cell, ' ') OR suffix(cell, chr(9)) OR suffix(cell, chr(10)) OR contains(cell, chr(0))) THEN cell
     ELSE nullif(regexp_replace(
         nfc_normalize(regexp_replace(replace(cell, chr(0), ''), '[\x{a0}\x{202f}]', ' ', 'g')),
         '^[\s\x{feff}]+|\s+$', '', 'g'), '')
@@ -14,6 +15,10 @@ CREATE MACRO as_key(cell) AS CASE WHEN suffix(cell, '.0') THEN regexp_replace(ce
 
 CREATE MACRO unit_of(cell) AS regexp_extract(cell,
     '[A-Z]{0,2}\p{Sc}|%|\b(USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|HKD|SGD|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr)\b|zł|Kč');
+
+-- These two are several times quicker than reading, and so spare most columns of a large table.
+CREATE MACRO is_plain_integer(cell) AS try_cast(cell AS BIGINT)::VARCHAR IS NOT DISTINCT FROM cell;
+CREATE MACRO is_plain_day(cell) AS try_cast(cell AS DATE)::VARCHAR IS NOT DISTINCT FROM cell AND (cell IS NULL OR strlen(cell) = 10);
 
 -- 007, and a run of digits too long for an integer, are identifiers.
 CREATE MACRO is_digit_code(cell) AS regexp_full_match(cell, '0\d+|\d{19,}');

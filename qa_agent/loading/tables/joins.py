@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from rapidfuzz.distance import Levenshtein
+
 from qa_agent.loading.tables.kinds import Profile, Profiles
 from qa_agent.loading.tables.mapping import Kind
 from qa_agent.loading.tables.names import ends_with, is_key_name, listed, mentions, subject, terms
@@ -46,9 +48,11 @@ def key_of(table: Table, profiles: Profiles) -> Profile | None:
 
 
 def _shortens(short: str, full: str) -> bool:
-    """Whether `short` is `full`, or a few of its letters that start as it does."""
+    """Whether `short` is `full`, or misspells it, or is a few of its letters that start as it does."""
+    if short == full or (len(short) > 7 and Levenshtein.distance(short, full) == 1):
+        return True
     rest = iter(full)
-    return short == full or (3 <= len(short) <= 5 and short[:2] == full[:2] and all(letter in rest for letter in short))
+    return 3 <= len(short) <= 5 and short[:2] == full[:2] and all(letter in rest for letter in short)
 
 
 class JoinFinder:
@@ -67,19 +71,47 @@ class JoinFinder:
             self._found |= {(position, target.position): found for position, found in workspace.run(query)}
 
     def joins_of(self, table: Table) -> list[ForeignKey]:
-        """A column joins at most one table: the one with the strongest clue, and then with the best fit."""
-        joins = []
+        found = {source: target for source in self._profiles.of(table) if (target := self._best_target(source))}
         for source in self._profiles.of(table):
-            clues = [(self._clue(source, target), target) for target in self._targets if target is not source]
-            ranked = [
-                (clue, self._share(source, target), self._is_key(target), self._coverage(source, target), target)
-                for clue, target in clues
-                if clue and self._values_agree(clue, source, target)
-            ]
-            if ranked:
-                target = max(ranked, key=lambda entry: entry[:-1])[-1]
-                joins.append(ForeignKey((source.header,), target.table.name, (target.header,)))
-        return joins
+            if source not in found and (target := self._only_target(source, found)):
+                found[source] = target
+        # `Customer Name` beside `Customer ID` says the same again.
+        by_key = {(subject(source.header), target.table) for source, target in found.items() if self._is_key(target)}
+        return [
+            ForeignKey((source.header,), target.table.name, (target.header,))
+            for source, target in sorted(found.items(), key=lambda pair: pair[0].position)
+            if self._is_key(target) or (subject(source.header), target.table) not in by_key
+        ]
+
+    def _best_target(self, source: Profile) -> Profile | None:
+        """The one with the strongest clue, and then with the best fit."""
+        ranks = {}
+        for target in self._targets:
+            clue = self._clue(source, target)
+            if clue and self._values_agree(clue, source, target):
+                ranks[target] = clue, self._share(source, target), self._is_key(target), self._coverage(source, target)
+        return max(ranks, key=ranks.__getitem__, default=None)
+
+    def _only_target(self, source: Profile, joined: dict[Profile, Profile]) -> Profile | None:
+        """For a key that no table is named for, such as `winner_id`: the one table left that has all its values."""
+        is_numbered = len(terms(source.header)) > 1 and terms(source.header)[-1] in ("1", "2")
+        is_reference = terms(source.header)[-1:] == ("id",) or (
+            is_numbered and len(self._profiles.of(source.table)) < 4
+        )
+        if not is_reference or self._is_key(source) or is_own_key_name(source) or self._is_named_for_a_table(source):
+            return None
+        if self._sampled.get(source.position, 0) < 3:
+            return None
+        taken = [target for other, target in joined.items() if self._clue(other, target)]
+        fitting = [
+            target
+            for target in self._targets
+            if self._is_key(target) and is_own_key_name(target) and target.table is not source.table
+            if target not in taken and self._share(source, target) == 1
+        ]
+        # In a table with an id of its own, such a column is more often the key of a table that was not exported.
+        has_own_id = any(map(is_own_key_name, self._profiles.of(source.table)))
+        return fitting[0] if len(fitting) == 1 and not has_own_id else None
 
     def _is_key(self, profile: Profile) -> bool:
         return profile is self._keys[profile.table.name]
@@ -104,15 +136,15 @@ class JoinFinder:
         """The weaker the clue in the names, the more of the values must be found."""
         if source.position not in self._sampled:
             return clue >= _Clue.SAME_HEADER and is_key_name(source.header) and self._is_key(target)
-        return self._share(source, target) >= (0.5 if clue >= _Clue.MANAGER else 0.95)
+        return self._share(source, target) >= (0.7 if clue >= _Clue.MANAGER else 0.95)
 
     def _clue(self, source: Profile, target: Profile) -> _Clue:
-        if source.rule.kind not in _KEY_KINDS or _is_measure(source):
+        if source is target or source.rule.kind not in _KEY_KINDS or _is_measure(source):
             return _Clue.NONE
         if source.table is target.table:
             return self._clue_within_table(source, target)
         if self._is_key(source) and not self._may_extend(source, target):
-            return _Clue.NONE
+            return _Clue.VALUES if self._is_subtype(source, target) else _Clue.NONE
         return self._clue_in_names(source, target) or self._clue_in_values(source, target)
 
     def _clue_within_table(self, source: Profile, target: Profile) -> _Clue:
@@ -134,8 +166,19 @@ class JoinFinder:
             return True
         if names_table(about, source.table.name) != names_table(about, target.table.name):
             return names_table(about, target.table.name)
-        # Neither is named for the key, so the smaller points at the larger, and the later at the earlier.
-        return (source.filled, -source.position) < (target.filled, -target.position)
+        return self._rank_as_owner(source) < self._rank_as_owner(target)
+
+    def _rank_as_owner(self, key: Profile) -> tuple[int, ...]:
+        """Where names do not tell whose a key is: the table with fewer keys, a shorter name, or more rows."""
+        keys = sum(is_key_name(profile.header) for profile in self._profiles.of(key.table))
+        return -keys, -len(subject(key.table.name)), key.filled, -key.position
+
+    def _is_subtype(self, source: Profile, target: Profile) -> bool:
+        """Whether the ids are a part of the target's, which lie too far apart for that to be chance."""
+        if not self._is_key(target) or source.rule.kind is not Kind.NUMBER or not 3 <= source.filled < target.filled:
+            return False
+        lowest, highest = self._profiles.range(target)
+        return is_key_name(source.header) and is_key_name(target.header) and highest - lowest >= 20 * target.filled
 
     def _clue_in_names(self, source: Profile, target: Profile) -> _Clue:
         about, table_name = subject(source.header), subject(target.table.name)
@@ -173,7 +216,7 @@ class JoinFinder:
         values = self._sampled.get(source.position, 0)
         if source.rule.kind is Kind.TEXT:
             return _Clue.VALUES if values >= 3 else _Clue.NONE
-        lowest, highest = self._profiles.range(target) if target.filled else (0, 0)
+        lowest, highest = self._profiles.range(target)
         is_distinctive = highest >= 5 * target.filled and lowest >= 100
         return _Clue.VALUES if values >= 3 and is_distinctive else _Clue.NONE
 

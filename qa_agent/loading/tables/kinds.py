@@ -107,12 +107,15 @@ class Profiles:
         evidence = self._evidence.get(profile.position)
         if evidence is None or evidence.distinct < 0.7 * evidence.cells:
             return False
+        estimate = f"SELECT approx_count_distinct({profile.column.sql}) FROM {profile.table.sql}"
+        if profile.filled > 30 * SAMPLE_ROWS and self._workspace.row(estimate)[0] < 0.6 * profile.filled:
+            return False
         allowed = max(1, profile.filled // 20) if is_key_name(profile.header) and profile.filled >= 8 else 0
         return profile.filled - self.distinct(profile) <= allowed
 
     def range(self, profile: Profile) -> tuple[float, float]:
-        evidence = self._evidence[profile.position]
-        return evidence.lowest or 0, evidence.highest or 0
+        evidence = self._evidence.get(profile.position)
+        return (evidence.lowest or 0, evidence.highest or 0) if evidence else (0, 0)
 
     def _sample(self, table: Table) -> None:
         counts = ", ".join(f"count({column.sql})" for column in table.columns)
@@ -134,7 +137,8 @@ class Profiles:
         is_code = f"is_digit_code({cell})"
         if is_key_name(profile.header) or mentions(profile.header, "digits"):
             is_code = f"NOT regexp_full_match({cell}, '-?(0|[1-9]\\d{{0,17}})(\\.0)?') AND NOT is_gap({cell})"
-        return not self._workspace.run(f"SELECT 1 FROM {profile.table.sql} WHERE {is_code} LIMIT 1")
+        condition = f"CASE WHEN is_plain_integer({cell}) THEN false ELSE {is_code} END"
+        return not self._workspace.run(f"SELECT 1 FROM {profile.table.sql} WHERE {condition} LIMIT 1")
 
 
 class _Conventions:

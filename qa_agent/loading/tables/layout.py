@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections.abc import Sequence
 
 from qa_agent.errors import UsageError
@@ -32,7 +33,7 @@ class Sheet:
         top = self._rows("true", f"ORDER BY id LIMIT {_TOP_ROWS}")
         if not top:
             return None
-        position = _header_position(list(top.values()))
+        position = _header_position(list(top.values())[: self._rows_before_overlong(top)])
         header_id, header = list(top.items())[position]
         if header[0] and _is_figure(header[0]) and not _YEAR.fullmatch(header[0]):
             raise UsageError(f"{self._name} starts with values ({_shown(header)}). Add a row of column names above.")
@@ -46,6 +47,10 @@ class Sheet:
         body = f"id > {header_id} AND {self._is_filled} AND id NOT IN ({', '.join(map(str, [-1, *self._left_out]))})"
         self._check_short_rows(header_id, body)
         return self.as_table(header, body)
+
+    def ends_short(self) -> bool:
+        last = self._workspace.run(f"SELECT written FROM {self._sql} ORDER BY id DESC LIMIT 1")
+        return bool(last) and last[0][0] < len(self._cells)
 
     def as_table(self, header: Cells, body: str = "true") -> Table:
         """The rows that meet `body`, in the columns that have a name or a value."""
@@ -68,6 +73,16 @@ class Sheet:
             f"SELECT id, {', '.join(self._cells)} FROM {self._sql} WHERE {self._is_filled} AND ({condition}) {ending}"
         )
         return {row[0]: row[1:] for row in found}
+
+    def _rows_before_overlong(self, top: dict[int, Cells]) -> int:
+        """A line that is longer than the usual ones before and after it has a stray separator, and is no header."""
+        ids = ", ".join(map(str, top))
+        lengths = [
+            row[0] for row in self._workspace.run(f"SELECT written FROM {self._sql} WHERE id IN ({ids}) ORDER BY id")
+        ]
+        usual = max(statistics.multimode(lengths))
+        longest = lengths.index(max(lengths))
+        return longest if usual in lengths[:longest] and usual in lengths[longest:] else len(top)
 
     def _written(self, row_id: int) -> int:
         return int(self._workspace.row(f"SELECT written FROM {self._sql} WHERE id = {row_id}")[0])
@@ -98,7 +113,7 @@ class Sheet:
             if _filled(cells) > 1 or (" " not in words and any(map(str.isalnum, words))):
                 break
             footers[row_id] = cells
-            follows_gap = row_id - 1 not in last and row_id - 1 != header_id
+            follows_gap = row_id - 1 not in last and row_id != min(last)
             if follows_gap or self._written(row_id) == 1:
                 for footer_id in list(footers):
                     self._leave_out(footer_id, footers.pop(footer_id), "below the table")

@@ -2,7 +2,7 @@
 
 from qa_agent.loading.tables import names
 from qa_agent.loading.tables.joins import JoinFinder, is_own_key_name, key_of, names_table
-from qa_agent.loading.tables.kinds import Profile, Profiles
+from qa_agent.loading.tables.kinds import SAMPLE_ROWS, Profile, Profiles
 from qa_agent.loading.tables.mapping import Entity, Join, Kind, Mapping, TableRule, labels_in
 from qa_agent.loading.tables.names import ends_with, is_key_name, listed, mentions, subject, terms
 from qa_agent.loading.tables.workspace import ForeignKey, Table, Workspace
@@ -73,7 +73,11 @@ def _is_link_table(workspace: Workspace, table: Table, rule: TableRule, tables: 
     if (has_id and len(own) > 1) or len(own) > _MOST_LINK_PROPERTIES or any(ends_with(name, "name") for name in own):
         return False
     # A row with a loose end cannot be a relationship, so as a node it keeps its values in every total.
-    tolerated = 0 if set(own) - set(rule.key) else table.rows // 20
+    # A row with nothing but its ends has no value to keep, so a few may be loose, and a sample can tell.
+    step, tolerated = 1, 0
+    if not set(own) - set(rule.key):
+        step = table.rows // SAMPLE_ROWS + 1
+        tolerated = table.rows // step // 20
     for join in rule.joins:
         target = next(other for other in tables if other.name == join.to)
         equal = " AND ".join(
@@ -81,7 +85,7 @@ def _is_link_table(workspace: Workspace, table: Table, rule: TableRule, tables: 
             for header, key in zip(join.columns, join.key, strict=True)
         )
         query = f"SELECT count(*) FROM {table.sql} source ANTI JOIN {target.sql} target ON {equal}"
-        if workspace.row(query)[0] > tolerated:
+        if workspace.row(f"{query} WHERE hash(source.id) % {step} = 0")[0] > tolerated:
             return False
     return True
 
@@ -127,15 +131,17 @@ def _naming_column(columns: list[Profile], rule: TableRule, profiles: Profiles) 
         return None
     for profile in texts:
         about = subject(profile.header)
-        if terms(profile.header)[-1:] == ("name",) and (not about or names_table(about, profile.table.name)):
+        if terms(profile.header)[-1:] == ("name",) and (
+            about in ((), ("full",)) or names_table(about, profile.table.name)
+        ):
             return profile
     if any(ends_with(profile.header, "name") for profile in texts):
         return None
     key_positions = [profile.position for profile in columns if profile.header in rule.key]
     for profile in texts:
         is_beside_key = any(abs(profile.position - position) == 1 for position in key_positions)
-        is_for_a_thing = is_beside_key and (mentions(profile.header, "thing") or mentions(profile.header, "person"))
-        is_likely = is_for_a_thing or names_table(subject(profile.header), profile.table.name)
+        is_a_firm = is_beside_key and ends_with(profile.header, "firm") and mentions(profile.table.name, "trader")
+        is_likely = is_a_firm or names_table(subject(profile.header), profile.table.name)
         if is_likely and profiles.distinct(profile) >= 0.8 * profile.table.rows:
             return profile
     return None

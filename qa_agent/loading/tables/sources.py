@@ -3,6 +3,7 @@
 import csv
 import datetime
 import glob
+import io
 import re
 import sqlite3
 import zipfile
@@ -14,10 +15,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import clevercsv
 import duckdb
 import python_calamine as calamine
 
 from qa_agent.errors import UsageError
+from qa_agent.files import open_text, read_lines
 from qa_agent.loading import formats
 from qa_agent.loading.tables.layout import Sheet
 from qa_agent.loading.tables.names import comparable, listed, mentions
@@ -29,11 +32,8 @@ MAX_TABLES = 500
 MAX_COLUMNS = 1000
 MAX_UNPACKED_WORKBOOK = 500_000_000
 MAX_SHEET_CELLS = 30_000_000
-# An empty cell is read as empty text, so that NULL marks only the cells that a short line lacks.
-_CSV_OPTIONS = (
-    "header = false, all_varchar = true, quote = '\"', escape = '\"', comment = '', skip = 0, "
-    "nullstr = '\x01', hive_partitioning = false"
-)
+_SAMPLE_CHARACTERS = 100_000
+_DELIMITERS = [",", ";", "\t", "|"]
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>/]*>')
 
 
@@ -75,10 +75,23 @@ class _Reader:
             raise UsageError(f"Cannot read {path}: {_cause(error)}. Nothing was loaded.") from None
 
     def _text_file(self, path: Path, name: str) -> list[Table]:
-        compression = "gzip" if path.suffix.lower() == ".gz" else "none"
-        options = f"{_file(path)}, {_CSV_OPTIONS}, compression = '{compression}', null_padding = true, parallel = false"
-        (delimiter,) = self._workspace.row(f"SELECT Delimiter FROM sniff_csv({options})")
-        table = self._sheet(name, f"read_csv({options}, delim = {text(delimiter)})").table()
+        with open_text(path) as file:
+            start = file.read(_SAMPLE_CHARACTERS)
+            has_windows_line_ends = "\r\n" in (file.newlines or ())
+        dialect = clevercsv.Detector().detect(start[: start.rfind("\n", 0, 20_000) + 1 or None], _DELIMITERS)
+        delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+        # Tab-separated files are often written with no quoting at all.
+        is_unquoted = delimiter == "\t" and '"' in start and not (dialect and dialect.quotechar)
+        quoting = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
+        rows = list(csv.reader(io.StringIO(start), delimiter=delimiter, quoting=quoting, skipinitialspace=True))
+        width = max(map(len, rows), default=0) or 1
+        # DuckDB takes the first line break for the file's own, though it may be inside a header that Excel wrapped.
+        is_wrapped = bool(rows) and any("\n" in cell for cell in rows[0])
+        line_end = "\\r\\n" if is_wrapped and has_windows_line_ends else ""
+        sheet = self._sheet(name, _read_csv(path, width, delimiter, "" if is_unquoted else '"', line_end))
+        if sheet.ends_short() and not is_unquoted:
+            _check_quotes_close(path, delimiter)
+        table = sheet.table()
         if table is None:
             raise UsageError(f"{path} is empty, so nothing was loaded. Check the file.")
         table.has_semicolons = delimiter == ";"
@@ -137,9 +150,7 @@ class _Reader:
         path = self._workspace.new_file()
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_cell_text, row) for row in rows)
-        columns = ", ".join(f"'p{number}': 'VARCHAR'" for number in range(width))
-        dialect = "auto_detect = false, delim = ',', new_line = '\\r\\n'"
-        return f"read_csv({_file(path)}, {_CSV_OPTIONS}, {dialect}, columns = {{{columns}}})"
+        return _read_csv(path, width, line_end="\\r\\n")
 
     def _sheet(self, name: str, source: str) -> Sheet:
         columns = [f'"{column}"' for column, _ in self._workspace.columns_of(source)]
@@ -154,6 +165,31 @@ class _Reader:
             f"{cells} FROM {source}"
         )
         return Sheet(self._workspace, name, sql, len(columns), self._notes)
+
+
+def _read_csv(path: Path, width: int, delimiter: str = ",", quote: str = '"', line_end: str = "") -> str:
+    """An empty cell is read as empty text, so that NULL marks only the cells that a short line lacks."""
+    columns = ", ".join(f"'p{number}': 'VARCHAR'" for number in range(width))
+    new_line = f"new_line = {text(line_end)}, " if line_end else ""
+    compression = "gzip" if path.suffix.lower() == ".gz" else "none"
+    return (
+        f"read_csv({_file(path)}, auto_detect = false, header = false, columns = {{{columns}}}, "
+        f"delim = {text(delimiter)}, quote = {text(quote)}, escape = {text(quote)}, compression = '{compression}', "
+        f"{new_line}nullstr = chr(1), null_padding = true, parallel = false, hive_partitioning = false)"
+    )
+
+
+def _check_quotes_close(path: Path, delimiter: str) -> None:
+    """DuckDB takes a quote that is never closed, and all that follows it, for one short row."""
+    rows = csv.reader(read_lines(path), delimiter=delimiter, strict=True, skipinitialspace=True)
+    last_whole = 0
+    try:
+        for _ in rows:
+            last_whole = rows.line_num
+    except csv.Error:
+        raise UsageError(
+            f"{path}, line {last_whole + 1}: a quote is never closed. Close it, or export again."
+        ) from None
 
 
 def _file(path: Path) -> str:
@@ -179,8 +215,6 @@ def _cause(error: Exception) -> str:
     message = str(error)
     if "unicode" in message.lower():
         return "it is not UTF-8 text. Save it as UTF-8"
-    if "sniffing" in message:
-        return "its rows do not line up. Look for a quote that is never closed, or that is not doubled inside a value"
     lines = message.partition("Possible")[0].strip().splitlines() or ["it is damaged"]
     told = [line for line in lines if not line.startswith("Original Line")]
     return re.sub(r"^\w[\w ]* Error: ", "", ". ".join(dict.fromkeys(filter(None, (told[0], told[-1])))))[:300].rstrip(

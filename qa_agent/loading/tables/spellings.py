@@ -21,7 +21,7 @@ def look_alikes(counts: dict[str, int]) -> dict[str, str]:
             groups.update(dict.fromkeys(joined, joined))
     merges = {}
     for value, group in groups.items():
-        usual = max(group, key=lambda spelling: (not _is_initials(spelling), counts[spelling]))
+        usual = max(group, key=lambda spelling: (not _is_initials(spelling), counts[spelling], spelling.istitle()))
         if value != usual:
             merges[value] = usual
     return merges

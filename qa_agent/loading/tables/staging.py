@@ -73,7 +73,7 @@ def _split_off(workspace: Workspace, part: _Part, entity: Entity, name: str) -> 
     firsts = "".join(f", arg_min({column.sql}, id) AS {column.sql}" for column in described)
     things = workspace.create(
         f"SELECT min(id) AS id, as_key({key.sql}) AS {key.sql}{firsts} FROM {table.sql} "
-        f"WHERE {key.sql} IS NOT NULL GROUP BY 2"
+        f"WHERE {key.sql} IS NOT NULL GROUP BY 2 ORDER BY 1"
     )
     cells = [
         f"nullif(sheet.{column.sql}, thing.{column.sql}) AS {column.sql}"
@@ -83,7 +83,7 @@ def _split_off(workspace: Workspace, part: _Part, entity: Entity, name: str) -> 
     ]
     rest = workspace.create(
         f"SELECT sheet.id, {', '.join(cells)} FROM {table.sql} sheet "
-        f"LEFT JOIN {things} thing ON as_key(sheet.{key.sql}) = thing.{key.sql}"
+        f"LEFT JOIN {things} thing ON as_key(sheet.{key.sql}) = thing.{key.sql} ORDER BY sheet.id"
     )
     thing_rule = TableRule(label=entity.label, columns={header: rule.columns[header] for header in entity.columns})
     rule.columns |= {header: ColumnRule() for header in entity.columns}
@@ -109,7 +109,7 @@ class _Stager:
         staged = self._staged
         for name, (table, rule) in self._parts.items():
             if rule.label:
-                node_id = f"{staged.nodes} + row_number() OVER (ORDER BY id) - 1 AS node"
+                node_id = f"{staged.nodes} + row_number() OVER () - 1 AS node"
                 self._numbered[name] = self._workspace.create(f"SELECT {node_id}, * FROM {table.sql}")
                 staged.nodes += table.rows
         for name, part in self._parts.items():
@@ -184,7 +184,9 @@ class _Stager:
         moved = {header for entity in part.rule.entities for header in entity.columns}
         for header, rule in part.rule.columns.items():
             cell, place = part.table[header].sql, f"{name}, {header}"
-            if rule.property:
+            if rule.property and (type_ := self._plain_type(rule, cell, rows)):
+                fields.append(_Field(f"{rule.property}:{type_}", cell))
+            elif rule.property:
                 fields.append(self._typed_field(place, rule, cell, rows))
                 fields += self._misfits(place, header, rule, cell, rows, part.rule)
             elif header in moved - joining:
@@ -199,6 +201,14 @@ class _Stager:
             elif header not in joining:
                 self._find(place, "left out, since the mapping gives it no property")
         return fields
+
+    def _plain_type(self, rule: ColumnRule, cell: str, rows: str) -> str | None:
+        """The importer's type for a column whose every cell it can read as it stands."""
+        if rule.kind is Kind.NUMBER and not self._any(rows, f"NOT is_plain_integer({cell})"):
+            return "long"
+        if rule.kind is Kind.DATE and not self._any(rows, f"NOT is_plain_day({cell})"):
+            return "date"
+        return None
 
     def _typed_field(self, place: str, rule: ColumnRule, cell: str, rows: str) -> _Field:
         value = reader(rule, cell)
@@ -243,9 +253,10 @@ class _Stager:
         misfits, examples = self._count(rows, is_misfit, cell)
         if not misfits:
             return []
-        if 2 * misfits > self._count(rows, f"{cell} IS NOT NULL", cell)[0] - gaps:
+        is_mostly_misfit = 2 * misfits > self._count(rows, f"{cell} IS NOT NULL", cell)[0] - gaps
+        if is_mostly_misfit or self._has_other_order(rule, cell, rows):
             raise UsageError(
-                f'{place}: the mapping says "{rule.kind}", but most cells cannot be read so ({examples}). '
+                f'{place}: the mapping says "{rule.kind}", but its cells are written otherwise ({examples}). '
                 "Correct its kind, order, decimal or unit in the mapping, or start afresh with --new-mapping."
             )
         kept = self._as_written(header, table_rule, f"CASE WHEN {is_misfit} THEN {cell} END", rows)
@@ -253,6 +264,13 @@ class _Stager:
             place, f'{counted(misfits, "cell")} not of the kind "{rule.kind}" ({examples}), kept as {kept.header}'
         )
         return [kept]
+
+    def _has_other_order(self, rule: ColumnRule, cell: str, rows: str) -> bool:
+        """If one date has its day and month the other way round, those that seem to fit may be misread."""
+        if rule.kind is not Kind.DATE:
+            return False
+        either_way = f"coalesce(read_date({cell}, true), read_date({cell}, false))"
+        return self._any(rows, f"{reader(rule, cell)} IS NULL AND {either_way} IS NOT NULL")
 
     def _loose_ends(self, name: str, part: _Part, rows: str) -> list[_Field]:
         """Keys that match nothing. On a node they keep their text, under another property."""

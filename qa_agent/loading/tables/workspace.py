@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
+from qa_agent.errors import QaError
 from qa_agent.loading.tables.names import listed, same_name
 
 
@@ -64,7 +65,12 @@ class Workspace:
         self.run(f"CREATE MACRO is_gap(cell) AS lower(cell) IN ({', '.join(map(text, sorted(listed('gap'))))})")
 
     def run(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._connection.execute(sql).fetchall()
+        try:
+            return self._connection.execute(sql).fetchall()
+        except duckdb.OutOfMemoryException:
+            raise QaError("The tables need more memory or disk than there is. Load a part of them.") from None
+        except duckdb.IOException as error:
+            raise QaError(f"{str(error).rstrip('.')}. Check the files and the free space.") from None
 
     def row(self, sql: str) -> tuple[Any, ...]:
         return self.run(sql)[0]
