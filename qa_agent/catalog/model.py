@@ -34,6 +34,7 @@ class Property:
     has_nan: bool = False  # NaN stands for a missing value, as in data that came through pandas
     mixed_case: bool = False  # two values differ only in case or outer spaces
     unit: str = ""  # what a formatted number is written with, such as $ or kg
+    counted_in: str = ""  # the vocabulary's word for the stored unit, such as "minute"
     rewrites: tuple[tuple[str, str], ...] = ()  # the replacements that turn a formatted number into a plain one
 
     @property
@@ -65,6 +66,7 @@ class ElementType:
     overlaps: tuple[str, ...] = ()
     within: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    called: str = ""  # the vocabulary's noun for a relationship of this type, such as "order line"
     # A relation whose name is kept in a property is the part of `stored_type` whose `selector` is one of `selected`.
     stored_type: str = ""
     selector: str = ""

@@ -46,7 +46,7 @@ def superseded_facts_are_left_out(stage: CheckedStage, parser: ExpressionParser)
             test, today = f"{value} is None", date.today().isoformat()
             if end.high is None or end.high > today:
                 test += f" or {value} > {today!r}"
-            stage.conditions.append(parser.read(test))
+            stage.conditions.append(parser.read(test if link is step.link else f"along({step.id}, {test})"))
 
 
 def lone_test_is_one_answer(stage: CheckedStage, is_last: bool) -> None:

@@ -202,6 +202,9 @@ class Phrases(ABC):
         step = self.stage.steps.get(self.stage.step_of(link.name))
         if step is None or step.hop is None:
             return "link"
+        alike = [other for other in self.stage.steps.values() if other.link and other.link.owner == link.owner]
+        if link.element_type.called and len(alike) == 1:
+            return link.element_type.called
         ends = (step.id, step.parent) if step.hop.way == "<" else (step.parent, step.id)
         return "–".join(map(self.referring.briefly, ends)) + " link"
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qa_agent.catalog import Catalog, Edge
+from qa_agent.catalog import Catalog, Edge, Property
+from qa_agent.morphology import plural
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CORE, Checked, CheckedStage, CheckedStep
 from qa_agent.plan.defaults import is_yes_no
@@ -62,7 +63,7 @@ def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str
         column = plan.stages[-1].columns[name]
         label = column.owner
         if shown and label and (shown,) != label.naming:
-            title, unit = everyday(shown), label.properties[shown].unit
+            title, unit = everyday(shown), _stored_unit(label.properties[shown])
         else:
             title, unit = earlier[name], _unit_of(column)
         title = title[0].upper() + title[1:] + (f" ({unit})" if unit else "")
@@ -70,10 +71,15 @@ def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str
     return titles
 
 
+def _stored_unit(prop: Property) -> str:
+    """A word takes the plural, and an abbreviation such as km does not."""
+    return prop.unit or (plural(prop.counted_in) if len(prop.counted_in) > 3 else prop.counted_in)
+
+
 def _unit_of(value: Expression) -> str:
     match value:
-        case PropertyValue(stored=prop) | Formula(definition=prop) if prop.unit:
-            return prop.unit
+        case PropertyValue(stored=prop) | Formula(definition=prop) if unit := _stored_unit(prop):
+            return unit
         case Call(function) | Window(function) | Expansion(function) if function.unit:
             return function.unit
         case Aggregate(functions.COUNT) | Window(functions.RANK):

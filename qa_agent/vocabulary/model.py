@@ -103,7 +103,24 @@ def applied(catalog: Catalog, vocabulary: Vocabulary) -> Catalog:
                 for owner in list(owners.values()):
                     if owner.key == definer.key or definer.key in owner.within:
                         owners[owner.key] = replace(owner, properties=computed | owner.properties)
+    _add_everyday_words(owners, vocabulary)
     return replace(_rebuilt(catalog, owners), edges=tuple(_edges_with_links(catalog, vocabulary)))
+
+
+def _add_everyday_words(owners: dict[str, ElementType], vocabulary: Vocabulary) -> None:
+    """What a relationship is called, and the unit that a number is stored in, for readings and column titles."""
+    for key, entry in entries(vocabulary, "links"):
+        path = read_path(key)
+        if len(path) == 1 and entry.get("nouns") and (owner := owners.get(f"[{'|'.join(path[0].types)}]")):
+            owners[owner.key] = replace(owner, called=entry["nouns"][0])
+    for section in ("properties", "measures"):
+        for key, entry in entries(vocabulary, section):
+            unit = next((unit for unit, factor in entry.get("units", {}).items() if factor == 1), "")
+            owner_name, _, name = key.rpartition(".")
+            owner = owners.get(owner_name) or owners.get(f"[{owner_name}]")
+            if unit and owner and (prop := owner.properties.get(name)):
+                described = {name: replace(prop, counted_in=unit)}
+                owners[owner.key] = replace(owner, properties=owner.properties | described)
 
 
 def _with_label_entry(label: ElementType, entry: dict[str, Any]) -> ElementType:

@@ -19,6 +19,8 @@ OPERATORS = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: lambda a, b: a / b if b else None,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
 }
 NAMING = ("name", "title")
 
@@ -41,7 +43,7 @@ class Data:
         found = graph.read("MATCH (n) RETURN elementId(n), labels(n), properties(n)").rows
         self.nodes = {key: Thing(labels, properties) for key, labels, properties in found}
         found = graph.read("MATCH (a)-[r]->(b) RETURN type(r), properties(r), elementId(a), elementId(b)").rows
-        self.links = [Thing([kind], held, self.nodes[a], self.nodes[b]) for kind, held, a, b in found]
+        self.links = [Thing([kind], found, self.nodes[a], self.nodes[b]) for kind, found, a, b in found]
 
     def hop(self, node, way, types):
         for link in (link for link in self.links if link.kinds[0] in types):
@@ -49,6 +51,22 @@ class Data:
                 yield link, link.end
             elif way != ">" and link.end is node:
                 yield link, link.start
+
+    def trails(self, node, way, types, most, so_far=()):
+        """Each walk that uses no link twice, as its (link, node) pairs and its last node."""
+        for link, there in self.hop(node, way, types) if len(so_far) < most else ():
+            if link not in dict(so_far):
+                trail = (*so_far, (link, there))
+                yield trail, there
+                yield from self.trails(there, way, types, most, trail)
+
+
+class Trail(tuple):
+    pass
+
+
+def folded(value):
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def interpret(plan, data):
@@ -113,9 +131,9 @@ class Meaning:
         return [step for step in self.lineage(name) if step in self.kinds] + [""]
 
     def branch_of(self, tree):
-        held = [self.branches(name) for name in names(tree)]
-        held += [self.branches(call.args[0].id)[1:] for call in calls(tree, "has")]
-        return max(held, key=len, default=[""])[0]
+        found = [self.branches(name) for name in names(tree)]
+        found += [self.branches(call.args[0].id)[1:] for call in calls(tree, "has")]
+        return max(found, key=len, default=[""])[0]
 
     def keep_namesakes_apart(self):
         counted = {ast.unparse(call.args[0]) for tree in self.columns.values() for call in calls(tree, "count")}
@@ -186,14 +204,18 @@ class Meaning:
 
     def reach(self, step, match):
         if not step.origin:
-            return [(None, node) for node in self.data.nodes.values() if step.via in node.kinds]
+            return [(None, node) for node in self.data.nodes.values() if set(step.via.split("|")) & set(node.kinds)]
         (way, types, label), start = edge(step), match[step.origin]
         found = list(self.data.hop(start, way, types))
         if step.max != 1:
-            seen = {start}
-            for _ in range(step.max or len(self.data.nodes)):
-                seen |= {there for node in seen for _, there in self.data.hop(node, way, types)}
-            found = [(None, node) for node in seen - {start}]
+            ends = {step.id, step.origin}
+            may_return = "inclusive" in step.flags or any(
+                tree in self.tests and isinstance(tree.ops[0], ast.Eq) and names(tree) == ends
+                for tree in self.node_comparisons()
+            )
+            found = [([], start)] if "inclusive" in step.flags else []
+            found += self.data.trails(start, way, types, step.max or len(self.data.links))
+            found = [(Trail(trail), node) for trail, node in found if may_return or node is not start]
         return [(link, node) for link, node in found if label in node.kinds]
 
     def matches(self, branch, outer):
@@ -233,8 +255,8 @@ class Meaning:
                 return of(left) is None
             case ast.Compare(left, [op], [ast.Name(name)]) if name in self.mentions:
                 ((key, values),) = self.mentions[name].tests
-                held = of(left) and of(left).get(key)
-                return None if held is None else (held in values) == isinstance(op, ast.Eq)
+                found = of(left) and of(left).get(key)
+                return None if found is None else (found in values) == isinstance(op, ast.Eq)
             case ast.Compare(left, [op], [right]) | ast.BinOp(left, op, right):
                 sides = of(left), of(right)
                 if isinstance(right, ast.Constant) and all(isinstance(side, str) for side in sides):
@@ -254,8 +276,7 @@ class Meaning:
         if name == "count":
             if isinstance(subject, ast.Compare | ast.BoolOp | ast.UnaryOp):
                 return sum(values)
-            by_thing = any(is_column) or (isinstance(subject, ast.Attribute) and subject.attr in NAMING)
-            return len(values if by_thing else set(values))
+            return len(values if any(is_column) else set(map(folded, values)))
         if name in ("sum", "list"):
             return sum(values) if name == "sum" else list(set(values))
         return (
@@ -265,9 +286,32 @@ class Meaning:
         )
 
     def identity(self, tree, match):
-        return self.value(tree.value if isinstance(tree, ast.Attribute) and tree.attr in NAMING else tree, match)
+        is_name = isinstance(tree, ast.Attribute) and tree.attr in NAMING
+        return folded(self.value(tree.value if is_name else tree, match))
+
+    def grouped_nodes(self):
+        keys = (tree.value if getattr(tree, "attr", "") in NAMING else tree for tree in self.columns.values())
+        return {key.id for key in keys if isinstance(key, ast.Name)}
+
+    def cell(self, tree, group):
+        """Of several spellings of a group's text, the first is shown."""
+        value = self.value(tree, group[0] if group else {}, group)
+        if isinstance(value, str) and isinstance(tree, ast.Attribute) and tree.value.id not in self.grouped_nodes():
+            return min(self.value(tree, match).strip() for match in group)
+        return value
+
+    def give_each_ranked_thing_a_row(self):
+        has_totals = self.having or any(calls(tree, *TOTALS) for tree in self.columns.values())
+        if self.last and self.stage.top > 1 and not has_totals:
+            ranked = self.columns[self.stage.order[0].lstrip("-")]
+            if isinstance(ranked, ast.Attribute) and ranked.value.id not in {
+                *self.links.values(),
+                *self.grouped_nodes(),
+            }:
+                self.columns[ranked.value.id] = ranked.value
 
     def rows(self):
+        self.give_each_ranked_thing_a_row()
         keys = [tree for tree in self.columns.values() if not calls(tree, *TOTALS)]
         groups = {} if keys else {(): []}
         for match in (match for row in self.before for match in self.matches("", row)):
@@ -276,7 +320,7 @@ class Meaning:
         for group in groups.values():
             first = group[0] if group else {}
             if all(self.value(tree, first, group) is True for tree in self.having):
-                row = {name: self.value(tree, first, group) for name, tree in self.columns.items()}
+                row = {name: self.cell(tree, group) for name, tree in self.columns.items()}
                 parts.setdefault(tuple(self.identity(self.columns[name], first) for name in self.per), []).append(row)
         rows = [row for part in parts.values() for row in self.top(part)]
         (name, tree), *others = self.columns.items()

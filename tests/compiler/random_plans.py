@@ -34,7 +34,7 @@ WORDS = (
 
 
 class Maker:
-    """Plans within what tests/plan_meaning.py can interpret. A column that holds a value has a name starting with v."""
+    """Plans within what interpreter.py can interpret. A column that holds a value has a name starting with v."""
 
     def __init__(self, random, mentions):
         self.random, self.mentions = random, mentions
@@ -92,12 +92,12 @@ class Maker:
 
     def number(self, steps):
         """An expression, and values worth comparing it with."""
-        held = [
+        found = [
             (f"{thing}.{name}", limits)
             for thing, kind in self.things(steps).items()
             for name, limits in NUMBERS.get(kind, {}).items()
         ]
-        text, limits = self.pick(held + [(name, [1, 2]) for name in self.values] or [("1", [1])])
+        text, limits = self.pick(found + [(name, [1, 2]) for name in self.values] or [("1", [1])])
         if self.chance(0.15):
             text = f"({text} {self.pick('+-*/')} {self.number(steps)[0]})"
         return text, limits
@@ -143,7 +143,11 @@ class WildMaker(Maker):
         "hour({}); date({}); hours({}); days({}, {}); minutes({}, {}); size({}); abs({}); round({}, 1); "
         "contains({}, {}); ends({}, {}); similar({}, {}); has({}); has({}); hops({}); chain({}); not {}; {} is None; "
         "-{}; {} - {}; {} / {}; {} == {}; {} != {}; {} < {}; {} >= {}; {} in {}; {} in [{}, {}]; {} or {}; "
-        "{} and {}; {} if {} else {}; {} if {} else None"
+        "{} and {}; {} if {} else {}; {} if {} else None; stdev({}); percentile({}, 90); corr({}, {}); "
+        "percent({}, {}); only({}, {}); every({}); each({}, count({})); avg(each({}, sum({}))); overall(max({})); "
+        "versus(count({}), {}, '2020', '2021'); share({}); rank({}); rank(-{}, {}); change({}); growth({}, {}); "
+        "running({}, {}, {}); previous({}, {}); moving({}, 2, {}); count({}, where={}); week({}); item({}); "
+        "band({}, 1, 10); same({}, {}); coalesce({}, {}); part({}, ' ', 1); label({}); distance({}, {}); {} // {}"
     )
     LITERALS = ("1", "2.5", "'cult'", "'2020'", "'2020-03-14T09:00'", "'12:00'", "True", "None", "M1", "M5")
 

@@ -1,0 +1,274 @@
+"""The naive interpreter's reading of rates, windows, `each`, paths and networks, for Plans of one stage."""
+
+import ast
+import math
+import statistics
+from dataclasses import replace
+from itertools import combinations, pairwise
+
+from tests.compiler.interpreter import OPERATORS, TOTALS, Meaning, Thing, calls, folded, names, parsed
+
+AGGREGATES = (*TOTALS, "stdev", "percentile", "corr", "percent", "only", "every")
+WINDOWS = ("share", "rank", "change", "growth", "running", "previous", "next", "moving")
+NETWORKS = ("betweenness", "closeness", "triangles", "component", "pagerank")
+PERIODS = {"quarter": 4, "month": 12}
+EARTH_RADIUS = 6_378_140
+
+
+def band(value, *limits):
+    if value < limits[0]:
+        return f"under {limits[0]}"
+    inside = (f"{low} to under {high}" for low, high in pairwise(limits) if value < high)
+    return next(inside, f"{limits[-1]} or more")
+
+
+def distance(first, second):
+    (x1, y1), (x2, y2) = (map(math.radians, point) for point in (first, second))
+    chord = math.sin((y2 - y1) / 2) ** 2 + math.cos(y1) * math.cos(y2) * math.sin((x2 - x1) / 2) ** 2
+    return 2 * EARTH_RADIUS * math.asin(math.sqrt(chord))
+
+
+SCALARS = {
+    "year": lambda day: day.year,
+    "quarter": lambda day: (day.month + 2) // 3,
+    "month": lambda day: day.month,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "lower": str.lower,
+    "trim": str.strip,
+    "left": lambda text, size: text[:size],
+    "right": lambda text, size: text[-size:],
+    "part": lambda text, separator, place: text.strip().split(separator)[place - 1],
+    "band": band,
+    "distance": distance,
+    "point": lambda latitude, longitude: (longitude, latitude),
+}
+
+
+def outside(tree, *stops):
+    """The parts of the tree that lie in no call of these functions, and those calls themselves."""
+    yield tree
+    if not (isinstance(tree, ast.Call) and tree.func.id in stops):
+        for child in ast.iter_child_nodes(tree):
+            yield from outside(child, *stops)
+
+
+def has_call(tree, *functions):
+    return any(isinstance(part, ast.Call) and part.func.id in functions for part in outside(tree, "each", "overall"))
+
+
+class Analysis(Meaning):
+    """Its Plans hang from what they count, and give their optional steps the flag or leave that to `percent`."""
+
+    def __init__(self, stage, mentions, data):
+        self.whole = stage
+        self.shown = {name: parsed(text) for name, text in (column.split(" = ", 1) for column in stage.show)}
+        conditions = list(map(parsed, stage.where))
+        self.group_tests = [tree for tree in conditions if has_call(tree, *AGGREGATES, *WINDOWS)]
+        self.each_tests = [tree for tree in conditions if calls(tree, "each") and tree not in self.group_tests]
+        plain = [tree for tree in conditions if tree not in (*self.group_tests, *self.each_tests)]
+        everything = [*self.shown.values(), *conditions]
+        rates = [call for tree in everything for call in calls(tree, "percent", "only")]
+        tested = {name for call in rates for name in names(call.args[1])}
+        tested -= {name for tree in everything for name in names(tree, ("percent", "only"))}
+        tested -= {name for call in rates for name in names(call.args[0])}
+        steps = [replace(step, flags=("optional",)) if step.id in tested else step for step in stage.steps]
+        first = f"first = {steps[0].id}"
+        matching = replace(stage, steps=tuple(steps), where=tuple(map(ast.unparse, plain)), show=(first,), order=())
+        super().__init__(matching, mentions, data, [{}], last=False)
+        self.keys = [tree for tree in self.shown.values() if not has_call(tree, *AGGREGATES, *WINDOWS, "versus")]
+
+    def rows(self):
+        self.all = self.matches("", {"#": 0})
+        for call in {ast.unparse(call): call for tree in self.keys for call in calls(tree, "item")}.values():
+            self.all = [
+                match | {"item": item} for match in self.all for item in self.value(call.args[0], match) or () if item
+            ]
+        passing = [match for match in self.all if all(self.value(test, match) is True for test in self.each_tests)]
+        groups = {} if self.keys else {(): []}
+        for match in passing:
+            groups.setdefault(tuple(folded(self.value(key, match)) for key in self.keys), []).append(match)
+        self.groups = self.with_empty_periods(groups)
+        rows = []
+        for key, group in self.groups.items():
+            self.key = key
+            if all(self.value(test, group[0] if group else {}, group) is True for test in self.group_tests):
+                rows.append(self.row(key, group))
+        return rows
+
+    def row(self, key, group):
+        row = []
+        for tree in self.shown.values():
+            if tree in self.keys:
+                value = key[self.keys.index(tree)]
+                row.append(folded(value.get("name") or value.get("title")) if isinstance(value, Thing) else value)
+            elif calls(tree, "versus"):
+                earlier, later = (self.in_period(tree, period, group) for period in tree.args[2:])
+                change = None if None in (earlier, later) else later - earlier
+                row += [earlier, later, change, 100 * change / abs(earlier) if earlier and change is not None else None]
+            else:
+                row.append(self.value(tree, group[0] if group else {}, group))
+        return row
+
+    def in_period(self, call, period, group):
+        test = ast.Compare(call.args[1], [ast.Eq()], [period])
+        return self.value(call.args[0], {}, [match for match in group if self.value(test, match)])
+
+    def periods(self):
+        """The places of the year and of the quarter or month among the keys."""
+        return [at for at, key in enumerate(self.keys) if calls(key, "year", *PERIODS)]
+
+    def with_empty_periods(self, groups):
+        places = self.periods()
+        if not any(calls(tree, *WINDOWS[2:]) for tree in self.shown.values()) or not places:
+            return groups
+        groups = {key: group for key, group in groups.items() if key[places[0]] is not None}
+        found = [key[places[0] :] for key in groups]
+        every = [(year,) for year in range(1900, 2100)]
+        if len(places) > 1:
+            every = [(*year, part) for year in every for part in range(1, PERIODS[self.keys[-1].func.id] + 1)]
+        span = [period for period in every if found and min(found) <= period <= max(found)]
+        within = dict.fromkeys(key[: places[0]] for key in groups)
+        return {part + period: groups.get(part + period, []) for part in within for period in span}
+
+    def value(self, tree, match, group=()):
+        def of(part):
+            return self.value(part, match, group)
+
+        match tree:
+            case ast.Compare(ast.Attribute(_, "day") as left, [op], [ast.Constant(str() as period)]):
+                return of(left) and OPERATORS[type(op)](str(of(left))[: len(period)], period)
+            case ast.Call(ast.Name(name), arguments) if name in SCALARS:
+                values = list(map(of, arguments))
+                return None if None in values else SCALARS[name](*values)
+            case ast.Call(ast.Name("coalesce"), [first, second]):
+                return of(second) if of(first) is None else of(first)
+            case ast.Call(ast.Name("label"), [node]):
+                return of(node).kinds[0]
+            case ast.Call(ast.Name("item")):
+                return match["item"]
+            case ast.Call(ast.Name("same"), [left, right]):
+                return (
+                    of(left) is not None and folded(of(left)) == folded(of(right)) and of(left.value) != of(right.value)
+                )
+            case ast.Call(ast.Name("along" | "cost" as name), [ast.Name(step), value]):
+                trail = match[f"{step}_"]
+                elements = trail if f"{step}_" in names(value) else trail[:-1]
+                values = [self.value(value, {f"{step}_": link, step: node}) for link, node in elements]
+                return all(values) if name == "along" else sum(values)
+            case ast.Call(ast.Name("each"), [key, value]):
+                keys = [key, *(other for other in self.keys if not calls(other, "each"))]
+                alike = [
+                    other
+                    for other in self.all
+                    if all(folded(self.value(key, other)) == folded(self.value(key, match)) for key in keys)
+                ]
+                return self.value(value, match, alike)
+            case ast.Call(ast.Name("overall"), [value]):
+                (step,) = names(value)
+                label = self.steps[step].via.replace("<", ">").split(">")[-1]
+                return self.value(
+                    value, {}, [{step: node, "#": 0} for node in self.data.nodes.values() if label in node.kinds]
+                )
+            case ast.Call(ast.Name(name), [node, other]) if name in NETWORKS:
+                links = {(found[node.id], found[other.id]) for found in self.all}
+                return network_value(name, of(node), links)
+            case ast.Call(ast.Name(name)) if name in WINDOWS:
+                return self.window(name, tree.args)
+            case ast.Call(ast.Name(name), arguments, keywords) if name in AGGREGATES:
+                for keyword in keywords:
+                    group = [other for other in group if self.value(keyword.value, other) is True]
+                return self.aggregate(name, arguments, group)
+        return super().value(tree, match, group)
+
+    def aggregate(self, name, arguments, group):
+        subject = arguments[0]
+        if name in ("percent", "only"):
+            total = "count" if isinstance(subject, ast.Name) else "sum"
+            passing = [match for match in group if self.value(arguments[1], match) is True]
+            part, whole = (self.aggregate(total, [subject], matches) for matches in (passing, group))
+            return (whole > 0 and part == whole) if name == "only" else 100 * part / whole if whole else None
+        if name == "every":
+            label = self.steps[subject.id].via.replace("<", ">").split(">")[-1]
+            tests = [tree for tree in self.tests if names(tree) == {subject.id}]
+            nodes = [node for node in self.data.nodes.values() if label in node.kinds]
+            wanted = {node for node in nodes if all(self.value(test, {subject.id: node}) is True for test in tests)}
+            return wanted == {match[subject.id] for match in group}
+        things = sorted(names(subject.args[0] if calls(subject, "each") else ast.Tuple(arguments)))
+        once_each = {tuple(map(match.get, things)): match for match in group}.values()
+        found = [[self.value(argument, match) for argument in arguments] for match in once_each]
+        found = [values for values in found if None not in values]
+        values = sorted((values[0] for values in found), key=lambda value: value if name != "count" else 0)
+        if name in ("count", "sum"):
+            return len(values) if name == "count" else sum(values)
+        if not values or (len(values) < 2 and name in ("stdev", "corr")):
+            return None
+        if name == "corr":
+            columns = list(zip(*found, strict=True))
+            return statistics.correlation(*columns) if all(len(set(column)) > 1 for column in columns) else None
+        if name == "percentile":
+            place = (len(values) - 1) * arguments[1].value / 100
+            low, high = values[math.floor(place)], values[math.ceil(place)]
+            return low + (high - low) * (place % 1)
+        return {"avg": statistics.mean, "median": statistics.median, "stdev": statistics.stdev, "min": min, "max": max}[
+            name
+        ](values)
+
+    def window(self, name, arguments):
+        values = {key: self.value(arguments[0], group[0] if group else {}, group) for key, group in self.groups.items()}
+        own = values[self.key]
+        if name in ("share", "rank"):
+            places = [list(map(ast.unparse, self.keys)).index(ast.unparse(key)) for key in arguments[1:]]
+            peers = [value for key, value in values.items() if all(key[at] == self.key[at] for at in places)]
+            peers = [value for value in peers if value is not None]
+            if name == "share":
+                return 100 * own / sum(peers) if sum(peers) else None
+            return None if own is None else 1 + sum(round(value, 8) > round(own, 8) for value in peers)
+        start = self.periods()[0]
+        keys = sorted((key for key in values if key[:start] == self.key[:start]), key=lambda key: key[start:])
+        at = keys.index(self.key)
+        series = [values[key] for key in keys]
+        before = series[at - 1] if at else None
+        if name in ("previous", "next"):
+            return before if name == "previous" else [*series, None][at + 1]
+        if name == "running":
+            return sum(series[: at + 1])
+        if name == "moving":
+            last = series[: at + 1][-arguments[1].value :]
+            return statistics.mean(last) if len(last) == arguments[1].value and None not in last else None
+        if None in (own, before) or (name == "growth" and not before):
+            return None
+        return own - before if name == "change" else 100 * (own - before) / abs(before)
+
+
+def network_value(name, node, links):
+    nodes = {end for link in links for end in link}
+    near = {end: {other for pair in links if end in pair for other in pair} - {end} for end in nodes}
+
+    def shortest_paths(start, end):
+        paths = [[start]]
+        while paths and all(path[-1] != end for path in paths):
+            paths = [[*path, other] for path in paths for other in near[path[-1]] if other not in path]
+        return [path for path in paths if path[-1] == end]
+
+    reached = {other: paths for other in nodes - {node} if (paths := shortest_paths(node, other))}
+    if name == "triangles":
+        return sum(second in near[first] for first, second in combinations(near[node], 2))
+    if name == "betweenness":
+        between = [shortest_paths(*pair) for pair in combinations(reached, 2)]
+        return sum(sum(node in path for path in paths) / len(paths) for paths in between)
+    if name == "closeness":
+        steps = sum(len(paths[0]) - 1 for paths in reached.values())
+        return len(reached) ** 2 / steps / (len(nodes) - 1) if steps else 0
+    if name == "component":
+        sizes = [sum(bool(shortest_paths(start, end)) for end in nodes) for start in nodes]
+        return 1 + sum(1 / size for size in sizes if size > len(reached) + 1)
+    ranks = dict.fromkeys(nodes, 1 / len(nodes))
+    for _ in range(200):
+        given = {giver: [taker for taker, other in links if other is giver] or list(nodes) for giver in nodes}
+        ranks = {
+            taker: 0.15 / len(nodes)
+            + 0.85 * sum(ranks[giver] / len(given[giver]) for giver in nodes if taker in given[giver])
+            for taker in nodes
+        }
+    return ranks[node]

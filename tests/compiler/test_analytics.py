@@ -1,0 +1,92 @@
+"""Seeded Plans with rates, windows, `each`, paths and networks give the rows that a naive interpreter gives."""
+
+import os
+import re
+from random import Random
+
+import pytest
+
+from qa_agent.compiler import compile_plan
+from qa_agent.execution.networks import with_network_values
+from qa_agent.plan import Plan, check
+from qa_agent.plan.notation import read_stages
+from tests.compiler.analytic_interpreter import Analysis
+from tests.compiler.interpreter import Data, folded
+from tests.plan_world import rounded
+
+SALES = "s:Shop v:s<SOLD_AT<Sale"
+# In a form, each <word> is replaced by one of its choices.
+CHOICES = {
+    "where": ["", "v.amount > 7", "v.title == 'tea'", "v.day >= '2025'", "s.status == 'open'"],
+    "test": ["v.amount >= 10", "v.title == 'Cake'", "v.day == '2025-02'", "v.amount < 9 or v.title == 'Tea'"],
+    "key": ["s", "s.status", "band(v.amount, 8, 20)", "v.amount // 10", "left(v.title, 1)", "v.amount % 3"],
+    "total": ["count(v)", "sum(v.amount)", "sum(v.amount, where=v.title == 'Tea')"],
+    "figure": ["<total>", "avg(v.amount)", "max(v.amount)", "stdev(v.amount)", "percentile(v.amount, 30)"],
+    "period": ["y = year(v.day)", "y = year(v.day); p = quarter(v.day)", "y = year(v.day); p = month(v.day)"],
+    "within": ["", "k = s; ", "k = s.status; "],
+    "sequence": ["change(x)", "growth(x)", "previous(x)", "next(x)", "moving(x, 2)"],
+    "film": ["", "f.year > 1990", "f.budget < 25"],
+    "genre": ["g.name == 'Drama'", "g.name != 'Drama'", "g.name == 'Comedy' or f.budget > 15"],
+    "outer": ["avg", "median", "max", "sum"],
+    "roads": ["b:a>ROAD>Shop", "b:a<ROAD<Shop", "b:a~ROAD~Shop"],
+    "depth": ["*", "*2", "*3"],
+    "network": ["a:Shop <roads> || ", "a:Shop <roads> || b_.km < 10", "a:Person b:a~KNOWS|MANAGES~Person || "],
+}
+FORMS = [
+    f"{SALES} || <where> || k = <key>; x = <figure>; y = <figure>",
+    f"{SALES} || <where> || k = <key>; x = percent(v, <test>); y = percent(v.amount, <test>)",
+    "f:Film g:f>IN_GENRE>Genre || <film> || x = percent(f, <genre>); y = percent(f.budget, <genre>)",
+    "f:Film || <film> || x = corr(f.budget, f.year)",
+    f"{SALES} || <where> || k = <key>; x = <total>; y = share(x); z = rank(x)",
+    f"{SALES} || <where>; rank(x, s) <= 2 || k = s; j = v.amount // 10; x = <total>; y = share(x, s)",
+    f"{SALES} || v.amount > 5 || <within><period>; x = <figure>; w = <sequence>",
+    f"{SALES} || v.amount < 50 || <within><period>; x = <total>; w = running(x)",
+    f"{SALES} || v.day >= '2025-01'; v.day <= '2025-02' || <within>x = versus(<figure>, v.day, '2025-01', '2025-02')",
+    f"{SALES} || v.amount > 5 || x = <outer>(each(s, <figure>))",
+    f"{SALES} || v.amount > 5 || k = <key>; x = <outer>(each(s, <total>)); y = count(v)",
+    f"{SALES} || <where>; each(s, count(v)) >= 2 || x = count(s); y = <figure>",
+    f"{SALES} || <where>; v.amount > overall(avg(v.amount)) || k = s; x = count(v) / overall(count(v))",
+    "p:Person f:p>ACTED_IN>Film || f.year == 2004; f.budget < 25; every(f) || k = p; x = count(f)",
+    "p:Person f:p>ACTED_IN>Film g:f>IN_GENRE>Genre || <film>; only(f, <genre>) || k = p; x = count(f)",
+    "f:Film || <film> || k = item(f.tags); x = sum(f.budget); y = count(f)",
+    "x:Shop|Genre || x.name != 'Drama' || k = label(x); n = count(x)",
+    "a:Shop b:Shop || a.name == 'North'; same(b.status, a.status) || k = b; x = floor(distance(b.site, a.site) / 100)",
+    "p:Person || p.born > 1965 || k = lower(part(coalesce(p.city, 'no city'), ' ', 1)); x = ceil(avg(p.born))",
+    "a:Shop <roads><depth> || along(b, b_.km < 7) || k = a; x = count(b)",
+    "a:Shop <roads><depth> || along(b, b.status == 'open') || k = a; x = count(b)",
+    "a:Shop <roads><depth> || a.name == 'North' || k = b; x = min(cost(b, b_.km))",
+    "a:Shop <roads><depth> || b == a || x = count(a)",
+    "a:Shop b:a>ROAD>Shop*0..2 v:b<SOLD_AT<Sale || v.amount > 7 || k = a; x = <total>",
+    "<network> || k = a; x = betweenness(a, b); y = triangles(a, b); z = closeness(a, b)",
+    "<network> || k = a; x = pagerank(a, b); y = component(a, b)",
+]
+SEEDS = range(2 * int(os.environ.get("QA_TEST_EXAMPLES", "1")))
+
+
+def filled(form, random):
+    def choose(found):
+        return filled(random.choice(CHOICES[found[1]]), random)
+
+    return re.sub(r"<([a-z]+)>", choose, form)
+
+
+def with_columns_written_out(line):
+    """The interpreter does not know columns by name."""
+    figure = re.search(r"\bx = (.*?)(;|$)", line)
+    return re.sub(r"(?<=\()x(?=[,)])", figure[1], line) if figure else line
+
+
+@pytest.fixture(scope="module")
+def data(world):
+    return Data(world.graph)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("number", range(len(FORMS)))
+def test_a_plan_gives_the_rows_that_it_means(world, data, number, seed):
+    line = with_columns_written_out(filled(FORMS[number], Random(f"{number} {seed}")))
+    (stage,) = read_stages([line])
+    query = compile_plan(with_network_values(check(Plan((stage,)), world.catalog), world.graph))
+    rows = [list(map(folded, row)) for row in world.rows(query.cypher, query.parameters)]
+    expected = rounded(Analysis(stage, {}, data).rows())
+    assert sorted(rows, key=repr) == sorted(expected, key=repr), line

@@ -1,0 +1,46 @@
+from qa_agent.catalog import Catalog, Edge, ElementType, Property
+from qa_agent.compiler import compile_plan
+from qa_agent.plan import Plan, check
+from qa_agent.plan.notation import read_stages
+from qa_agent.verbalize import column_titles, verbalize
+from qa_agent.vocabulary.model import applied
+
+
+def owner(name, *properties, **fields):
+    return {name: ElementType(name, 9, {prop.name: prop for prop in properties}, **fields)}
+
+
+NAME = Property("name", "text", present=9, distinct=9)
+CATALOG = applied(
+    Catalog(
+        owner("Agent", NAME, naming=("name",), show=("name",)) | owner("Invoice", Property("total", "float", unit="$")),
+        owner("WORKED_ON", Property("spent", "integer"), is_type=True),
+        (Edge("Agent", "WORKED_ON", "Invoice", 9, ("Agent",), ("Invoice",)),),
+    ),
+    {
+        "links": {"Agent>WORKED_ON>Invoice": {"nouns": ["session"]}},
+        "properties": {"WORKED_ON.spent": {"units": {"hour": 60, "minute": 1}}},
+    },
+)
+
+
+def checked(show):
+    return check(Plan(read_stages([f"a:Agent i:a>WORKED_ON>Invoice ||  || {show} ||"])), CATALOG)
+
+
+def test_titles_carry_their_units():
+    plan = checked("a; avg(i_.spent); share(count(i_)); max(i.total)")
+    assert column_titles(plan, compile_plan(plan).sources) == [
+        "Agent",
+        "Average spent (minutes)",
+        "Number of sessions",
+        "Share (%)",
+        "Highest total ($)",
+    ]
+
+
+def test_a_reading_uses_the_vocabulary_and_repeats_no_word():
+    assert verbalize(checked("a; sum(i.total); count(i_)")) == (
+        "1. Find where an agent worked on an invoice. "
+        "2. For each agent, show the sum of the total and the number of sessions."
+    )
