@@ -4,18 +4,17 @@ Their expressions are the Plan's own, with the few below for what only the compi
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from qa_agent.catalog import Hop, Property
 from qa_agent.plan.checked import SortKey
-from qa_agent.plan.expressions import Along, Expression, Node, Path, Type, Variable
+from qa_agent.plan.expressions import Along, Expression, Node, Path, Type, Variable, frozen
 from qa_agent.plan.functions import WindowFunction
 
 ANY = Type("other")
 
 
-@dataclass(frozen=True)
+@frozen
 class Reference(Variable):
     """A variable of the query, such as one that holds a value worked out earlier."""
 
@@ -26,7 +25,7 @@ class Reference(Variable):
         return self.result
 
 
-@dataclass(frozen=True)
+@frozen
 class Template(Expression):
     """Cypher in which {0} is the first argument. It binds as tightly as a function call."""
 
@@ -47,20 +46,23 @@ def list_of(items: Sequence[Expression]) -> Template:
     return template(f"[{', '.join(f'{{{index}}}' for index in range(len(items)))}]", *items)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Exists(Expression):
     imports: tuple[Reference, ...]
     body: "Operators"
 
+    def __hash__(self) -> int:
+        return hash(self.imports)
 
-@dataclass(frozen=True)
+
+@frozen
 class NodeName(Expression):
     """The name of a node, or the names of a list of nodes."""
 
     node: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class NodeProperty(Expression):
     """A property of a node that need not be a step's."""
 
@@ -68,13 +70,16 @@ class NodeProperty(Expression):
     stored: Property
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Parameter(Expression):
     name: str
     value: Any
 
+    def __hash__(self) -> int:
+        return hash(self.name)
 
-@dataclass(frozen=True)
+
+@frozen
 class ResultColumn(Expression):
     title: str
 

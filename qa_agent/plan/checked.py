@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple, TypeVar
 
-from qa_agent.catalog import Catalog, ElementType, Hop, Property
+from qa_agent.catalog import Catalog, ElementType, Hop
 from qa_agent.plan.expressions import (
     Aggregate,
     Call,
@@ -18,7 +18,6 @@ from qa_agent.plan.expressions import (
     Node,
     Overall,
     Path,
-    PropertyValue,
     Relationship,
     Variable,
     Window,
@@ -307,11 +306,6 @@ class Checked:
     def expressions(self) -> Iterator[Expression]:
         for stage in self.stages:
             yield from stage.expressions()
-
-    def properties(self) -> list[tuple[ElementType, Property]]:
-        """The stored properties that its expressions read."""
-        read = (part for part in self.expressions() if isinstance(part, PropertyValue))
-        return list(dict.fromkeys((part.thing.element_type, part.stored) for part in read))
 
     def formulas(self) -> dict[str, str]:
         """The measures and filters that it uses, each with its definition."""

@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, dataclass_transform
 
 from qa_agent.catalog import ElementType, Hop, Property
 from qa_agent.plan.model import Mention
@@ -25,8 +25,23 @@ class Type(NamedTuple):
 BOOLEAN = Type("boolean")
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
+def frozen(cls: type[T]) -> type[T]:
+    """A frozen dataclass that inherits equality, since generating that for each class would slow every start."""
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
 class Expression:
     """A node of the tree. Its children are those of its fields that hold expressions, and it is a test by default."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, vars(self).values()))})"
 
     @property
     def type(self) -> Type:
@@ -98,7 +113,7 @@ class Expression:
 # Variables
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable(Expression):
     name: str
 
@@ -106,14 +121,14 @@ class Variable(Expression):
         return []
 
 
-@dataclass(frozen=True)
+@frozen
 class Element(Variable):
     """A node or a relationship: what has properties."""
 
     element_type: ElementType
 
 
-@dataclass(frozen=True)
+@frozen
 class Node(Element):
     """A step's node. `any_of` holds the labels of a step that unites several."""
 
@@ -124,14 +139,14 @@ class Node(Element):
         return Type("node", owner=self.element_type)
 
 
-@dataclass(frozen=True)
+@frozen
 class Relationship(Element):
     @property
     def type(self) -> Type:
         return Type("edge", owner=self.element_type)
 
 
-@dataclass(frozen=True)
+@frozen
 class Path(Variable):
     """The chain of a connection or of a repeated edge. `types` are those that it may use, or none for any."""
 
@@ -143,7 +158,7 @@ class Path(Variable):
         return Type("path")
 
 
-@dataclass(frozen=True)
+@frozen
 class Column(Variable):
     """A value that the stage before showed."""
 
@@ -154,7 +169,7 @@ class Column(Variable):
         return self.source.type
 
 
-@dataclass(frozen=True)
+@frozen
 class Computed(Variable):
     """A variable that takes a clause of its own to work out from `value`."""
 
@@ -168,7 +183,7 @@ class Computed(Variable):
         return (self.value,)
 
 
-@dataclass(frozen=True)
+@frozen
 class Each(Computed):
     """`each(x, aggregate)`: the aggregate over the matches that share the same `keys`."""
 
@@ -178,14 +193,14 @@ class Each(Computed):
         return (*self.keys, self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Overall(Computed):
     """`overall(aggregate)`, which ignores the stage's conditions. For `every(x)`, those on x's own side still hold."""
 
     side_of: Node | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Item(Computed):
     """`item(list)`: each of a list's items in turn."""
 
@@ -197,7 +212,7 @@ class Item(Computed):
 # Values
 
 
-@dataclass(frozen=True)
+@frozen
 class Literal(Expression):
     value: Any
     result: Type
@@ -207,7 +222,7 @@ class Literal(Expression):
         return self.result
 
 
-@dataclass(frozen=True)
+@frozen
 class PropertyValue(Expression):
     thing: Element
     stored: Property
@@ -217,7 +232,7 @@ class PropertyValue(Expression):
         return Type(self.stored.kind, self.stored.is_list)
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula(Expression):
     """A measure or a filter of the vocabulary, with its `body` read for this `thing`."""
 
@@ -234,7 +249,7 @@ class Formula(Expression):
         return [self.body] if self.body.aggregates() else [self.body, self.thing]
 
 
-@dataclass(frozen=True)
+@frozen
 class Arithmetic(Expression):
     sign: str
     left: Expression
@@ -246,7 +261,7 @@ class Arithmetic(Expression):
         return Type("integer" if is_whole else "float")
 
 
-@dataclass(frozen=True)
+@frozen
 class Conditional(Expression):
     test: Expression
     then: Expression
@@ -257,7 +272,7 @@ class Conditional(Expression):
         return self.otherwise.type if self.then.kind == "null" or self.otherwise.kind == "float" else self.then.type
 
 
-@dataclass(frozen=True)
+@frozen
 class Call(Expression):
     function: "ScalarFunction"
     arguments: tuple[Expression, ...]
@@ -268,7 +283,7 @@ class Call(Expression):
         return self.result
 
 
-@dataclass(frozen=True)
+@frozen
 class Aggregate(Expression):
     """Sees the `subject` once for each thing that it or `once_for` mentions, in the matches that meet `when`."""
 
@@ -284,7 +299,7 @@ class Aggregate(Expression):
         return self.result
 
 
-@dataclass(frozen=True)
+@frozen
 class Window(Expression):
     """A function of the stage's rows, taken in `order` among those that agree on `within`."""
 
@@ -301,7 +316,7 @@ class Window(Expression):
         return self.result
 
 
-@dataclass(frozen=True)
+@frozen
 class Expansion(Expression):
     """A call of a macro. It is compiled as its `body`, and said by its `arguments`."""
 
@@ -317,7 +332,7 @@ class Expansion(Expression):
         return [self.body]
 
 
-@dataclass(frozen=True)
+@frozen
 class NetworkMeasure(Expression):
     """A node's place in the network whose links are the stage's matches of `node` with `other`."""
 
@@ -334,7 +349,7 @@ class NetworkMeasure(Expression):
         return [self.node]
 
 
-@dataclass(frozen=True)
+@frozen
 class Chain(Expression):
     """A path as text."""
 
@@ -345,7 +360,7 @@ class Chain(Expression):
         return Type("text")
 
 
-@dataclass(frozen=True)
+@frozen
 class OverPath(Expression):
     """Works out `value` for each `element` of a path: its relationships, or the nodes between its ends."""
 
@@ -372,7 +387,7 @@ class PathCost(OverPath):
         return self.value.type
 
 
-@dataclass(frozen=True)
+@frozen
 class SharedNeighbours(Expression):
     """The names of the most telling neighbours that two nodes share."""
 
@@ -386,14 +401,14 @@ class SharedNeighbours(Expression):
 # Tests
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison(Expression):
     sign: str
     left: Expression
     right: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class During(Expression):
     """A date compared with a whole period, such as "2024-Q1"."""
 
@@ -402,7 +417,7 @@ class During(Expression):
     period: str
 
 
-@dataclass(frozen=True)
+@frozen
 class IsMention(Expression):
     """Whether the thing holds the values of the mention with this id."""
 
@@ -411,18 +426,18 @@ class IsMention(Expression):
     mention: Mention
 
 
-@dataclass(frozen=True)
+@frozen
 class Has(Expression):
     step: str
 
 
-@dataclass(frozen=True)
+@frozen
 class IsMissing(Expression):
     subject: Expression
     negated: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class AnyItem(Expression):
     """Whether any of the `items` passes the test, in which a CurrentItem stands for it."""
 
@@ -430,7 +445,7 @@ class AnyItem(Expression):
     test: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class CurrentItem(Expression):
     result: Type
 
@@ -439,17 +454,17 @@ class CurrentItem(Expression):
         return self.result
 
 
-@dataclass(frozen=True)
+@frozen
 class Not(Expression):
     operand: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class And(Expression):
     operands: tuple[Expression, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Or(Expression):
     operands: tuple[Expression, ...]
 
@@ -494,8 +509,8 @@ def membership(test: Expression) -> tuple[Expression, list[Expression]] | None:
     return None if any(option.variables() for option in options) else (equalities[0].left, options)
 
 
-def with_filter(expression: Expression, test: Expression) -> Expression:
+def with_filter(value: Expression, test: Expression) -> Expression:
     """The expression with each of its aggregates seeing only the matches that pass the test."""
-    if isinstance(expression, Aggregate):
-        return replace(expression, when=all_of(expression.when, test) if expression.when else test)
-    return expression.map_children(lambda child: with_filter(child, test))
+    if isinstance(value, Aggregate):
+        return replace(value, when=all_of(value.when, test) if value.when else test)
+    return value.map_children(lambda child: with_filter(child, test))

@@ -138,7 +138,7 @@ class Meaning:
     def keep_namesakes_apart(self):
         counted = {ast.unparse(call.args[0]) for tree in self.columns.values() for call in calls(tree, "count")}
         for step in (step for step in self.steps if self.branches(step) == [""] and step not in counted):
-            shared = any(one.count > 1 and one.properties[0] in NAMING for one in self.named.get(step, ()))
+            shared = any(mention.count > 1 and mention.properties[0] in NAMING for mention in self.named.get(step, ()))
             if shared and step not in map(ast.unparse, self.columns.values()):
                 self.columns[step] = parsed(step)
                 self.per += [step] if self.stage.order else []
@@ -185,7 +185,7 @@ class Meaning:
                 continue
             crossed = [self.kinds[step] for step in self.branches(b) if step not in self.branches(a)]
             bare = all(b not in names(tree) for tree in self.tests) and all(
-                one.origin != b for one in self.steps.values()
+                step.origin != b for step in self.steps.values()
             )
             if self.branches(a)[0] in self.branches(b) and (bare or "has" not in crossed):
                 yield a, b
@@ -222,15 +222,15 @@ class Meaning:
         found = [outer]
         for step in (step for step in self.steps.values() if self.branches(step.id)[0] == branch):
             found = [
-                one | {step.id: node, self.links.get(step.id): link}
-                for one in found
-                for link, node in self.reach(step, one)
+                match | {step.id: node, self.links.get(step.id): link}
+                for match in found
+                for link, node in self.reach(step, match)
             ]
         tests = [tree for tree in self.tests if self.branch_of(tree) == branch]
-        found = [one for one in found if all(self.value(tree, one) is True for tree in tests)]
+        found = [match for match in found if all(self.value(tree, match) is True for tree in tests)]
         for step, kind in self.kinds.items():
             if kind == "optional" and self.branches(step)[1] == branch:
-                found = [more for one in found for more in self.matches(step, one) or [one]]
+                found = [more for match in found for more in self.matches(step, match) or [match]]
         return found
 
     def value(self, tree, match, group=()):
@@ -269,10 +269,12 @@ class Meaning:
                 return self.total(name, subject, sorted(names(tree)), group)
 
     def total(self, name, subject, things, group):
-        is_column = [one not in self.steps and one[:-1] not in self.steps and one.startswith("v") for one in things]
-        each = {(*map(one.get, things), one["#"] * any(is_column)): one for one in group}
-        present = [one for one in each.values() if all(one.get(thing) is not None for thing in things)]
-        values = [value for one in present if (value := self.value(subject, one)) is not None]
+        is_column = [
+            thing not in self.steps and thing[:-1] not in self.steps and thing.startswith("v") for thing in things
+        ]
+        each = {(*map(match.get, things), match["#"] * any(is_column)): match for match in group}
+        present = [match for match in each.values() if all(match.get(thing) is not None for thing in things)]
+        values = [value for match in present if (value := self.value(subject, match)) is not None]
         if name == "count":
             if isinstance(subject, ast.Compare | ast.BoolOp | ast.UnaryOp):
                 return sum(values)

@@ -106,12 +106,12 @@ class Maker:
         step, form = self.pick(steps), self.pick(["mention", "mention", "number", "number", "text", "node", "logic"])
         label = self.nodes[step]
         if form == "mention":
-            fitting = [name for name, one in self.mentions.items() if one.owner == label]
+            fitting = [name for name, mention in self.mentions.items() if mention.owner == label]
             return f"{step} {self.pick(['==', '==', '!='])} {self.pick(fitting)}"
         if form == "text":
             name, values = self.pick(TEXTS[label].items())
             return f"{step}.{name} " + self.pick(["is None", f"== {self.pick(values)!r}", f"!= {self.pick(values)!r}"])
-        if form == "node" and (others := [one for one in steps if one != step and self.nodes[one] == label]):
+        if form == "node" and (others := [other for other in steps if other != step and self.nodes[other] == label]):
             return f"{step} {self.pick(['==', '!='])} {self.pick(others)}"
         if form == "logic":
             return self.pick([f"not ({self.condition(steps)})", f"{self.condition(steps)} or {self.condition(steps)}"])
@@ -160,7 +160,7 @@ class WildMaker(Maker):
             form = self.pick(self.FORMS.split("; "))
             return f"({form.format(*(self.expression(names, depth - 1) for _ in range(3)))})"
         name = self.pick(names)
-        properties = [f"{name}[{one!r}]" for one in (names[name].properties if names[name] else ())]
+        properties = [f"{name}[{key!r}]" for key in (names[name].properties if names[name] else ())]
         return self.pick(
             [name, self.pick(properties or [name]), self.pick(properties or [name]), self.pick(self.LITERALS)]
         )
@@ -170,15 +170,15 @@ class WildMaker(Maker):
         *earlier, stage = plan.stages
         labels = self.catalog.labels
         names = {
-            one.id: labels[one.via.replace("<", ">").replace("~", ">").replace("*", ">").split(">")[-1]]
-            for one in stage.steps
+            step.id: labels[step.via.replace("<", ">").replace("~", ">").replace("*", ">").split(">")[-1]]
+            for step in stage.steps
         }
         names |= {
-            f"{one.id}_": self.catalog.types.get(one.via.replace("<", ">").split(">")[-2:][0])
-            for one in stage.steps
-            if one.origin
+            f"{step.id}_": self.catalog.types.get(step.via.replace("<", ">").split(">")[-2:][0])
+            for step in stage.steps
+            if step.origin
         }
-        names |= {column.split(" = ")[0]: None for one in plan.stages[-2:] for column in one.show}
+        names |= {column.split(" = ")[0]: None for shown in plan.stages[-2:] for column in shown.show}
         text, word = self.expression(names, self.pick([1, 1, 2, 3])), self.pick(WORDS.split())
         changes = [
             {"where": (*stage.where, text)},

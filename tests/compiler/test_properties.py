@@ -33,7 +33,7 @@ def examples(number):
 
 @pytest.fixture(scope="module")
 def mentions(world):
-    return {f"M{number}": world.mention(*one) for number, one in enumerate(MENTIONS, 1)}
+    return {f"M{number}": world.mention(*stored) for number, stored in enumerate(MENTIONS, 1)}
 
 
 @pytest.fixture(scope="module")
@@ -137,10 +137,10 @@ hostile = st.lists(
 
 def one_of_each(label, kind, name, value):
     """A catalog, and a Plan that uses each name and the value in every position that takes one."""
-    one = {name: Property(name, "text", blanks=(value + "?",), present=1, distinct=1)}
+    properties = {name: Property(name, "text", blanks=(value + "?",), present=1, distinct=1)}
     catalog = Catalog(
-        {label: ElementType(label, 1, one, naming=(name,), show=(name,))},
-        {kind: ElementType(kind, 1, one, is_type=True)},
+        {label: ElementType(label, 1, properties, naming=(name,), show=(name,))},
+        {kind: ElementType(kind, 1, properties, is_type=True)},
         (Edge(label, kind, label, 1, (label,), (label,)),),
     )
     steps = (
@@ -161,8 +161,8 @@ def test_names_and_values_stay_text(world, label, kind, name, value):
     with world.graph.transaction() as transaction:
         transaction.run(create, {"label": label, "kind": kind, "name": name, "value": value})
         found = [
-            transaction.run(*one).rows
-            for one in ((query.cypher, query.parameters), (inline(query.cypher, query.parameters),))
+            transaction.run(*statement).rows
+            for statement in ((query.cypher, query.parameters), (inline(query.cypher, query.parameters),))
         ]
         transaction.rollback()
     assert found == [[[value]], [[value]]]

@@ -31,7 +31,7 @@ def run(assistant, *stages, mentions=DAIRY):
 
 
 def ids(graph, query):
-    return {row[0] for row in graph.read(f"{query} AS found UNWIND found AS one RETURN elementId(one)").rows}
+    return {row[0] for row in graph.read(f"{query} AS found UNWIND found AS node RETURN elementId(node)").rows}
 
 
 def test_the_chain_starts_at_the_name_and_answers_each_hop(assistant, shop):
@@ -39,19 +39,19 @@ def test_the_chain_starts_at_the_name_and_answers_each_hop(assistant, shop):
     [[products, suppliers]] = shop.read(
         f"{FROM_DAIRY} WHERE p.unitPrice > 20 RETURN count(DISTINCT p), count(DISTINCT s)"
     ).rows
-    assert [one.count for one in chain] == [1, products, suppliers, suppliers] and suppliers
-    assert [one.via for one in chain[1:3]] == ["Category<PART_OF<Product", "Product<SUPPLIES<Supplier"]
+    assert [exchange.count for exchange in chain] == [1, products, suppliers, suppliers] and suppliers
+    assert [exchange.via for exchange in chain[1:3]] == ["Category<PART_OF<Product", "Product<SUPPLIES<Supplier"]
     assert "Dairy" in chain[1].question and "20" in chain[1].kept and not chain[2].kept
 
 
 def test_the_chain_shows_where_an_empty_answer_emptied(assistant):
     chain = why(assistant, run(assistant, Stage(SUPPLY, ("k == M1", "s.country == 'Atlantis'"), ("s",))))
-    assert [bool(one.count) for one in chain] == [True, True, False, False] and "Atlantis" in chain[2].kept
+    assert [bool(exchange.count) for exchange in chain] == [True, True, False, False] and "Atlantis" in chain[2].kept
 
 
 def test_a_missing_link_is_a_condition_and_not_a_hop(assistant):
     chain = why(assistant, run(assistant, Stage(BUYING, ("not has(o)",), ("c",))))
-    assert [one.count for one in chain] == [2, 2] and chain[0].kept
+    assert [exchange.count for exchange in chain] == [2, 2] and chain[0].kept
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,6 @@ def test_free_cypher_draws_the_nodes_that_it_returns(assistant):
     paths = assistant.cypher("MATCH p = (:Product)-[:PART_OF]->(:Category {categoryName: 'Dairy'}) RETURN {p: [p]}")
     picture = answer_picture(assistant, [paths])
     assert len(picture.nodes) - 1 == len(picture.links) == len(paths.rows)
-    for work in (lambda one: answer_picture(assistant, [one]), lambda one: why(assistant, one)):
+    for work in (lambda answer: answer_picture(assistant, [answer]), lambda answer: why(assistant, answer)):
         with pytest.raises(Refused):
             work(assistant.cypher("RETURN 1"))

@@ -228,9 +228,9 @@ def test_no_values_withholds_every_stored_value(assistant_with, good):
 
 
 def test_the_same_question_gives_the_same_prompt_from_another_index(assistant_with, tmp_path):
-    one, other = assistant_with(), assistant_with(home=tmp_path / "other")
-    assert one.prompt("Who borrowed the Almanac in Leeds?") == other.prompt("Who borrowed the Almanac in Leeds?")
-    assert one.prompt(ASKED)[0] == one.prompt("How many readers are there?")[0]
+    first, other = assistant_with(), assistant_with(home=tmp_path / "other")
+    assert first.prompt("Who borrowed the Almanac in Leeds?") == other.prompt("Who borrowed the Almanac in Leeds?")
+    assert first.prompt(ASKED)[0] == first.prompt("How many readers are there?")[0]
 
 
 def test_neither_show_prompt_nor_a_key_alone_sends_anything(command, monkeypatch):
