@@ -65,7 +65,9 @@ class Analysis(Meaning):
         self.shown = {name: parsed(text) for name, text in (column.split(" = ", 1) for column in stage.show)}
         conditions = list(map(parsed, stage.where))
         self.group_tests = [tree for tree in conditions if has_call(tree, *AGGREGATES, *WINDOWS)]
-        self.each_tests = [tree for tree in conditions if calls(tree, "each") and tree not in self.group_tests]
+        self.each_tests = [
+            tree for tree in conditions if calls(tree, "each", "overall") and tree not in self.group_tests
+        ]
         plain = [tree for tree in conditions if tree not in (*self.group_tests, *self.each_tests)]
         everything = [*self.shown.values(), *conditions]
         rates = [call for tree in everything for call in calls(tree, "percent", "only")]
