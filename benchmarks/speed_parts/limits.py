@@ -44,9 +44,10 @@ def run(bench: Bench) -> None:
     invented.ensure(settings, partial(invented.people, nodes=bench.nodes), large=True)
     managed = bench.managed(settings.graph)
     managed.stop()
-    runs = [("278 MiB and 5 s", ROOT, LIMITS, [HEAP]), ("no limits", ROOT, {}, [])]
+    runs = [("no limits", ROOT, {}, [])]
     if bench.baseline:
         runs.append(("no limits, baseline", bench.baseline, {}, []))
+    runs.append(("278 MiB and 5 s", ROOT, LIMITS, [HEAP]))
     for title, source, limits, java_options in runs:
         with configured_server(managed.store(), limits, *java_options) as (login, pid):
             _measure(title, source, login, psutil.Process(pid), bench.nodes)
@@ -54,10 +55,10 @@ def run(bench: Bench) -> None:
 
 def _measure(title: str, source: Path, login: Login, server: psutil.Process, nodes: int) -> None:
     """Each figure is the processor time of the command and of the server together. The server has just started."""
-    settings = Settings.load(uri=login.uri, password=login.password)
+    settings = Settings.load(uri=login.uri, password=login.password, timeout=600)
     with tempfile.TemporaryDirectory() as home, open_graph(settings) as graph:
         environment = {"PYTHONPATH": str(source), "QA_AGENT_HOME": home, "QA_AGENT_NO_BANK": "1"}
-        environment |= {"NEO4J_URI": login.uri, "NEO4J_PASSWORD": login.password}
+        environment |= {"NEO4J_URI": login.uri, "NEO4J_PASSWORD": login.password, "QA_AGENT_TIMEOUT": "600"}
 
         def command(step: str, *arguments: str) -> Timed:
             before = sum(server.cpu_times()[:2])
