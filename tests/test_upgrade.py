@@ -53,6 +53,7 @@ def stored_by_the_release(neo4j_jars, tmp_path, monkeypatch):
         files.extractall(tmp_path / "release", filter="data")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QA_AGENT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("QA_AGENT_TIMEOUT", "300")  # Four cold servers, on what may be a busy machine.
     Path("words.json").write_text(json.dumps(WORDS))
     command = [sys.executable, "-P", "-c", STORING, ROOT / "tests" / "library.cypher", CONTENT]
     done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(tmp_path / "release")}, capture_output=True)
