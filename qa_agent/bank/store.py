@@ -148,7 +148,7 @@ def _move_to_new_store(bank: Graph, settings: Settings) -> None:
         nodes = bank.read("MATCH (n) RETURN elementId(n), labels(n), properties(n)").rows
         places = {element_id: place for place, (element_id, _, _) in enumerate(nodes)}
         links = bank.read("MATCH (a)-[r]->(b) RETURN elementId(a), type(r), elementId(b)").rows
-        with LocalGraph(managed.name, lambda: (store, store.start(managed.title))) as copy:
+        with LocalGraph(managed.name, lambda: (store, store.start(managed.title)), settings.timeout) as copy:
             copy.write(
                 """UNWIND $nodes AS node CREATE (n:$(node[1])) SET n = node[2] WITH collect(n) AS made
                    UNWIND $links AS link WITH made[link[0]] AS a, link[1] AS type, made[link[2]] AS b

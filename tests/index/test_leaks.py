@@ -72,10 +72,10 @@ def test_hiding_a_property_takes_its_values_out_of_the_home_and_the_bank(assista
         },
         "filters": {"Reader.northern": {"when": "town == 'Leeds'", "words": ["northern"]}},
     }
-    home, first = tmp_path / "home", assistant_with(words, no_bank=False)
+    home, first = tmp_path / "home", assistant_with(words, no_bank=False, timeout=300)
     first.index()
     assert files_holding(home / "servers", "Truro") and files_holding(home / "indexes", "Truro")
-    assistant = assistant_with(yaml="hidden: [Reader.town]", no_bank=False)
+    assistant = assistant_with(yaml="hidden: [Reader.town]", no_bank=False, timeout=300)
     report = assistant.index()
     assert files_holding(home, "Truro") + files_holding(home, "Leeds") == []
     assert not assistant.graph_index.snapshot.names.holding(["truro"])
