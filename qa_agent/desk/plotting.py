@@ -161,7 +161,7 @@ def _paint_line(axes: Axes, chart: Chart) -> None:
 def _paint_histogram(axes: Axes, chart: Chart) -> None:
     [counts] = chart.series.values()
     heights = [count or 0 for count in counts]
-    axes.bar(chart.x[:-1], heights, chart.x[1] - chart.x[0], align="edge", color=COLOURS[0], edgecolor="white")
+    axes.bar(chart.x[:-1], heights, 0.97 * (chart.x[1] - chart.x[0]), align="edge", color=COLOURS[0])
     axes.grid(axis="y")
     _format_numbers(axes.xaxis, chart.x)
     _format_numbers(axes.yaxis, counts)
