@@ -70,7 +70,7 @@ def test_a_graph_its_words_its_kept_questions_and_its_written_properties(stored_
         assert assistant.rerun("written").rows == kept_rows != []
         assert assistant.ask("Which books did Omar O'Finch write?").planner == "approved"
         assert assistant.indexer.learnt() == learnt and "slim" in assistant.catalog.labels["Book"].properties
-        assert main(["eval", "--graph", "library"]) == 0
+        assert main(["eval", "qa-agent.yaml", "--graph", "library"]) == 0
 
         capsys.readouterr()
         assert main(["writes", "list", "--graph", "library"]) == 0
