@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 from qa_agent.errors import UsageError
 
@@ -40,7 +40,7 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
+def open_text(path: Path) -> Iterator[TextIO]:
     """A user's UTF-8 file, which may be gzipped."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:

@@ -165,6 +165,11 @@ def test_joins_link_tables_and_managers_are_found(staged):
     assert sum(int(row["hours:long"]) for row in found.rows["STAFF_PROJECTS"]) == 12
 
 
+def test_a_count_that_names_a_table_is_no_join(staged):
+    found = staged(projects=STAFF["projects"], teams="Team,Open Projects,Number of Projects\nA,1,2\nB,2,2\n")
+    assert list(found.rows) == ["Project", "Team"]
+
+
 def test_nothing_is_dropped_or_retyped_in_silence(staged):
     people = "Person ID,Country,Age\n" + "".join(f"{n},United Kingdom,30\n" for n in range(9)) + "8,UK,old\n20,UK,n/a\n"
     found = staged(people=people, pets="Pet ID,Person ID\n1,1\n2,2\n3,8\n4,99\n")

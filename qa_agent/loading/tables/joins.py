@@ -8,6 +8,8 @@ from qa_agent.loading.tables.kinds import Profile, Profiles
 from qa_agent.loading.tables.mapping import Kind
 from qa_agent.loading.tables.names import ends_with, is_key_name, listed, mentions, subject, terms
 from qa_agent.loading.tables.workspace import ForeignKey, Table, Workspace
+from qa_agent.morphology import is_plural
+from qa_agent.text import name_words
 
 _KEY_KINDS = (Kind.TEXT, Kind.NUMBER, None)
 
@@ -226,9 +228,10 @@ class JoinFinder:
 
 
 def _is_measure(profile: Profile) -> bool:
-    """`Number of customers` is a count, though it names a table."""
+    """`Number of customers` and `Open tickets` are counts, though they name a table."""
     words = terms(profile.header)
     if profile.rule.kind is not Kind.NUMBER or not words:
         return False
     counts = len(words) > 1 and words[0] in ("num", "number", "no", "n", "total") and not is_key_name(profile.header)
-    return counts or ends_with(profile.header, "measure")
+    is_many = not is_key_name(profile.header) and is_plural(name_words(profile.header.replace("#", " n "))[-1])
+    return counts or is_many or ends_with(profile.header, "measure")

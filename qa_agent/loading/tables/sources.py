@@ -82,13 +82,13 @@ class _Reader:
         delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
         # Tab-separated files are often written with no quoting at all.
         is_unquoted = delimiter == "\t" and '"' in start and not (dialect and dialect.quotechar)
-        quoting = csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL
-        rows = list(csv.reader(io.StringIO(start), delimiter=delimiter, quoting=quoting, skipinitialspace=True))
+        quote = None if is_unquoted else '"'
+        rows = list(csv.reader(io.StringIO(start), delimiter=delimiter, quotechar=quote, skipinitialspace=True))
         width = max(map(len, rows), default=0) or 1
         # DuckDB takes the first line break for the file's own, though it may be inside a header that Excel wrapped.
         is_wrapped = bool(rows) and any("\n" in cell for cell in rows[0])
         line_end = "\\r\\n" if is_wrapped and has_windows_line_ends else ""
-        sheet = self._sheet(name, _read_csv(path, width, delimiter, "" if is_unquoted else '"', line_end))
+        sheet = self._sheet(name, _read_csv(path, width, delimiter, quote or "", line_end))
         if sheet.ends_short() and not is_unquoted:
             _check_quotes_close(path, delimiter)
         table = sheet.table()
