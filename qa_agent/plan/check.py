@@ -113,6 +113,8 @@ def _read_stage(stage: Stage, earlier: dict[str, Variable], parser: ExpressionPa
         require_order(checked.columns[name])
         checked.order.append((name, text.startswith("-")))
     checked.per = [_add_column(checked, parser, text, reuse=True) for text in stage.per]
+    if any(checked.columns[name].contains(Window) for name in checked.per):
+        raise PlanError("`per` sets the group of a rank or a share, so it cannot hold one. Use a later stage.")
     for test in checked.find(Has):
         if test.step not in checked.steps:
             raise PlanError(f"has({test.step}) needs a step of this stage.")

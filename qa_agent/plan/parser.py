@@ -36,6 +36,7 @@ from qa_agent.plan.expressions import (
     PropertyValue,
     Relationship,
     Type,
+    Variable,
     Window,
     all_of,
     any_of,
@@ -401,6 +402,8 @@ class ExpressionParser:
         within = tuple(map(self._read, rest))
         if any(part.kind in ("edge", "path", "null") for part in (value, *within)) or (order and order.owner):
             raise PlanError(f"{function.name}() runs over values, in the order of a value, within steps or values.")
+        if not value.contains(Variable, Has):
+            raise PlanError(f"{function.name}() needs a value that differs from row to row.")
         if function.adds_up and isinstance(value, Aggregate) and not value.function.is_additive:
             raise PlanError(
                 f"{function.name}() adds its values up, so it takes a count or a sum, not {value.function}()."
