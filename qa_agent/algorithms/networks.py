@@ -7,7 +7,7 @@ import networkx
 from qa_agent.errors import Refused
 
 MOST_LINKS = 200_000
-# Betweenness and closeness search from every node, so their work grows as nodes times links. This is about 20 s of it.
+# Betweenness and closeness search from every node, so their work grows as nodes times links. Each link counts twice.
 MOST_SEARCH_STEPS = 30_000_000
 DIGITS = 10  # Nodes in the same position then tie, whatever the order in which floats were added.
 
