@@ -44,10 +44,12 @@ class Runner:
         return self.graph_index.linker.link(text)
 
     def run(self, plan: Plan, timeout: float | None = None) -> Result:
+        """The result's query is the one to show. `read` compiles the one that runs, which may hold element ids."""
         checked = with_network_values(check(plan, self.graph_index.catalog), self.graph)
         result = Result(checked, compile_plan(checked), self.read(checked, self.limit, timeout))
         last = checked.stages[-1]
         if _has_look_alike_rows(result):
+            # Marked columns may gain a key or a date that tells the rows apart. If any does, run again.
             last.look_alike = [name for name, column in last.columns.items() if column.kind == "node"]
             if (query := compile_plan(checked)).sources != result.query.sources:
                 return Result(checked, query, self.read(checked, self.limit, timeout))

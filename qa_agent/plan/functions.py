@@ -1,13 +1,13 @@
 """Every function of the Plan, each with its signature, English, Cypher and prompt line.
 
-To add one, add an entry below and a case to cypher_fixtures/.
+To add one, add an entry below and a case to cypher_fixtures/, and name it in docs/plan.md.
 
 A signature maps the kinds of the arguments to the kind of the result. `a|b` takes either kind, `any` takes all, `whole`
 takes a whole number written out, and `...` repeats the kind before it. The result `same` is the first argument's kind,
 `amount` is that too but never a year, `list` is a list of it, and `unchanged` is the first argument itself.
 
 In English and Cypher, {0} is the first argument. In English, {rest} lists the others, and `|` parts the wordings
-for one argument and for two.
+for one argument and for two. A scalar function's Cypher gets its arguments without brackets, so write `({0}) * 2`.
 """
 
 from collections.abc import Callable, Sequence
@@ -431,7 +431,7 @@ for _name, _operator, _verb, _denied in (
         )
     )
 
-_PLAIN = "as usual"
+_PLAIN = "as usual"  # the prompt line of the functions whose names say enough
 
 register(ScalarFunction("lower", {"text": "text"}, "{0} in lower case", "toLower({0})", prompt=_PLAIN))
 register(ScalarFunction("trim", {"text": "text"}, "{0} without outer spaces", "trim({0})", prompt=_PLAIN))
@@ -463,6 +463,15 @@ register(SpecialForm("item", prompt="item(m.tags): each item of a list in turn. 
 register(ScalarFunction("abs", {"number": "amount"}, "the absolute value of {0}", "abs({0})", prompt=_PLAIN))
 register(ScalarFunction("floor", {"number": "integer"}, "{0} rounded down", "toInteger(floor({0}))", prompt=_PLAIN))
 register(ScalarFunction("ceil", {"number": "integer"}, "{0} rounded up", "toInteger(ceil({0}))", prompt=_PLAIN))
+register(
+    ScalarFunction(
+        "sqrt",
+        {"number": "float"},
+        "the square root of {0}",
+        "CASE WHEN {0} >= 0 THEN sqrt({0}) END",  # Cypher's own gives NaN below 0, which would not count as missing.
+        prompt=_PLAIN,
+    )
+)
 register(
     ScalarFunction(
         "round",
