@@ -7,7 +7,8 @@ from qa_agent.assistant import Assistant
 from qa_agent.bank.pairs import answered_pairs
 from qa_agent.models import ScriptedModel
 
-CHARACTERS = 12_800  # These prompts have over 3.2 characters to a token, so this is under 4,000 tokens.
+RULES_CHARACTERS = 10_000  # The same for every graph, so a provider can cache them.
+GRAPH_CHARACTERS = 6_400
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,8 @@ def test_the_prompt_stays_small_and_holds_what_the_question_needs(scratch, setti
             [row] = assistant.ask(case.question).rows
             prompt = "".join(message["content"] for message in model.requests[-1].messages)
             assert case.cell in row and all(need in prompt for need in case.needs)
-            assert len(prompt) < CHARACTERS
+            rules, about_the_graph = (message["content"] for message in model.requests[-1].messages)
+            assert len(rules) < RULES_CHARACTERS and len(about_the_graph) < GRAPH_CHARACTERS
 
 
 def test_queries_shared_by_many_labels_give_each_pair_its_own_sample(scratch, settings_for):

@@ -100,7 +100,7 @@ def _combine(parts):
     pair = st.tuples(parts, parts)
     return (
         pair.map(lambda two: (f"{two[0][0]} {two[1][0]}", f"{two[1][1]} {two[0][1]}"))
-        | pair.map(lambda two: tuple(f"({one}|{other})" for one, right in zip(*two, strict=True)))
+        | pair.map(lambda two: tuple(f"({left}|{right})" for left, right in zip(*two, strict=True)))
         | st.tuples(parts, st.sampled_from("*+?")).map(lambda it: tuple(f"({text}){it[1]}" for text in it[0]))
     )
 

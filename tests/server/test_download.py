@@ -36,7 +36,7 @@ def repository(monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Repository)
     server.paths, server.faults, server.over = [], [], threading.Event()
     monkeypatch.setenv("QA_AGENT_MAVEN_URL", f"http://me:secret@127.0.0.1:{server.server_port}/")
-    monkeypatch.setattr(download._one.retry, "sleep", lambda _: None)
+    monkeypatch.setattr(download._download_jar.retry, "sleep", lambda _: None)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
     server.over.set()
