@@ -28,7 +28,7 @@ from qa_agent.settings import Settings
 hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("repeatable")
 
-_DOWNLOAD_SETTINGS = ("QA_AGENT_CACHE", "QA_AGENT_MAVEN_URL")
+_DOWNLOAD_SETTINGS = ("QA_AGENT_CACHE", "QA_AGENT_ENCODER", "QA_AGENT_MAVEN_URL")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -74,7 +74,14 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session")
-def neo4j_jars(home):
+def encoder(home):
+    from qa_agent.models.pretrained import load_encoder
+
+    return load_encoder()
+
+
+@pytest.fixture(scope="session")
+def neo4j_jars(home, encoder):
     """Every test that starts a server asks for this, directly or through another fixture."""
     from qa_agent.server import jars
 

@@ -22,7 +22,11 @@ from qa_agent.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-RUN = [page for page in PAGES if page.stem.startswith(("README", "tutorial", "python", "chat", "export", "integr", "overviews"))]
+RUN = [
+    page
+    for page in PAGES
+    if page.stem.startswith(("README", "tutorial", "python", "chat", "export", "integr", "overviews"))
+]
 
 
 def blocks(page, language):

@@ -80,7 +80,9 @@ def _with_offers(answer: Answer, offers: tuple[Candidate, ...], runner: Runner) 
     differ_by_name = len(offers) > 1 and all(offer.name and offer.plan.stages == stages for offer in offers)
     by_text: dict[str, Candidate] = {}
     for offer in offers:
-        text = offer.name if differ_by_name else verbalize(check(offer.plan, runner.graph_index.catalog))
+        text = (
+            offer.name if differ_by_name else verbalize(check(offer.plan, runner.graph_index.catalog), numbered=False)
+        )
         by_text.setdefault(text, offer)
     if differ_by_name:
         request = "That name fits several. Which do you mean?"

@@ -1,18 +1,15 @@
-"""Runs the best few readings, and answers only if one result stands well clear of the others."""
+"""Runs the likeliest candidates, and answers only if one result is likely enough to be right."""
 
 from dataclasses import dataclass, field, replace
 
+from qa_agent.execution.by_cost import ALTERNATIVE_SECONDS, MOST_NAMES, MOST_READINGS, choose, covers
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.graph import QueryTimeout
-from qa_agent.planners import Candidate
+from qa_agent.planners import Candidate, confidence
 
-MARGIN = 0.45  # by how much the best result must beat every other
-DECLINING = 1.75  # the cost of giving no answer
-LENIENCE = 0.45  # and more for each step, since a long question gathers small costs
-EMPTY = 2.5
-MOST_RUN = 18
-RIVAL_SECONDS = 3
-MOST_CHOICES = 9
+NEGLIGIBLE = 0.02  # A candidate with less than this share of the best one's weight is not run.
+EMPTY = 0.15  # the part of its weight that a candidate keeps when it finds nothing
+ABSURD = 0.08  # With less confidence than this, nothing is offered.
 
 
 @dataclass(frozen=True)
@@ -27,73 +24,85 @@ class Selection:
 
 @dataclass
 class Pool:
-    """Readings that gave the same rows, the likeliest first."""
+    """Candidates that gave the same rows, the likeliest first."""
 
-    reading: Candidate
-    result: Result | None  # None if it took too long to learn
-    cost: float = 0
-    others: list[Candidate] = field(default_factory=list)
+    result: Result | None  # None if it was not run, or took too long
+    candidates: list[Candidate] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.result is not None and self.result.empty
+
+    @property
+    def weight(self) -> float:
+        # Names that one reading could mean do not add up to more than that reading.
+        evidence = {candidate.evidence for candidate in self.candidates}
+        return sum(map(confidence.weight, evidence)) * (EMPTY if self.is_empty else 1)
 
 
 def select(candidates: tuple[Candidate, ...], runner: Runner) -> Selection:
-    ranked = sorted(candidates, key=lambda one: one.cost)
-    if not ranked or not any(one.sure and one.cost < ranked[0].cost + MARGIN for one in ranked):
-        return Selection(offers=tuple(ranked[: MOST_CHOICES if all(one.name for one in ranked[:4]) else 3]))
-    pools = _pools(ranked, runner)
-    best = pools[0]
-    rival = min([DECLINING + LENIENCE * _size(best.reading), *(pool.cost for pool in pools[1:])])
-    if best.reading.sure and best.cost + MARGIN <= rival:
-        return Selection(best.result, assumptions=best.reading.assumptions)
-    offered = [one for pool in pools for one in (pool.reading, *(other for other in pool.others if other.name))]
-    names = [one for one in offered if one.name and one.plan.stages == offered[0].plan.stages]
-    if len(names) > 1:
-        return Selection(offers=tuple(names[:MOST_CHOICES]))
-    return Selection(offers=(*(pool.reading for pool in pools), *(one for one in ranked if one not in offered))[:3])
+    if not candidates:
+        return Selection()
+    if any(candidate.evidence for candidate in candidates):
+        return _by_confidence(pooled(candidates, runner))
+    result, chosen = choose(candidates, runner)
+    return Selection(result, assumptions=chosen[0].assumptions) if result else Selection(offers=tuple(chosen))
 
 
-def _pools(ranked: list[Candidate], runner: Runner) -> list[Pool]:
-    tried: list[Pool] = []
-    for reading in ranked[:MOST_RUN]:
-        if tried and reading.cost > min(pool.cost + _doubt(pool) for pool in tried) + MARGIN:
-            break
-        if tried and reading.cost > ranked[0].cost + MARGIN and not reading.sure:
-            continue
-        try:
-            tried.append(Pool(reading, runner.run(reading.plan, RIVAL_SECONDS if tried else None), reading.cost))
-        except QueryTimeout:
-            if not tried:
-                raise
-            tried.append(Pool(replace(reading, sure=False), None, reading.cost))
-    full = [pool.reading for pool in tried if pool.result and not pool.result.empty and pool.reading.sure]
-    for pool in tried:
-        # Finding nothing tells against a guess. A reading that takes a longer way round may only draw level with it.
-        direct = pool.reading.guessed and any(_size(other) <= _size(pool.reading) for other in full)
-        level = min((other.cost for other in full), default=0) - pool.cost
-        pool.cost += _doubt(pool) if direct or (full and level <= 0) else max(level, 0) * (level < _doubt(pool))
+def _by_confidence(pools: list[Pool]) -> Selection:
+    best, leader = pools[0], pools[0].candidates[0]
+    certainty = round(confidence.confidence(signals_of(pools)), 3)
+    names = other_names(pools)
+    if certainty >= confidence.threshold() and leader.sure and best.result and not names:
+        return Selection(best.result, assumptions=leader.assumptions, confidence=certainty)
+    has_vote = any(candidate.evidence and candidate.evidence.is_vote for candidate in best.candidates)
+    if certainty < ABSURD and not has_vote:
+        return Selection(confidence=certainty)
+    if names:
+        return Selection(offers=(leader, *names)[:MOST_NAMES], confidence=certainty)
+    readings = {pool.candidates[0].plan.stages: pool.candidates[0] for pool in reversed(pools)}
+    offers = [pool.candidates[0] for pool in pools if pool.candidates[0] in readings.values()]
+    return Selection(offers=tuple(offers[:MOST_READINGS]), confidence=certainty)
+
+
+def pooled(candidates: tuple[Candidate, ...], runner: Runner) -> list[Pool]:
+    """The candidates by their rows, the weightiest first."""
     pools: list[Pool] = []
-    for pool in sorted(tried, key=lambda pool: pool.cost):
-        if same := next((known for known in pools if _agree(known, pool)), None):
-            same.others.append(pool.reading)
-        else:
-            pools.append(pool)
-    return pools
+    for candidate in sorted(candidates, key=lambda candidate: -confidence.weight(candidate.evidence)):
+        result = None
+        if not pools:
+            result = runner.run(candidate.plan)
+        elif confidence.weight(candidate.evidence) >= NEGLIGIBLE * max(pool.weight for pool in pools):
+            try:
+                result = runner.run(candidate.plan, ALTERNATIVE_SECONDS)
+            except QueryTimeout:
+                candidate = replace(candidate, sure=False)
+        pool = next((pool for pool in pools if covers(pool.result, result)), None)
+        if pool is None:
+            pools.append(pool := Pool(result))
+        pool.candidates.append(candidate)
+    for pool in pools:
+        pool.candidates.sort(key=lambda candidate: bool(candidate.evidence and candidate.evidence.is_vote))
+    return sorted(pools, key=lambda pool: -pool.weight)
 
 
-def _doubt(pool: Pool) -> float:
-    """How much an empty result counts against its reading."""
-    return 0 if not pool.result or not pool.result.empty else EMPTY if pool.reading.guessed else EMPTY / 2.5
+def signals_of(pools: list[Pool]) -> dict[str, float]:
+    """What the confidence in the first pool rests on."""
+    best = pools[0]
+    # The names that one reading could mean share its evidence, which counts once.
+    evidence = dict.fromkeys(candidate.evidence for candidate in best.candidates if candidate.evidence)
+    share = best.weight / sum(pool.weight for pool in pools)
+    return confidence.signals(list(evidence), share, best.is_empty)
 
 
-def _size(reading: Candidate) -> int:
-    return sum(len(stage.steps) for stage in reading.plan.stages)
-
-
-def _agree(one: Pool, other: Pool) -> bool:
-    """Whether the rows are the same, apart from columns that only one of them adds."""
-    if one.result is None or other.result is None:
-        return False
-    if one.result.empty or other.result.empty:
-        return one.result.empty and other.result.empty
-    narrow, wide = sorted((list(zip(*pool.rows.rows, strict=True)) for pool in (one.result, other.result)), key=len)
-    columns = [sorted(map(repr, column)) for column in wide]
-    return all(sorted(map(repr, column)) in columns for column in narrow)
+def other_names(pools: list[Pool]) -> list[Candidate]:
+    """The best reading with the other things that its name fits, unless they all give its rows, or none."""
+    leader = pools[0].candidates[0]
+    alike = [
+        (pool, candidate)
+        for pool in pools
+        for candidate in pool.candidates
+        if candidate is not leader and candidate.name and candidate.plan.stages == leader.plan.stages
+    ]
+    matters = not leader.sure or any(pool is not pools[0] and not pool.is_empty for pool, _ in alike)
+    return [candidate for _, candidate in alike] if leader.name and matters else []

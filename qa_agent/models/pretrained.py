@@ -44,7 +44,10 @@ def mapped(path: Path, make: Callable[[], Mapping[str, np.ndarray]]) -> Weights:
         arrays, data = make(), io.BytesIO()
         fields = [(name, np.float32, array.shape) for name, array in arrays.items()]
         np.save(data, np.array([tuple(arrays.values())], fields))
-        write_whole(path, data.getvalue())
+        try:
+            write_whole(path, data.getvalue())
+        except OSError:  # A full disk makes the next start slower, and need not stop this one.
+            return dict(arrays)
         record = np.load(path, mmap_mode="r", max_header_size=100_000)
     plain = record.view(np.ndarray)
     return {name: plain[name][0] for name in plain.dtype.names}

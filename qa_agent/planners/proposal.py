@@ -30,6 +30,29 @@ class Past:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What the local parser knows of one of its Plans before it is run. `confidence` weighs it."""
+
+    parser: float  # the parser's probability
+    second_parser: float  # that of another, trained alike from another seed
+    verifier: float
+    decline: float  # the parser's probability that the question has no Plan
+    weakest_link: float = 1  # the lowest score among its mentions
+    weakest_word: float = 1  # how well the worst explained content word fits any part of it
+    steps: int = 1
+    is_follow_up: bool = False
+    is_vote: bool = False  # The Plan is the rule planner's, and the networks have not judged it.
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A word whose meaning a choice settles: `word` stands for `key`, as the vocabulary writes it."""
+
+    word: str
+    key: str
+
+
+@dataclass(frozen=True)
 class Candidate:
     """One way to read a question."""
 
@@ -39,10 +62,12 @@ class Candidate:
     sure: bool = True  # Only a sure candidate is answered without asking.
     name: str = ""  # the stored name by which it differs from its alternatives
     assumptions: tuple[str, ...] = ()  # sentences that say what it takes for granted
+    evidence: Evidence | None = None  # from the learned parser, in place of a cost
+    lesson: Lesson | None = None
 
     def confirmed(self) -> "Candidate":
         """The candidate once the user has chosen it."""
-        return replace(self, cost=0, sure=True)
+        return replace(self, cost=0, evidence=None, sure=True)
 
 
 @dataclass(frozen=True)

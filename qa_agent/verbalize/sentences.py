@@ -39,7 +39,8 @@ LONGEST_UNNAMED = 5  # words. A result that takes more is given a name, if it is
 _RESULT_NOUNS = {"percent": "percentage", "running": "running sum", "moving": "moving average", "corr": "correlation"}
 
 
-def verbalize(plan: Checked) -> str:
+def verbalize(plan: Checked, numbered: bool = True) -> str:
+    """The steps go unnumbered in a reading that is itself one of some numbered choices."""
     sentences: list[str] = []
     handed_on: dict[Expression, str] = {}
     for stage in plan.stages:
@@ -47,8 +48,8 @@ def verbalize(plan: Checked) -> str:
         said = verbalizer.sentences()
         handed_on = verbalizer.handed_on(len(sentences))
         sentences += said
-    if len(sentences) == 1:
-        return sentences[0]
+    if len(sentences) == 1 or not numbered:
+        return " ".join(sentences)
     return " ".join(f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1))
 
 

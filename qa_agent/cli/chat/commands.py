@@ -141,6 +141,15 @@ def _define(session: "Session", line: str) -> Shown:
     return "\n".join(defining.formulas(session.assistant)) or "None yet. Try: /define late = shippedDate > requiredDate"
 
 
+@command("/remember")
+def _remember(session: "Session", _: str) -> Shown:
+    """keep the word that your last choice settled"""
+    picked = session.conversation.last.turn.picked
+    if picked is None or picked.lesson is None:
+        raise Refused("The last answer settled no word. Teach one with /define NAME: WORDS.")
+    return defining.define(session.assistant, f"{picked.lesson.key}: {picked.lesson.word}")
+
+
 @command("/keep", "NAME [--replace]")
 def _keep(session: "Session", rest: str) -> Shown:
     """keep the answer's question, for `qa-agent rerun` and for others like it"""

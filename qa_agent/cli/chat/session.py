@@ -29,6 +29,11 @@ class Session:
         self.written: set[Path] = set()
         self.finished = False
 
+    def default_line(self) -> str:
+        """What Enter alone says: the first of the choices on screen, if there are any."""
+        answers = self.conversation.answers
+        return "1" if answers and answers[-1].choices else ""
+
     def handle(self, line: str) -> int:
         """The status of a failure, or 0. The chat goes on either way."""
         try:

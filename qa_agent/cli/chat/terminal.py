@@ -83,6 +83,8 @@ class Terminal:
             text = self._prompt.prompt(pre_run=self._behind_prompt).strip()
         except KeyboardInterrupt:
             return True
+        if not text and self._session.done() and not self._session.exception():
+            text = self._session.result().default_line()
         lines = [text] if text.startswith("/cypher ") else text.splitlines()
         try:
             for line in filter(None, map(str.strip, lines)):
@@ -94,7 +96,7 @@ class Terminal:
                 session.handle(line)
                 if session.finished:
                     return False
-                if line.startswith("/define"):
+                if line.startswith(("/define", "/remember")):
                     with suppress(QaError):
                         self._completer.graph_index = session.assistant.graph_index
         except KeyboardInterrupt:

@@ -60,13 +60,15 @@ class View:
             self.err.print(printable(answer.message), style="yellow")
             if answer.choices:
                 self.err.print("\n".join(numbered(answer.choices)))
-                self.err.print("Type its number, or ask again.", style="dim")
+                self.err.print("Type its number (Enter takes the first), or ask again.", style="dim")
             return
         if answer.summary:
             self.out.print(one_line(answer.summary), style="bold")
         self._page(Page(answer, 0))
         for line in answer.remarks:
             self.out.print(printable(line), style="yellow" if line in answer.notes else "dim")
+        if lesson := answer.turn.picked and answer.turn.picked.lesson:
+            self.out.print(printable(f'/remember keeps "{lesson.word}" as a word for {lesson.key}.'), style="dim")
 
     def _page(self, page: Page) -> None:
         answer, start, _ = page

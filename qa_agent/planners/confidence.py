@@ -1,0 +1,61 @@
+"""The probability that a result of the local parser is right, and the threshold for giving it as the answer.
+
+It is a logistic regression, which `python -m training.calibrate` fits on real graphs that the networks never met.
+"""
+
+import json
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from qa_agent.planners.proposal import Evidence
+
+CALIBRATION = Path(__file__).with_name("calibration.json")
+VOTE = 0.03  # the weight of the rule planner's reading
+LEAST_TRUST = 0.2  # The verifier is wrong too often to rule a Plan out alone.
+
+
+@cache
+def _calibration() -> dict[str, Any]:
+    return dict(json.loads(CALIBRATION.read_text(encoding="utf-8")))
+
+
+def threshold() -> float:
+    return float(_calibration()["threshold"])
+
+
+def weight(evidence: Evidence | None) -> float:
+    """How a candidate stands against the question's others, before any is run."""
+    if evidence is None or evidence.is_vote:
+        return VOTE
+    return math.sqrt(evidence.parser * evidence.second_parser) * (LEAST_TRUST + (1 - LEAST_TRUST) * evidence.verifier)
+
+
+def signals(agreeing: list[Evidence], share: float, is_empty: bool) -> dict[str, float]:
+    """For the candidates that gave one result, the likeliest first. `share` is their part of all candidates' weight."""
+    best = next((evidence for evidence in agreeing if not evidence.is_vote), agreeing[0])
+    return {
+        "constant": 1,
+        "parser": _log_odds(sum(evidence.parser for evidence in agreeing)),
+        "second parser": _log_odds(sum(evidence.second_parser for evidence in agreeing)),
+        "verifier": _log_odds(max(evidence.verifier for evidence in agreeing)),
+        "share": _log_odds(share),
+        "decline": _log_odds(best.decline),
+        "rules agree": any(evidence.is_vote for evidence in agreeing) and not best.is_vote,
+        "empty": is_empty,
+        "weakest link": 1 - best.weakest_link,
+        "weakest word": 1 - best.weakest_word,
+        "steps": best.steps,
+        "follow-up": best.is_follow_up,
+    }
+
+
+def confidence(found: dict[str, float]) -> float:
+    weights = _calibration()["weights"]
+    return 1 / (1 + math.exp(-sum(weights[name] * value for name, value in found.items())))
+
+
+def _log_odds(probability: float) -> float:
+    probability = min(max(probability, 1e-3), 1 - 1e-3)
+    return math.log(probability / (1 - probability))
