@@ -38,7 +38,13 @@ VARIABLES = {
 # Other tools' spellings. Ignoring them would answer from the sample, or send a question to the wrong provider.
 _ALIASES = {"uri": "NEO4J_URL", "username": "NEO4J_USER", "base_url": "OPENAI_API_BASE"}
 # These are read where they are used, and only from the environment.
-_ENVIRONMENT_ONLY = ("QA_AGENT_CACHE", "QA_AGENT_ENCODER", "QA_AGENT_IDLE", "QA_AGENT_MAVEN_URL")
+_ENVIRONMENT_ONLY = (
+    "QA_AGENT_CACHE",
+    "QA_AGENT_ENCODER",
+    "QA_AGENT_IDLE",
+    "QA_AGENT_JAVA_OPTIONS",
+    "QA_AGENT_MAVEN_URL",
+)
 _DEFINITIONS_NAMES = ("qa-agent.yaml", "qa-agent.yml")
 # The credentials that belong to each address.
 _GOES_WITH = {

@@ -3,6 +3,7 @@
 `pytest -m "not server"` runs the tests that need no server, and downloads nothing.
 QA_TEST_NEO4J_URI (and QA_TEST_NEO4J_PASSWORD) point `scratch` at another server, WHICH IS EMPTIED.
 QA_TEST_HOME names a home whose servers are left running, which saves their starts from one run to the next.
+Both are for one process: under pytest-xdist, the workers would empty the same graph.
 """
 
 import json
@@ -29,6 +30,8 @@ hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=No
 hypothesis.settings.load_profile("repeatable")
 
 _DOWNLOAD_SETTINGS = ("QA_AGENT_CACHE", "QA_AGENT_ENCODER", "QA_AGENT_MAVEN_URL")
+# A user's server compiles its code early, for the questions to come. Most of these stop long before that is repaid.
+_SHORT_LIVED_JAVA = "-XX:CompileThresholdScaling=1 -Xms512m"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -42,6 +45,7 @@ def home(tmp_path_factory):
             if (ours or name.endswith("_API_KEY")) and name not in _DOWNLOAD_SETTINGS:
                 patch.delenv(name)
         patch.setenv("QA_AGENT_HOME", str(folder))
+        patch.setenv("QA_AGENT_JAVA_OPTIONS", _SHORT_LIVED_JAVA)
         yield folder
     for servers in tmp_path_factory.getbasetemp().glob("**/servers"):
         for managed in all_managed(servers.parent):

@@ -41,12 +41,12 @@ def _store() -> Store:
     return Store(jars.cache() / "training")
 
 
-def build() -> None:
+def build(head_start: float = 0) -> None:
     cached, store = java.startup_cache(), _store()
     with try_lock(jars.cache() / "training.lock") as locked:
         if not locked or cached.exists() or psutil.disk_usage(str(cached.parent)).free < _DISK_BYTES_NEEDED:
             return
-        time.sleep(_HEAD_START)
+        time.sleep(head_start)
         store.stop(patience=0)
         shutil.rmtree(store.folder, ignore_errors=True)
         private_folder(store.folder)
@@ -81,4 +81,4 @@ if __name__ == "__main__":
         psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     with suppress(OSError):  # Linux shares the cores between sessions first, and this process has its own.
         Path("/proc/self/autogroup").write_text("19")
-    build()
+    build(_HEAD_START)

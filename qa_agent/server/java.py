@@ -90,6 +90,8 @@ def launch(folder: Path, *options: str) -> "subprocess.Popen[bytes]":
         f"-XX:ErrorFile={folder / 'crash.log'}",
         "-XX:-CreateCoredumpOnCrash",
         *(() if (folder / LARGE).exists() else _QUICK_COMPILER),
+        *([f"-XX:AOTCache={startup_cache()}"] if startup_cache().exists() else []),
+        *os.environ.get("QA_AGENT_JAVA_OPTIONS", "").split(),
         *options,
         *("-cp", os.pathsep.join(jar.name for jar in jars.pinned())),
         *(MAIN, mark(folder), f"--config-dir={folder}", "--console-mode"),
@@ -103,7 +105,8 @@ def detach(module: str, *arguments: str) -> "subprocess.Popen[bytes]":
     """Run one of our modules in a process that outlives this one, and inherits none of its secrets or pipes."""
     # With no locale set, Python picks a UTF-8 one, which Java needs in order to open a path with an accent.
     wanted = ("PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "HOME", "TZ", "PYTHONPATH")
-    environment = {name: os.environ[name] for name in (*wanted, "QA_AGENT_IDLE") if name in os.environ}
+    ours = ("QA_AGENT_IDLE", "QA_AGENT_JAVA_OPTIONS")
+    environment = {name: os.environ[name] for name in (*wanted, *ours) if name in os.environ}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
         env=environment | {"QA_AGENT_CACHE": str(jars.cache().parent)},

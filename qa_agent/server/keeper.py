@@ -18,10 +18,7 @@ _BUSY = 0.2  # Cores. One long query keeps a server up, though no new one arrive
 
 
 def keep(store: Store, idle: float) -> None:
-    cached = java.startup_cache()
-    server = store.process() or psutil.Process(
-        java.launch(store.folder, *([f"-XX:AOTCache={cached}"] if cached.exists() else [])).pid
-    )
+    server = store.process() or psutil.Process(java.launch(store.folder).pid)
     try:
         store.note(server=identity(server.pid), keeper=identity(os.getpid()))
         _watch(store, server, idle)

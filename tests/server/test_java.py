@@ -23,7 +23,7 @@ def empty_cache(neo4j_jars, tmp_path, monkeypatch):
 
 def test_stop_leaves_nothing_of_the_job_that_builds_the_startup_cache(empty_cache, tmp_path, eventually):
     mark = java.mark(empty_cache / "training")
-    job = "import qa_agent.server.aot_cache as job; job._HEAD_START = 0; job.build()"
+    job = "import qa_agent.server.aot_cache as job; job.build()"
     with subprocess.Popen([sys.executable, "-c", job, aot_cache.__name__, mark]) as builder:
         try:
             assert eventually(lambda: processes_with(java.MAIN, mark))

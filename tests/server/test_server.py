@@ -121,7 +121,7 @@ def test_a_users_database_with_its_own_name_restarts_as_read_only(tmp_path, even
     def start(setting):
         with (tmp_path / "neo4j.conf").open("a") as file:
             print(setting, file=file)
-        server = java.launch(tmp_path, f"-XX:AOTCache={java.startup_cache()}")
+        server = java.launch(tmp_path)
         assert eventually(store.has_started)
         return server
 
