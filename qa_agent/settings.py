@@ -44,6 +44,7 @@ _ENVIRONMENT_ONLY = (
     "QA_AGENT_IDLE",
     "QA_AGENT_JAVA_OPTIONS",
     "QA_AGENT_MAVEN_URL",
+    "QA_AGENT_TOKEN",
 )
 _DEFINITIONS_NAMES = ("qa-agent.yaml", "qa-agent.yml")
 # The credentials that belong to each address.

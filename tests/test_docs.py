@@ -17,8 +17,8 @@ from pathlib import Path
 
 import pytest
 
-from qa_agent.cli.chat.commands import COMMANDS as CHAT_COMMANDS
 from qa_agent.cli.main import COMMANDS, main
+from qa_agent.desk.commands import COMMANDS as CHAT_COMMANDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

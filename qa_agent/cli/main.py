@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from qa_agent import progress
-from qa_agent.errors import QaError
+from qa_agent.errors import QaError, explained
 from qa_agent.text import printable
 
 COMMANDS = {
@@ -31,20 +31,6 @@ COMMANDS = {
     "server": "show or stop the managed Neo4j servers",
     "mcp": "serve the graph to an MCP client",
 }
-EXTRAS = {
-    "networkx": "network",
-    "numba": "search",
-    "numpy": "search",
-    "scipy": "search",
-    "sklearn": "embed",
-    "matplotlib": "charts",
-    "jax": "transformer",
-    "optax": "transformer",
-    "duckdb": "tables",
-    "python_calamine": "tables",
-    "mcp": "mcp",
-    "langchain": "langchain",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -65,18 +51,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not (message := explained(error)):
             raise
         return _fail(message, 1)
-
-
-def explained(error: Exception) -> str:
-    """The line to tell for a failure whose cause is the machine, or nothing if it is a fault in qa-agent."""
-    if isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
-        return f'This needs {error.name}. In a clone, run: pip install ".[{EXTRAS[error.name]}]"'
-    if isinstance(error, MemoryError):
-        return "The memory ran out. Close other programs, or ask for less of the graph at once."
-    if isinstance(error, OSError):
-        where = f" ({error.filename})" if error.filename else ""
-        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space."
-    return ""
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -1,9 +1,10 @@
-"""The rest of a name, a label or a property that the user has begun to type."""
+"""The rest of a command, a name, a label or a property that the user has begun to type."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from qa_agent.desk.commands import COMMANDS
 from qa_agent.index import GraphIndex
 from qa_agent.text import fold, printable, words, words_of
 
@@ -20,6 +21,19 @@ class Completion(NamedTuple):
     about: str
 
 
+def line_completions(graph_index: GraphIndex, line: str) -> list[Completion]:
+    """What could finish a line of the chat. A file's name is left to the interface."""
+    name, space, rest = line.lstrip().partition(" ")
+    if name.startswith("/") and not space:
+        begun = [known for known in COMMANDS if known.startswith(name.lower()) and known != name]
+        return [Completion(known, len(name), COMMANDS[known].summary) for known in begun]
+    if name in COMMANDS and "FILE" in COMMANDS[name].usage:
+        return []
+    if name in ("/define", "/schema", "/cypher"):
+        return _schema_names(graph_index, re.split(r"\W", rest)[-1])
+    return completions(graph_index, rest if name.startswith("/") else line)
+
+
 def completions(graph_index: GraphIndex, typed: str) -> list[Completion]:
     """What the end of the text could begin. The longest end that fits anything is used."""
     word_starts = [match.start() for match in re.finditer(r"(?<![\w'])\w", typed)]
@@ -34,6 +48,18 @@ def completions(graph_index: GraphIndex, typed: str) -> list[Completion]:
         if by_text:
             return list(by_text.values())[:MOST_COMPLETIONS]
     return []
+
+
+def _schema_names(graph_index: GraphIndex, begun: str) -> list[Completion]:
+    """Labels, types and properties as they are stored, for Cypher and formulas."""
+    if len(begun) < 2:
+        return []
+    names = dict.fromkeys(
+        name for owner in graph_index.catalog.owners.values() for name in (owner.name, *owner.properties)
+    )
+    return [
+        Completion(name, len(begun), "") for name in names if name.lower().startswith(begun.lower()) and name != begun
+    ]
 
 
 def _schema_words(graph_index: GraphIndex, begun: str) -> Iterator[Completion]:

@@ -1,5 +1,6 @@
 """One person's questions in order, each of which may lean on those before."""
 
+import copy
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,24 +15,31 @@ from qa_agent.desk.saving import format_of, save
 from qa_agent.errors import QaError, Refused
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.answer import Turn
-from qa_agent.execution.nodes import mentions_of
+from qa_agent.execution.building import answer_own_cypher
+from qa_agent.execution.nodes import describe, mentions_of, plan_listing
 from qa_agent.execution.shape import chart_request
+from qa_agent.graph import Rows
 from qa_agent.morphology import counted
 from qa_agent.plan import Plan, Stage, Step
-from qa_agent.planners import Source
+from qa_agent.planners import Candidate, Source
 
 if TYPE_CHECKING:
     from qa_agent.search.results import Found
 
 MOST_SIMILAR = 10
 RECORD_VERSION = 1
+STOPPED = "Stopped before it finished."
 
 
 class Conversation:
-    """`answers` is what a follow-up can lean on. `log` keeps every turn. For one thread at a time."""
+    """`answers` is what a follow-up can lean on. `log` keeps every turn. For one thread at a time.
 
-    def __init__(self, assistant: Assistant) -> None:
-        self.assistant = assistant
+    A guest is someone other than the graph's owner, whose Cypher cannot read hidden properties.
+    If it is `read_only`, no question can be kept and no word defined.
+    """
+
+    def __init__(self, assistant: Assistant, *, is_guest: bool = False, read_only: bool = False) -> None:
+        self.assistant, self.is_guest, self.read_only = assistant, is_guest, read_only
         self.answers: list[Answer] = []
         self.log: list[Answer] = []
         self._left_out: set[int] = set()  # the places in the log of answers that were dropped or came before a restart
@@ -40,7 +48,7 @@ class Conversation:
         """A number picks one of the choices just offered, and "as a line" alone changes the last answer's chart."""
         request = chart_request(question.strip())
         if request.ending and not request.question:
-            return self._redraw(request.ending)
+            return self.redraw(self.last, request.ending)
         were_offered = bool(self.answers and self.answers[-1].turn.offers)
         answer = self._take_turn(question, lambda: self.assistant.ask(question, self.answers))
         if were_offered and answer.status == Status.DECLINED and question.strip().isdecimal():
@@ -48,7 +56,20 @@ class Conversation:
         return answer
 
     def cypher(self, query: str) -> Answer:
-        return self._take_turn(query, lambda: self.assistant.cypher(query))
+        return self._take_turn(query, lambda: self._run_cypher(query))
+
+    def about(self, element_id: str) -> Answer:
+        """What "Tell me about X" gives, for a node that is known by its id. A follow-up can then point at it."""
+        from qa_agent.overviews.profile import answer_about_choice
+
+        runner = self.assistant.runner()
+        [mention] = mentions_of(runner.graph, runner.graph_index.catalog, [element_id])
+        if mention is None:
+            raise Refused("That node is gone, or no stored value tells it from its namesakes. Ask for it in words.")
+        name = describe(runner.graph, runner.graph_index.catalog, [element_id])[element_id].name
+        question = f"Tell me about {name}"
+        choice = Candidate(plan_listing(mention.owner, [mention]), name=name)
+        return self._take_turn(question, lambda: answer_about_choice(question, choice, runner))
 
     def search(self, words: str, top: int = 10) -> "Found":
         """Keyword search. A follow-up can point at the results: "who investigated those?", or "the second one"."""
@@ -72,23 +93,57 @@ class Conversation:
         if not self.answers:
             raise Refused("There is nothing to go back from.")
         if drop:
-            last = self.answers[-1]
-            note = "Dropped: this answer was left out of later exports and pictures."
-            self._left_out.add(self._amend_last(replace(last, notes=[*last.notes, note])))
+            self.leave_out(self.answers[-1])
         self.answers.pop()
         while self.answers and self.answers[-1].status in (Status.DECLINED, Status.ERROR):
             self.answers.pop()
+
+    def leave_out(self, answer: Answer) -> None:
+        """Disown an answer: it stays in the log, with a note, but is no longer among those `answered`."""
+        note = "Dropped: this answer was left out of later exports and pictures."
+        self._left_out.add(self._amend(answer, replace(answer, notes=[*answer.notes, note])))
+
+    def is_left_out(self, place: int) -> bool:
+        return place in self._left_out
 
     def restart(self) -> None:
         """Forget the follow-ups and choices, and leave the answers so far out of `answered`."""
         self.answers = []
         self._left_out = set(range(len(self.log)))
 
-    def keep(self, name: str) -> Path:
-        """Keep the last answer's question. The name also becomes that of its sheet in a workbook."""
-        path = self.assistant.keep(self.last, name)
-        self._amend_last(replace(self.last, id=name, turn=replace(self.last.turn, kept_as=name)))
+    def keep(self, name: str, answer: Answer | None = None) -> Path:
+        """Keep an answer's question, by default the last. The name also becomes that of its sheet in a workbook."""
+        self.refuse_if_read_only()
+        answer = answer or self.last
+        path = self.assistant.keep(answer, name)
+        self._amend(answer, replace(answer, id=name, turn=replace(answer.turn, kept_as=name)))
         return path
+
+    def redraw(self, answer: Answer, ending: str) -> Answer:
+        """Give an answer the chart that an ending such as "as a line" asks for."""
+        asked = chart_request(answer.question).question.rstrip("?. ")
+        redrawn = replace(answer, question=f"{asked}, {ending[ending.lower().index('as ') :]}")
+        choose_chart(redrawn)
+        self._amend(answer, redrawn)
+        return redrawn
+
+    def refuse_if_read_only(self) -> None:
+        if self.read_only:
+            raise Refused("This server is read-only, so nothing can be kept, defined or loaded. Ask its owner.")
+
+    def place_of(self, answer: Answer) -> int:
+        """Its place in the log."""
+        return next(at for at, logged in enumerate(self.log) if logged is answer)
+
+    def copy(self) -> "Conversation":
+        """One that can go on without changing this one."""
+        other = copy.copy(self)
+        other.answers, other.log, other._left_out = list(self.answers), list(self.log), set(self._left_out)
+        return other
+
+    def record_stop(self, question: str) -> None:
+        """A question was stopped, so a follow-up must not reach back past it."""
+        self._take_turn(question, lambda: Answer(question, Status.ERROR, STOPPED))
 
     @property
     def last(self) -> Answer:
@@ -117,22 +172,23 @@ class Conversation:
         save(path, write(self.log))
         return f"Saved {counted(len(self.log), 'turn')} in {path}."
 
-    def _redraw(self, ending: str) -> Answer:
-        asked = chart_request(self.last.question).question.rstrip("?. ")
-        answer = replace(self.last, question=f"{asked}, {ending[ending.lower().index('as ') :]}")
-        choose_chart(answer)
-        self._amend_last(answer)
-        return answer
+    def _run_cypher(self, query: str) -> Answer:
+        answer = self.assistant.cypher(query, foreign=self.is_guest)
+        if not self.is_guest or not answer.answered:
+            return replace(answer, planner=Source.USER)
+        # It was held to the rules for a model's Cypher, but no model wrote it.
+        return answer_own_cypher(query, {}, Rows(answer.columns, answer.rows, answer.truncated))
 
-    def _amend_last(self, amended: Answer) -> int:
+    def _amend(self, answer: Answer, amended: Answer) -> int:
         """Gives the answer's place in the log."""
-        place = next(at for at, answer in enumerate(self.log) if answer is self.answers[-1])
-        self.log[place] = self.answers[-1] = amended
+        place = self.place_of(answer)
+        self.log[place] = amended
+        self.answers[:] = [amended if earlier is answer else earlier for earlier in self.answers]
         return place
 
     def _take_turn(self, question: str, work: Callable[[], Answer]) -> Answer:
         """A failure is a turn too, or "those" would reach back past it to another list."""
-        answer = Answer(question, Status.ERROR, "Stopped before it finished.")
+        answer = Answer(question, Status.ERROR, STOPPED)
         try:
             answer = work()
         except QaError as error:

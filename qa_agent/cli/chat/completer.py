@@ -1,6 +1,5 @@
 """Completes commands, file names, stored names and schema words."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -19,24 +18,12 @@ class ChatCompleter(Completer):
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         if self.graph_index is None:
             return
-        from qa_agent.cli.chat.commands import COMMANDS
-        from qa_agent.desk.completions import completions
+        from qa_agent.desk.commands import COMMANDS
+        from qa_agent.desk.completions import line_completions
 
         text = document.text_before_cursor.lstrip()
         name, space, rest = text.partition(" ")
-        if name.startswith("/") and not space:
-            for known, command in COMMANDS.items():
-                if known.startswith(name.lower()) and known != name:
-                    yield Completion(known, -len(name), display_meta=command.summary)
-        elif name in COMMANDS and "FILE" in COMMANDS[name].usage:
-            if event.completion_requested:
-                yield from PathCompleter(expanduser=True).get_completions(Document(rest.rpartition(" ")[2]), event)
-        elif name in ("/define", "/schema", "/cypher"):
-            begun, owners = re.split(r"\W", rest)[-1], self.graph_index.catalog.owners.values()
-            names = dict.fromkeys(word for owner in owners for word in (owner.name, *owner.properties))
-            for word in names if len(begun) > 1 else ():
-                if word.lower().startswith(begun.lower()) and word != begun:
-                    yield Completion(word, -len(begun))
-        else:
-            for found in completions(self.graph_index, rest if name.startswith("/") else text):
-                yield Completion(found.text, -found.replaces, display_meta=found.about)
+        if space and name in COMMANDS and "FILE" in COMMANDS[name].usage and event.completion_requested:
+            yield from PathCompleter(expanduser=True).get_completions(Document(rest.rpartition(" ")[2]), event)
+        for found in line_completions(self.graph_index, text):
+            yield Completion(found.text, -found.replaces, display_meta=found.about)

@@ -7,11 +7,14 @@ from pathlib import Path
 from rich.console import Console
 
 from qa_agent.assistant import Assistant
-from qa_agent.cli.chat.commands import dispatch
-from qa_agent.cli.chat.views import View
-from qa_agent.cli.main import explained
+from qa_agent.cli.chat.views import Page, Shown, View, chain_view, help_view
+from qa_agent.cli.search_view import lines
+from qa_agent.desk.commands import Chain, Control, Examples, FileRequest, Listing, Outcome, WentBack, dispatch
 from qa_agent.desk.conversation import Conversation
-from qa_agent.errors import QaError
+from qa_agent.desk.pictures import mermaid
+from qa_agent.desk.subgraph import Picture
+from qa_agent.errors import QaError, Refused, message_in_chat
+from qa_agent.search.results import Found
 
 
 class Session:
@@ -38,17 +41,44 @@ class Session:
         """The status of a failure, or 0. The chat goes on either way."""
         try:
             with self._busy():
-                result = dispatch(self, line)
+                result = self._for_the_screen(dispatch(self.conversation, line))
         except Exception as error:  # Whatever went wrong, the record must outlive it.
-            self.view.warn(_message_for(error))
+            self.view.warn(message_in_chat(error))
             return error.exit_status if isinstance(error, QaError) else 1
         self.view.show(result)
         return 0
 
+    def _for_the_screen(self, outcome: Outcome) -> Shown:
+        match outcome:
+            case Chain(exchanges):
+                return chain_view(exchanges)
+            case Listing(text):
+                return text
+            case Examples(questions):
+                return "\n".join(questions)
+            case WentBack(answer):
+                return Page(answer, 0, f"Back at: {answer.question}")
+            case Picture():
+                return mermaid(outcome).rstrip()
+            case Found():
+                return "\n".join(filter(None, [*lines(outcome), outcome.message]))
+            case FileRequest():
+                return self._write(outcome)
+            case Control.HELP:
+                return help_view()
+            case Control.MORE:
+                return self.view.next_page()
+            case Control.QUIT:
+                self.finished = True
+                return None
+        return outcome
 
-def _message_for(error: Exception) -> str:
-    if isinstance(error, QaError):
-        return str(error)
-    if message := explained(error):
-        return message
-    return f"A fault in qa-agent stopped that ({type(error).__name__}: {error}). Reword it; the chat so far is intact."
+    def _write(self, request: FileRequest) -> str:
+        """A file that this chat did not write is somebody's work."""
+        name = request.name
+        path = Path(name).expanduser() if name.startswith(("~/", "~\\")) else Path(name)
+        if path.is_file() and path.resolve() not in self.written and not request.may_replace:
+            raise Refused(f"{path} is already there. Choose another name, or add --replace.")
+        told = request.write(path)
+        self.written.add(path.resolve())
+        return told

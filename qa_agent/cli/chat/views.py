@@ -8,6 +8,7 @@ from rich.text import Text
 
 from qa_agent.cli.render import bars_of, numbered, table
 from qa_agent.desk.cells import one_line
+from qa_agent.desk.commands import COMMANDS, HINT
 from qa_agent.desk.why import Exchange
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
@@ -93,4 +94,14 @@ def chain_view(chain: list[Exchange]) -> Table:
         if exchange.kept:
             grid.add_row("", Text(f"Only where {one_line(exchange.kept)}.", "dim"))
         grid.add_row(f"A{number}", Text(one_line(exchange.answer)))
+    return grid
+
+
+def help_view() -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", max_width=32)
+    grid.caption = f"{HINT} Tab completes a name. Ctrl-C stops a query."
+    grid.caption_justify = "left"
+    for name, (usage, summary, _action) in COMMANDS.items():
+        grid.add_row(Text(f"{name} {usage}"), Text(summary))
     return grid

@@ -1,0 +1,1 @@
+"""`qa-agent serve`: the page, and MCP over HTTP. It needs the `web` extra."""
