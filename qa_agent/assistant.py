@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,6 +15,7 @@ from qa_agent.execution.keeping import entry_for
 from qa_agent.execution.networks import store_network_values
 from qa_agent.execution.runner import Runner, as_plain
 from qa_agent.execution.selection import Selection, select
+from qa_agent.execution.topics import TopicSearch
 from qa_agent.graph import Graph
 from qa_agent.index import GraphIndex, Indexed, Indexer
 from qa_agent.linking import Linked
@@ -62,6 +62,7 @@ class Assistant:
         else:
             self.graph = open_graph_or_sample(self.settings)
         self.indexer = Indexer(self.graph, self.settings)
+        self._topics = TopicSearch(self.graph, self.settings.home)
 
     def ask(self, question: str, after: Sequence[Answer] = ()) -> Answer:
         """`after` holds the conversation's earlier answers. A decline is an Answer; a failure is a QaError."""
@@ -178,7 +179,7 @@ class Assistant:
         """Store an answer's network measures, such as betweenness, as `qa_` properties of the network's nodes."""
         if not answer.plan:
             raise Refused("There is nothing to store, because this answer has no Plan.")
-        plan = check(answer.plan, self.catalog)
+        plan = self._topics.with_matches(check(answer.plan, self.catalog), self.graph_index)
         return store_network_values(plan, self.graph, self.settings.home, f"ask {answer.question}", confirm)
 
     def find(self, name: str, label: str | None = None) -> Node:
@@ -196,14 +197,9 @@ class Assistant:
 
     @property
     def searcher(self) -> "Searcher":
-        self._searcher.secrecy = self.indexer.secrecy(check_names=True)
-        return self._searcher
-
-    @cached_property
-    def _searcher(self) -> "Searcher":
-        from qa_agent.search.searcher import Searcher
-
-        return Searcher(self.graph, self.settings.home)
+        searcher = self._topics.searcher
+        searcher.secrecy = self.indexer.secrecy(check_names=True)
+        return searcher
 
     @property
     def embedder(self) -> "Embedder":
@@ -213,7 +209,7 @@ class Assistant:
 
     def runner(self) -> Runner:
         """The graph with a current index, which is built now if need be."""
-        return Runner(self.graph, self.graph_index, self.settings.limit)
+        return Runner(self.graph, self.graph_index, self.settings.limit, self._topics)
 
     def close(self) -> None:
         self.graph.close()

@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 _OPPOSITE = {">": "<", "<": ">", "~": "~", "*": "*"}
 _NAME = r"(?> *`(?:[^`]|``)++` *|[^<>~*|]+)"
-_HOP = re.compile(rf"({_NAME})([<>~*])((?:{_NAME}(?:\|{_NAME})*)?)\2(?=({_NAME}))")
+_NAMES = rf"{_NAME}(?:\|{_NAME})*"
+_HOP = re.compile(rf"({_NAMES})([<>~*])((?:{_NAMES})?)\2(?=({_NAMES}))")
 
 
 class Hop(NamedTuple):
-    """`way` is > along the stored direction, < against it, ~ for either, and * for the shortest connections."""
+    """`way` is > along the stored direction, < against it, ~ for either, and * for the shortest connections.
+
+    An end that unites several labels has their names with | between them.
+    """
 
     source: str
     way: str
@@ -40,8 +44,8 @@ def read_path(text: str) -> tuple[Hop, ...]:
     """The hops of `A>T>B<U<C`, or none if the text is not a path."""
     hops, at = [], 0
     while found := _HOP.match(text, at):
-        types = tuple(unspell(name) for name in re.findall(_NAME, found[3]))
-        hops.append(Hop(unspell(found[1]), found[2], types, unspell(found[4])))
+        sources, types, targets = (tuple(map(unspell, re.findall(_NAME, found[group]))) for group in (1, 3, 4))
+        hops.append(Hop("|".join(sources), found[2], types, "|".join(targets)))
         at = found.end()
         if found.end(4) == len(text):
             return tuple(hops)

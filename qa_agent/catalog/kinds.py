@@ -300,7 +300,7 @@ def _as_text(prop: Property, counts: Counts) -> Property:
     links = sum(value.startswith(("http:", "https:", "www.")) for value in sample) > half
     sentences = spaces >= 6 and not ends_as(prop.name, "name") and prop.distinct > prop.present / 3
     if links or sentences or length > 120:
-        return replace(prop, role="prose")
+        return replace(prop, role="prose", is_link=links)
 
     shapes = Counter(re.sub(r"[^\W\d]", "a", re.sub(r"\d", "9", value[:40])) for value in sample)
     shape, share = min(shapes.items(), key=lambda item: (-item[1], item[0]))

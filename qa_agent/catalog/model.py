@@ -6,7 +6,7 @@ from typing import Any
 
 from qa_agent.catalog.formats import UNCLEAR_DATE, UNCLEAR_NUMBER
 from qa_agent.catalog.hops import Hop
-from qa_agent.catalog.schema_words import listed
+from qa_agent.catalog.schema_words import ends_as, listed
 from qa_agent.secrecy import Secrecy
 from qa_agent.text import name_words
 
@@ -32,6 +32,7 @@ class Property:
     shape: str = ""
     formula: str = ""  # a measure or a filter, in place of stored values
     has_nan: bool = False  # NaN stands for a missing value, as in data that came through pandas
+    is_link: bool = False  # prose that is a web address
     mixed_case: bool = False  # two values differ only in case or outer spaces
     unit: str = ""  # what a formatted number is written with, such as $ or kg
     counted_in: str = ""  # the vocabulary's word for the stored unit, such as "minute"
@@ -90,6 +91,10 @@ class ElementType:
         return len(parts) > 1 or any(2 * part.distinct > part.present for part in parts)
 
     @property
+    def has_long_text(self) -> bool:
+        return any(prop.role == "prose" and not prop.is_link for prop in self.properties.values())
+
+    @property
     def superseded_by(self) -> Property | None:
         """The date from which a relationship's fact no longer holds, where a graph keeps old facts."""
         dates = (prop for prop in self.properties.values() if self.is_type and prop.kind in TIMES)
@@ -118,8 +123,13 @@ class Edge:
         return Hop(self.start, "~" if self.mutual else ">", (self.type,), self.end)
 
     def joins(self, source: str, way: str, target: str) -> bool:
-        along = way != "<" and source in self.starts and target in self.ends
-        return along or (way != ">" and source in self.ends and target in self.starts)
+        along = way != "<" and _is_among(source, self.starts) and _is_among(target, self.ends)
+        return along or (way != ">" and _is_among(source, self.ends) and _is_among(target, self.starts))
+
+
+def _is_among(name: str, labels: tuple[str, ...]) -> bool:
+    """For a union such as A|B, one of its labels is enough."""
+    return name in labels or ("|" in name and any(part in labels for part in name.split("|")))
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +178,15 @@ class Catalog:
     def hops_from(self, label: str) -> list[Hop]:
         out = [edge.hop for edge in self.edges if label in edge.starts]
         return list(dict.fromkeys(out + [edge.hop.back() for edge in self.edges if label in edge.ends]))
+
+    def source_of(self, labels: tuple[str, ...]) -> Hop | None:
+        """The hop from a piece of text, such as a chunk, to the one document that it was cut from."""
+        if len(labels) > 1 or ends_as(labels[0], "document"):
+            return None
+        hops = [hop for hop in self.hops_from(labels[0]) if ends_as(hop.target, "document")]
+        links = {hop: sum(edge.count for edge in self.edges_of(hop)) for hop in hops}
+        pieces = self.labels[labels[0]].count
+        return max((hop for hop in hops if pieces / 2 < links[hop] <= pieces), key=links.__getitem__, default=None)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

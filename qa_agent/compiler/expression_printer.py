@@ -29,6 +29,7 @@ from qa_agent.plan.expressions import (
     IsMention,
     IsMissing,
     Literal,
+    MatchPart,
     Node,
     Not,
     Or,
@@ -37,6 +38,7 @@ from qa_agent.plan.expressions import (
     PathCost,
     PropertyValue,
     SharedNeighbours,
+    TextMatch,
     Variable,
     membership,
     mention_tests,
@@ -104,6 +106,8 @@ class ExpressionPrinter(ABC):
                 return self._mention(expression)
             case During():
                 return self._during(expression)
+            case TextMatch():
+                return self._text_match(expression)
             case Not(operand):
                 return Printed(f"NOT {self.text(operand, Precedence.TEST)}", Precedence.NOT)
             case IsMissing(subject, negated):
@@ -210,6 +214,13 @@ class ExpressionPrinter(ABC):
             else:
                 parts.append(f"{stored_value(variable, stored)} {wanted}")
         return _joined([Printed(part, Precedence.TEST) for part in parts], Precedence.AND)
+
+    def _text_match(self, match: TextMatch) -> Printed:
+        found, element_id = self.scope.matches[match.topic], f"elementId({self.text(match.node)})"
+        if match.part is MatchPart.ABOUT:
+            return Printed(f"{element_id} IN {self.scope.parameter(list(found.relevance), 'about')}", Precedence.TEST)
+        by_id = {MatchPart.PASSAGE: found.passages, MatchPart.SOURCE: found.sources}.get(match.part, found.relevance)
+        return Printed(f"{self.scope.parameter(dict(by_id), match.part.value)}[{element_id}]")
 
     def _during(self, test: During) -> Printed:
         period = bounds(test.period)

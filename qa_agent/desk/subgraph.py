@@ -13,11 +13,10 @@ from qa_agent.cypher.text import literal
 from qa_agent.desk.matches import raw_columns, select, unfolded
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
-from qa_agent.execution.networks import with_network_values
 from qa_agent.execution.nodes import Described, describe
 from qa_agent.execution.shape import Shape
 from qa_agent.graph import Graph
-from qa_agent.plan import Checked, check
+from qa_agent.plan import Checked
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.expressions import Expression, Node
 from qa_agent.plan.grouping import keys_for
@@ -124,7 +123,7 @@ def _undirected(link: Link) -> Link:
 
 def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
     if answer.plan:
-        plan = with_network_values(check(answer.plan, assistant.catalog), assistant.graph)
+        plan = assistant.runner().prepare(answer.plan)
         used_later: dict[str, list[str]] = {}
         for index in reversed(range(len(plan.stages))):
             found, used_later = _matches_of_stage(assistant.graph, plan, index, used_later)

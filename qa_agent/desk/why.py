@@ -11,11 +11,10 @@ from qa_agent.desk.cells import cell_text
 from qa_agent.desk.matches import narrowed, raw_columns, select, unfolded
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
-from qa_agent.execution.networks import with_network_values
 from qa_agent.execution.nodes import describe
 from qa_agent.graph.values import plain
 from qa_agent.morphology import plural
-from qa_agent.plan import Checked, check
+from qa_agent.plan import Checked
 from qa_agent.plan.checked import CORE, CheckedStage, CheckedStep
 from qa_agent.plan.expressions import Expression, Node, PropertyValue
 from qa_agent.verbalize import StageVerbalizer
@@ -39,7 +38,7 @@ def why(assistant: Assistant, answer: Answer) -> list[Exchange]:
     """Each hop is run by itself, from the start, so a chain that comes to nothing shows where."""
     if not answer.plan:
         raise Refused("This answer was not built from one-hop pairs, so there is no chain to show.")
-    plan = with_network_values(check(answer.plan, assistant.catalog), assistant.graph)
+    plan = assistant.runner().prepare(answer.plan)
     chain = [exchange for index in range(len(plan.stages)) for exchange in _Tracer(assistant, plan, index).exchanges()]
     rows = [_row_text(row) for row in answer.rows[: NAMES_SHOWN if len(answer.columns) == 1 else ROWS_SHOWN]]
     last = Exchange(_last_question(assistant, plan, answer), _some(rows, len(answer.rows), "; "), len(answer.rows))

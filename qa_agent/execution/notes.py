@@ -17,7 +17,7 @@ from qa_agent.text import listed
 
 def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
     plan = result.plan
-    found = [*_names(plan), *_ties(result), *missing_values(plan, runner), *missing_links(plan, runner)]
+    found = [*_names(plan), *_topics(plan), *_ties(result), *missing_values(plan, runner), *missing_links(plan, runner)]
     if result.empty and not is_yes_no(plan.stages[-1]):
         why: str | None = ""
         with suppress(QueryTimeout):
@@ -43,6 +43,14 @@ def _names(plan: Checked) -> Iterator[str]:
             are_apart = any(stage.mentions_of(name) == [mention] for stage in plan.stages for name in stage.apart)
             how = "They are kept apart" if are_apart else "The answer covers them all"
             yield f'{mention.count:,} {plural(owner.noun)} are called "{mention.shown}". {how}.'
+
+
+def _topics(plan: Checked) -> Iterator[str]:
+    for topic, matches in plan.matches.items():
+        yield (
+            f'"{topic.text}" was found by a ranked search, which may miss some and include others, '
+            f"so this is not an exact count or list. {matches.caveat}"
+        ).strip()
 
 
 def _ties(result: Result) -> Iterator[str]:

@@ -6,10 +6,12 @@ from typing import Any
 
 from qa_agent.compiler import Query, compile_plan
 from qa_agent.execution.networks import with_network_values
+from qa_agent.execution.topics import TopicSearch
 from qa_agent.graph import Graph, Rows
 from qa_agent.graph.values import plain
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
+from qa_agent.linking.live import with_own_edges
 from qa_agent.plan import Checked, Plan, check
 from qa_agent.planners.checks import vet_foreign_cypher
 from qa_agent.secrecy import Secrecy
@@ -35,17 +37,24 @@ class Runner:
     graph: Graph
     graph_index: GraphIndex
     limit: int
+    topics: TopicSearch
 
     @property
     def fingerprint(self) -> str:
         return self.graph_index.snapshot.fingerprint
 
     def link(self, text: str) -> Linked:
-        return self.graph_index.linker.link(text)
+        linked = self.graph_index.linker.link(text)
+        return with_own_edges(linked, self.graph_index.catalog, self.graph)
+
+    def prepare(self, plan: Plan) -> Checked:
+        """The checked Plan with what is worked out before its query runs: topics' matches and network measures."""
+        checked = self.topics.with_matches(check(plan, self.graph_index.catalog), self.graph_index)
+        return with_network_values(checked, self.graph)
 
     def run(self, plan: Plan, timeout: float | None = None) -> Result:
         """The result's query is the one to show. `read` compiles the one that runs, which may hold element ids."""
-        checked = with_network_values(check(plan, self.graph_index.catalog), self.graph)
+        checked = self.topics.with_passages(self.prepare(plan), self.limit, timeout)
         result = Result(checked, compile_plan(checked), self.read(checked, self.limit, timeout))
         last = checked.stages[-1]
         if _has_look_alike_rows(result):

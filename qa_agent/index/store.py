@@ -24,7 +24,7 @@ from qa_agent.secrecy import Secrecy
 from qa_agent.vocabulary.model import VERSION as VOCABULARY_VERSION
 from qa_agent.vocabulary.model import Vocabulary
 
-VERSION = 2
+VERSION = 3
 ALWAYS_SUMMED = 8_000_000  # a larger file is read through only if it has been touched since it was written
 
 

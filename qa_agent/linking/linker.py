@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from rapidfuzz import fuzz
 
-from qa_agent.catalog import Catalog
+from qa_agent.catalog import Catalog, Edge
 from qa_agent.errors import UsageError
 from qa_agent.graph import Graph
 from qa_agent.linking import live, spelling
@@ -48,6 +48,7 @@ class Linked:
     tokens: list[Token]
     mentions: list[Mention]
     quantities: list[Quantity]
+    own_edges: tuple[Edge, ...] = ()  # On a wide graph, those that the named nodes have.
 
     def typed(self, span: Span) -> str:
         return self.text[self.tokens[span[0]].start : self.tokens[span[1] - 1].end]

@@ -30,6 +30,7 @@ from qa_agent.plan.model import Plan, PlanError, Stage
 from qa_agent.plan.operations import require_order, require_test
 from qa_agent.plan.parser import PERIOD_CHANGE, ExpressionParser, either_period, period_columns
 from qa_agent.plan.steps import check_step
+from qa_agent.plan.topics import matches_are_shown
 from qa_agent.plan.zeros import percent_keeps_its_whole, zeros_count
 from qa_agent.text import name_words, unused
 
@@ -67,6 +68,7 @@ def check(plan: Plan, catalog: Catalog) -> Checked:
         checked = _read_stage(stage, earlier, ExpressionParser(catalog, dict(earlier), plan.mentions))
         _complete(checked, is_last=number == len(plan.stages))
         stages.append(checked)
+    matches_are_shown(stages[-1], catalog)
     return Checked(plan, tuple(stages), catalog)
 
 

@@ -19,6 +19,7 @@ from qa_agent.plan.expressions import (
     Overall,
     Path,
     Relationship,
+    Topic,
     Variable,
     Window,
     mention_tests,
@@ -297,11 +298,21 @@ class CheckedStage:
         return {variable for variable in used if self.step_of(variable) not in inner}
 
 
+class TopicMatches(NamedTuple):
+    """What a search found for a topic, by element id. `caveat` says why it went by words alone, if it did."""
+
+    relevance: Mapping[str, float]
+    passages: Mapping[str, str]
+    sources: Mapping[str, str]
+    caveat: str = ""
+
+
 @dataclass(frozen=True)
 class Checked:
     plan: Plan
     stages: tuple[CheckedStage, ...]
     catalog: Catalog
+    matches: Mapping[Topic, TopicMatches] = field(default_factory=dict)  # the runner adds these
 
     def expressions(self) -> Iterator[Expression]:
         for stage in self.stages:

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, dataclass_transform
 
 from qa_agent.catalog import ElementType, Hop, Property
@@ -133,6 +134,10 @@ class Node(Element):
     """A step's node. `any_of` holds the labels of a step that unites several."""
 
     any_of: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.any_of or (self.element_type.name,)
 
     @property
     def type(self) -> Type:
@@ -347,6 +352,33 @@ class NetworkMeasure(Expression):
 
     def children(self) -> list[Expression]:
         return [self.node]
+
+
+class Topic(NamedTuple):
+    """Words to search for, in the text of the nodes with any of these labels."""
+
+    text: str
+    labels: tuple[str, ...]
+
+
+class MatchPart(StrEnum):
+    ABOUT = "about"  # whether the node matches at all
+    RELEVANCE = "relevance"
+    PASSAGE = "passage"
+    SOURCE = "source"  # the name of the document that the node was cut from
+
+
+@frozen
+class TextMatch(Expression):
+    """One part of what a search for the topic says of a node. A Plan writes only the test, `about`."""
+
+    node: Node
+    topic: Topic
+    part: MatchPart = MatchPart.ABOUT
+
+    @property
+    def type(self) -> Type:
+        return Type({MatchPart.ABOUT: "boolean", MatchPart.RELEVANCE: "float"}.get(self.part, "text"))
 
 
 @frozen

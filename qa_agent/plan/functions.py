@@ -264,6 +264,8 @@ register(
 WHETHER = AggregateFunction(
     "whether", {}, "whether", "CASE count(*) WHEN 0 THEN false ELSE max({0}) END", counts_repeats=False
 )
+# A value of the most relevant match in the group, which `about` adds to a list. No Plan writes this.
+OF_BEST_MATCH = AggregateFunction("best", {}, "", "max([{1}, {0}])[1]", counts_repeats=False)
 
 # Windows
 
@@ -430,6 +432,14 @@ for _name, _operator, _verb, _denied in (
             denial=f"{{0}} does not {_denied} {{1}}",
         )
     )
+
+register(
+    SpecialForm(
+        "about",
+        prompt="about(q, 'connection pooling'): a search of q's long text, by words and meaning, for a subject that is "
+        "no mention. A list comes best first, and gains each passage and source by itself. For the best 5, add top 5",
+    )
+)
 
 _PLAIN = "as usual"  # the prompt line of the functions whose names say enough
 

@@ -35,6 +35,8 @@ from qa_agent.plan.expressions import (
     PathCost,
     PropertyValue,
     Relationship,
+    TextMatch,
+    Topic,
     Type,
     Variable,
     Window,
@@ -57,7 +59,7 @@ from qa_agent.plan.operations import (
     result_type,
 )
 from qa_agent.plan.periods import bounds
-from qa_agent.text import unused
+from qa_agent.text import unused, words
 
 MAX_LENGTH = 2000
 MAX_PARTS = 1000
@@ -299,6 +301,8 @@ class ExpressionParser:
                 return self._versus(*map(self._read, nodes))
             case "same", [left, right]:
                 return _same(self._read(left), self._read(right))
+            case "about", [step, topic]:
+                return _about(self._read(step), self._read(topic))
         return None
 
     def _named(self, variable: Computed) -> Computed:
@@ -458,6 +462,12 @@ def _same(left: Expression, right: Expression) -> Expansion:
         raise PlanError("same() takes a value of one step and a value of another: same(a.city, b.city).")
     different = Comparison("!=", things[0].pop(), things[1].pop())
     return Expansion(SAME, (left, right), And((compare("==", left, right), different)))
+
+
+def _about(node: Expression, topic: Expression) -> TextMatch | None:
+    if isinstance(node, Node) and isinstance(topic, Literal) and topic.kind == "text" and words(topic.value):
+        return TextMatch(node, Topic(topic.value, node.labels))
+    return None
 
 
 def _network_measure(function: NetworkFunction, arguments: Sequence[Expression]) -> NetworkMeasure:

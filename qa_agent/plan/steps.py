@@ -40,28 +40,31 @@ def _start(step: Step, catalog: Catalog) -> CheckedStep:
     name = step.via if step.via in catalog.labels else unspell(step.via)
     if name not in catalog.labels and read_path(step.via):
         raise PlanError(f"Step {step.id} walks an edge, so its `from` must name an earlier step.")
-    if name in catalog.labels or "|" not in step.via:
-        return CheckedStep(Node(step.id, _label(name, catalog)))
-    labels = [_label(unspell(part), catalog) for part in step.via.split("|")]
-    return CheckedStep(Node(step.id, _unite(labels), any_of=tuple(label.name for label in labels)))
+    return CheckedStep(_node(step.id, name if name in catalog.labels else step.via, catalog))
+
+
+def _node(step: str, name: str, catalog: Catalog) -> Node:
+    """`name` is a label, or several with | between them."""
+    names = [name] if name in catalog.labels else dict.fromkeys(map(unspell, name.split("|")))
+    labels = [_label(part, catalog) for part in names]
+    return Node(step, _unite(labels), any_of=tuple(names) if len(labels) > 1 else ())
 
 
 def _reached(step: Step, parser: ExpressionParser) -> CheckedStep:
     catalog, origin, path = parser.catalog, parser.names.get(step.origin), read_path(step.via)
     if not isinstance(origin, Node):
         raise PlanError(f"Step {step.id} comes from {step.origin}, which is not an earlier step.")
-    if origin.any_of:
-        raise PlanError(f"Step {step.id} cannot come from {step.origin}, which unites several labels.")
     source = origin.element_type.name
 
     def offered() -> str:
-        return f"From {source}: {choices(step.via, map(str, catalog.hops_from(source)))}."
+        hops = (str(hop) for label in origin.labels for hop in catalog.hops_from(label))
+        return f"From {source}: {choices(step.via, hops)}."
 
     if len(path) != 1:
         raise PlanError(f"Step {step.id}: {step.via!r} is not one edge. {offered()}")
     hop, name = path[0], f"{step.id}_"
-    node = Node(step.id, _label(hop.target, catalog))
-    if not catalog.overlap(_label(hop.source, catalog).name, source):
+    node, written = _node(step.id, hop.target, catalog), _node(step.origin, hop.source, catalog)
+    if not any(catalog.overlap(first, second) for first in written.labels for second in origin.labels):
         raise PlanError(f"Step {step.id}: {step.via} does not start at {source}. {offered()}")
     if hop.way == "*":
         types = _connecting_types(step, hop, catalog.without_relations())

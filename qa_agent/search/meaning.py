@@ -1,5 +1,6 @@
 """A sentence vector for each node's text. After a change to the graph, only new texts are encoded."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from qa_agent.search.index import Index
 from qa_agent.search.why import is_name
 
 MOST_WORDS_UNASKED = 600_000  # about five minutes of one core
+MOST_WORDS_FOR_A_QUESTION = 50_000  # Whoever asks a question expects to wait less than one who searches.
 LEAST_ENGLISH_SHARE = 0.2
 WORDS_READ = 200  # The encoder reads no further into a text.
 _CHARACTERS_READ = 2000
@@ -48,13 +50,15 @@ class Meaning:
         return self.encoder.tokenizer.token_to_id(word) is not None
 
 
-def open_meaning(reader: Reader, index: Index, path: Path, however_large: bool = False) -> Meaning:
+def open_meaning(reader: Reader, index: Index, path: Path, most_words: float) -> Meaning:
+    """`most_words` is how much new text may be encoded now. It is infinite when the user has asked for that."""
+    however_large = math.isinf(most_words)
     stamp = {"fingerprint": reader.arrays.fingerprint, "index": index.digest}
     meta, saved = load_arrays(path, encoder=REVISION) or ({}, {})
     if meta.get("stamp") == stamp:
         return Meaning(_encoder(), saved["vectors"], saved["row_of"])
     words_of_node = np.minimum(index.lengths, WORDS_READ)
-    if not (saved or however_large) and words_of_node.sum() > MOST_WORDS_UNASKED:
+    if not saved and words_of_node.sum() > most_words:
         raise NoMeaning(_TOO_LARGE)  # Known without reading the texts.
     if not (saved or however_large) and _english_share(index) < LEAST_ENGLISH_SHARE:
         raise NoMeaning("The encoder knows too few of this graph's words.")
@@ -67,7 +71,7 @@ def open_meaning(reader: Reader, index: Index, path: Path, however_large: bool =
         vectors[rows], done[rows] = saved["vectors"][old_rows], True
     missing = np.flatnonzero(~done)
     try:
-        if not however_large and sum(min(len(texts[row].split()), WORDS_READ) for row in missing) > MOST_WORDS_UNASKED:
+        if sum(min(len(texts[row].split()), WORDS_READ) for row in missing) > most_words:
             raise NoMeaning(_TOO_LARGE)
         encoder = _encoder()
         if len(missing):

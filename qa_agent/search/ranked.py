@@ -23,6 +23,9 @@ FEWEST_FOR_A_MEDIAN = 50
 # As the share of the words' holders that have lost their text rises through this range, the robust method takes over.
 LOST_SHARES = (0.05, 0.2)
 ROBUST_WEIGHT = 0.9
+# A node is about a topic if it holds all its words, or if its cosine and the share of them that it holds reach this.
+ABOUT_THRESHOLD = 0.55
+ABOUT_WORDS_WEIGHT = 0.25
 _QUOTED = re.compile('["“”]([^"“”]+)["“”]')
 
 
@@ -101,6 +104,24 @@ class Ranked:
         last_by_stored_facts = by_stored_facts[best(by_stored_facts, allowed & matches, top)].min(initial=np.inf)
         inferred = by_stored_facts[nodes] < last_by_stored_facts
         return replace(by_distance, nodes=nodes, scores=scores[nodes], inferred=inferred)
+
+    def about(self, query: Query, cosines: np.ndarray | None, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes whose own text is about the topic, the best first, and their scores."""
+        weights = self.weights(query, allowed)
+        # A word that is nowhere in the graph weighs as much as the rarest that is, and no node holds it.
+        unknown = (len(query.counts) - len(weights)) * max(weights.values(), default=1)
+        share = np.zeros(len(allowed))
+        for weight, number in zip(weights.values(), self._numbers(list(weights)), strict=True):
+            share[self.index.frequencies(number)[0]] += weight / (sum(weights.values()) + unknown)
+        matches = np.isclose(share, 1)
+        if cosines is not None:
+            matches |= cosines + ABOUT_WORDS_WEIGHT * share >= ABOUT_THRESHOLD
+        for phrase in query.phrases:
+            matches &= self.index.holding_phrase(phrase)
+        scores = self._relevance(weights, cosines, allowed)[0]
+        nodes = np.flatnonzero(allowed & matches)
+        nodes = nodes[np.argsort(-scores[nodes], kind="stable")]
+        return nodes, scores[nodes]
 
     def _relevance(
         self, weights: dict[str, float], cosines: np.ndarray | None, allowed: np.ndarray

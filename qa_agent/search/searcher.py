@@ -1,5 +1,6 @@
 """Keyword search over one graph. What it learns is kept under the home until the graph changes."""
 
+import math
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from qa_agent.search import METHODS, MOST_KEYWORDS, MOST_RESULTS, MOST_WORDS
 from qa_agent.search.exact import Exact, Method
 from qa_agent.search.index import Index, keyword
 from qa_agent.search.links import Links
-from qa_agent.search.meaning import Meaning, NoMeaning, open_meaning
+from qa_agent.search.meaning import MOST_WORDS_FOR_A_QUESTION, MOST_WORDS_UNASKED, Meaning, NoMeaning, open_meaning
 from qa_agent.search.ranked import MOST_WORDS_FOR_DISTANCE, Query, Ranked, weightiest
 from qa_agent.search.results import Found
 from qa_agent.search.robust import Robust
@@ -46,6 +47,7 @@ class _State:
     methods: dict[str, Method] = field(default_factory=dict)
     meaning: Meaning | None = None
     why_no_meaning: str = ""
+    most_words_tried: int = 0  # the highest limit on encoding under which there was no meaning
 
     @cached_property
     def arrows(self) -> Links:
@@ -89,18 +91,37 @@ class Searcher:
         ranking = self._method(state, method).rank(list(known.values()), links, allowed, top)
         return Found(query, method, explain(ranking, list(known), allowed, links, state.reader), unknown, arrays)
 
+    def about(self, topic: str, labels: Iterable[str]) -> tuple[dict[str, float], str]:
+        """The score of each node that is about the topic, by element id, and why meaning played no part, if so."""
+        state = self._current()
+        arrays, meaning = state.reader.arrays, self._meaning(state, MOST_WORDS_FOR_A_QUESTION)
+        cosines = meaning.cosines(topic) if meaning else None
+        nodes, scores = Ranked(state.index).about(Query.parse(topic), cosines, arrays.having(list(labels)))
+        rounded = [round(score, 3) for score in scores.tolist()]
+        return dict(zip(arrays.ids_of(nodes), rounded, strict=True)), state.why_no_meaning
+
+    def passages(self, topic: str, element_ids: Iterable[str]) -> dict[str, str]:
+        """For each of these nodes that has long text, the stretch of it that holds most of the topic."""
+        state = self._current()
+        arrays = state.reader.arrays
+        weights = Ranked(state.index).weights(Query.parse(topic), np.ones(arrays.count, bool))
+        nodes = arrays.positions(element_ids)
+        properties = state.reader.properties(nodes[nodes >= 0].tolist())
+        found = {node: passage(values, weights) for node, values in properties.items()}
+        return {arrays.id_of(node): best.text for node, best in found.items() if best}
+
     def encode(self) -> None:
         """Encode the meaning of every text, however long that takes. A search does so only for a small graph."""
         state = self._current()
         with self._lock:
-            state.meaning = open_meaning(state.reader, state.index, self._folder / "meaning.npz", however_large=True)
+            state.meaning = open_meaning(state.reader, state.index, self._folder / "meaning.npz", math.inf)
             state.why_no_meaning = ""
 
     def _ranked(self, state: _State, query: Query, allowed: np.ndarray, links: Links, top: int) -> Found:
         index, ranked = state.index, Ranked(state.index)
         weights = ranked.weights(query, allowed)
         unknown = _near_spellings(index, [word for word in query.counts if word not in weights])
-        meaning = self._meaning(state)
+        meaning = self._meaning(state, MOST_WORDS_UNASKED)
         if not (weights or (meaning and any(map(meaning.knows, unknown)))):
             return Found(query.text, "ranked", (), unknown, state.reader.arrays)
 
@@ -124,13 +145,15 @@ class Searcher:
         found = Found(query.text, "ranked", tuple(results), unknown, state.reader.arrays)
         return replace(found, notes=tuple(notes), by_meaning=meaning is not None)
 
-    def _meaning(self, state: _State) -> Meaning | None:
+    def _meaning(self, state: _State, most_words: int) -> Meaning | None:
         with self._lock:
-            if not (state.meaning or state.why_no_meaning) and state.index.stems:
+            if not state.meaning and most_words > state.most_words_tried and state.index.stems:
                 try:
-                    state.meaning = open_meaning(state.reader, state.index, self._folder / "meaning.npz")
+                    state.meaning = open_meaning(state.reader, state.index, self._folder / "meaning.npz", most_words)
+                    state.why_no_meaning = ""
                 except NoMeaning as reason:
                     state.why_no_meaning = f"Meaning was not searched, only words. {reason}"
+                    state.most_words_tried = most_words
             return state.meaning
 
     def knows(self, text: str) -> bool:

@@ -32,6 +32,7 @@ from qa_agent.plan.expressions import (
     IsMissing,
     Item,
     Literal,
+    MatchPart,
     NetworkMeasure,
     Node,
     Not,
@@ -43,6 +44,7 @@ from qa_agent.plan.expressions import (
     PropertyValue,
     Relationship,
     SharedNeighbours,
+    TextMatch,
     Window,
     membership,
     mention_tests,
@@ -121,6 +123,10 @@ class Phrases(ABC):
                 return f"the sum along the chain of {self._for_element(expression)}"
             case SharedNeighbours():
                 return "the most telling of them"
+            case TextMatch(node, topic, MatchPart.ABOUT):
+                return f'{self.say(node)} is about "{topic.text}"'
+            case TextMatch(part=part):
+                return f"the {part}"
         return self._test(expression)
 
     def claim(self, test: Expression) -> str:
@@ -256,6 +262,8 @@ class Phrases(ABC):
         function, subject = aggregate.function, aggregate.subject
         if function is functions.WHETHER:
             return self.claim(subject)
+        if function is functions.OF_BEST_MATCH:
+            return f"{self.say(subject)} of its best match"
         english = function.english_of_dates if is_temporal(subject) and function.english_of_dates else function.english
         english = english.format(None, *map(self.say, aggregate.options))
         if function is functions.COUNT:
@@ -358,6 +366,8 @@ class Phrases(ABC):
                 return self.branch(step, True)
             case AnyItem():
                 return self._among(test, "none")
+            case TextMatch(node, topic):
+                return f'{self.say(node)} is not about "{topic.text}"'
             case PropertyValue() | Column():
                 return f"{self.say(test)} is false"
             case Formula(definition, thing) if not test.aggregates():

@@ -4,6 +4,10 @@ import pytest
 
 from qa_agent.bank.pairs import answered_pairs
 from qa_agent.catalog.describe import describe_schema
+from qa_agent.plan import Plan
+from qa_agent.plan.notation import read_stages
+from qa_agent.planners import Candidate, Proposal, Source
+from qa_agent.planners.unions import with_unions
 
 FACTS = """
     CREATE (ada:Entity {name: 'Ada Rook'}), (ben:Entity {name: 'Ben Sill'}), (cy:Entity {name: 'Cy Tarn'}),
@@ -21,6 +25,11 @@ EXTRACTED = """
         (:__Entity__:Person {id: 'Cy Tarn'})-[:ENGINEER_AT]->(firm),
         (:__Entity__:Person {id: 'Dee Ulm'})-[:SUED]->(firm),
         (:__Entity__:Person {id: 'Eli Voss'})-[:WORKS_FOR]->(other)"""
+CODE = """
+    CREATE (round:Function {name: 'round_cents'}), (main:Function {name: 'main'}), (:Function {name: 'unused'}),
+        (rate:Method {name: 'apply_rate'}), (billing:Module {name: 'billing.py'}), (users:Module {name: 'users.py'}),
+        (main)-[:CALLS]->(round), (rate)-[:CALLS]->(round), (billing)-[:CALLS]->(round), (users)-[:CALLS]->(main),
+        (billing)-[:DEFINES]->(rate), (users)-[:DEFINES]->(main)"""
 RDF = """
     CREATE (:_GraphConfig {_keepLangTag: true}),
         (:Resource:ns0__Painting {rdfs__label: ['Night Ferry@en', 'Nachtfähre@de'], ns0__height: [45]})
@@ -97,3 +106,29 @@ def test_names_are_found_in_a_question_without_spaces(holding, assistant):
     holding("CREATE (:Disease {name: '青石热'})-[:HAS]->(:Symptom {name: '头晕'}), (:Disease {name: '青石'})")
     linked = assistant.runner().link("青石热有头晕的症状吗？")
     assert [mention.shown for mention in linked.mentions if mention.score == 1] == ["青石热", "头晕"]
+
+
+def test_one_type_between_several_labels_gives_their_union(holding, assistant):
+    holding(CODE)
+
+    def rows(question, notation):
+        linked = assistant.runner().link(question)
+        plan = Plan(read_stages([notation]), {"M1": linked.mentions[0]} if "M1" in notation else {})
+        [candidate] = with_unions(Proposal(Source.LOCAL, (Candidate(plan),)), linked, assistant.graph_index).candidates
+        return [row[0] for row in assistant.run(question, candidate.plan).rows]
+
+    callers = "a:Function b:a<CALLS<Function || a == M1 || b ||"
+    assert rows("Who calls round_cents?", callers) == ["apply_rate", "billing.py", "main"]
+    assert rows("Which functions call round_cents?", callers) == ["main"]
+    never_called = "a:Function b:a<CALLS<Function || not has(b) || a ||"
+    assert rows("Which functions are never called?", never_called) == ["unused"]
+    onward = "a:Function b:a<CALLS<Function|Method c:b<DEFINES<Module || a == M1 || c ||"
+    assert rows("Which modules define a caller of round_cents?", onward) == ["billing.py", "users.py"]
+
+
+def test_on_a_wide_graph_the_named_nodes_own_edges_reach_the_model(holding, assistant):
+    others = (f"(:Kind{at % 30} {{name: 'thing {at}'}})-[:LINK_{at}]->(:Kind{at % 7})" for at in range(300))
+    holding(f"CREATE (:Kind1 {{name: 'Mara Quill'}})-[:ZONED]->(:Rare {{name: 'Norvane'}}), {', '.join(others)}")
+    linked = assistant.runner().link("What did Mara Quill set up?")
+    assert [str(edge.hop) for edge in linked.own_edges] == ["Kind1>ZONED>Rare"]
+    assert "Kind1>ZONED>Rare" in assistant.prompt(linked.text)[1]["content"]

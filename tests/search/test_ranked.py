@@ -2,7 +2,6 @@
 
 import pytest
 
-from qa_agent.search import meaning
 from qa_agent.search.searcher import Searcher
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -66,7 +65,7 @@ def test_only_changed_texts_are_encoded_again(searcher, encoder, monkeypatch):
 
 
 def test_a_large_graph_is_searched_by_words_until_it_is_encoded(searcher, tmp_path, monkeypatch):
-    monkeypatch.setattr(meaning, "MOST_WORDS_UNASKED", 10)
+    monkeypatch.setattr("qa_agent.search.searcher.MOST_WORDS_UNASKED", 10)
     found = searcher.search("database cartoon")
     assert names(found) == ["Pools"] and "--encode" in found.message
     searcher.encode()
