@@ -6,9 +6,9 @@ from benchmarks.speed_parts import invented, wide
 from qa_agent.assistant import Assistant
 from qa_agent.bank.pairs import answered_pairs
 from qa_agent.models import ScriptedModel
+from qa_agent.planners.model.schema import SCHEMA_CHARACTERS
 
-RULES_CHARACTERS = 10_000  # The same for every graph, so a provider can cache them.
-GRAPH_CHARACTERS = 6_400
+PROMPT_CHARACTERS = 12_800  # 4,000 tokens at 3.2 characters each. benchmarks/speed.py counts the tokens themselves.
 
 
 @pytest.mark.parametrize(
@@ -24,8 +24,19 @@ def test_the_prompt_stays_small_and_holds_what_the_question_needs(scratch, setti
             [row] = assistant.ask(case.question).rows
             prompt = "".join(message["content"] for message in model.requests[-1].messages)
             assert case.cell in row and all(need in prompt for need in case.needs)
-            rules, about_the_graph = (message["content"] for message in model.requests[-1].messages)
-            assert len(rules) < RULES_CHARACTERS and len(about_the_graph) < GRAPH_CHARACTERS
+            assert len(prompt) < PROMPT_CHARACTERS
+
+
+def test_labels_with_many_properties_do_not_crowd_out_one_that_the_question_names(scratch, settings_for):
+    scratch.write(
+        """UNWIND range(1, 12) AS i CREATE (hub:Pilot {name: 'pilot ' + i}) WITH hub, i UNWIND range(1, 9) AS kind
+           CREATE (hub)-[:FLIES]->(n:$('Craft' + kind) {name: 'model ' + kind + 'x' + i})
+           FOREACH (at IN range(1, 28) | SET n['measurement_number_' + at] = toString(1.5 * at * i))"""
+    )
+    with Assistant(settings_for("scratch", no_bank=True)) as assistant:
+        request = assistant.prompt("Which pilots fly model 9x3?")[1]["content"]
+    assert all(f"Pilot>FLIES>Craft{kind}" in request for kind in range(1, 10))
+    assert "toFloat(n.x) for Craft" in request and len(request) < SCHEMA_CHARACTERS + 500
 
 
 def test_queries_shared_by_many_labels_give_each_pair_its_own_sample(scratch, settings_for):

@@ -91,11 +91,15 @@ def _contents(prop: Property, values: bool, most: int) -> str:
     return ""
 
 
+def with_usual_blanks(prop: Property) -> Property:
+    """A blank that is not one of the usual placeholders is somebody's stored value, which a model is not shown."""
+    usual = {*listed("blank"), *listed("gap"), "0", "-1", "0000-00-00"}
+    return replace(prop, blanks=tuple(blank for blank in prop.blanks if str(blank).strip().lower() in usual))
+
+
 def _cypher_reading(prop: Property) -> str:
     """A Plan reads a property as its real kind. Whoever writes Cypher meets it as it is stored."""
-    # A blank that is not one of the usual placeholders is somebody's stored value.
-    usual = {*listed("blank"), *listed("gap"), "0", "-1", "0000-00-00"}
-    prop = replace(prop, blanks=tuple(blank for blank in prop.blanks if str(blank).strip().lower() in usual))
+    prop = with_usual_blanks(prop)
     if value_of("n", prop) != stored_value("n", prop):
         return f"stored as {prop.stored} (raw Cypher must read it as {value_of('n', prop)})"
     missing = [quoted(blank) for blank in prop.blanks]

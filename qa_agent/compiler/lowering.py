@@ -11,7 +11,7 @@ from qa_agent.compiler.results import Cell, lower_result
 from qa_agent.compiler.scope import Scope
 from qa_agent.compiler.shortlist import ranks_large_label, shortlist
 from qa_agent.plan.checked import Checked, CheckedStage
-from qa_agent.plan.expressions import Aggregate, Each, Expression, NetworkMeasure, Overall, Variable
+from qa_agent.plan.expressions import Aggregate, Each, Expression, NetworkMeasure, Overall, OverEarlierRows, Variable
 from qa_agent.plan.grouping import counts_rows, group_of, partition_of
 
 
@@ -29,6 +29,7 @@ def lower(plan: Checked, scope: Scope, sort: bool) -> tuple[Operators, list[Cell
 def _lower_stage(pipeline: Pipeline, source_row: str = "") -> Groups:
     """`source_row` is the variable that identifies a row of the stage before."""
     stage = pipeline.stage
+    _total_earlier_rows(pipeline, source_row)
     lower_has_tests(pipeline)
     for measure in stage.find(NetworkMeasure):
         values = Parameter(measure.function.name, dict(stage.network_values.get(measure, {})))
@@ -48,6 +49,16 @@ def _lower_stage(pipeline: Pipeline, source_row: str = "") -> Groups:
     groups.variables += dict.fromkeys(overall.name for overall in outside)
     groups.select()
     return groups
+
+
+def _total_earlier_rows(pipeline: Pipeline, source_row: str) -> None:
+    """Give each row of the stage before the aggregates that are taken over them all."""
+    for total in pipeline.stage.find(OverEarlierRows):
+        aggregates = list(dict.fromkeys(total.value.aggregates()))
+        Aggregation(pipeline, [], aggregates, source_row).finish(retained=pipeline.bound)
+        pipeline.extend(total.name, pipeline.resolve(total.value))
+        for aggregate in aggregates:
+            pipeline.known.pop(aggregate, None)
 
 
 def _match_with_each(pipeline: Pipeline, outer: Aggregation, partitions: dict[Each, list[str]]) -> None:
@@ -104,7 +115,7 @@ def _hand_on(groups: Groups, following: CheckedStage) -> str:
     for name in following.earlier:
         value = pipeline.resolve(pipeline.stage.columns[name])
         bindings.append(Binding(name, None if isinstance(value, Variable) and value.name == name else value))
-    if any(map(counts_rows, following.find(Aggregate))):
+    if following.find(OverEarlierRows) or any(map(counts_rows, following.find(Aggregate))):
         source_row = pipeline.scope.helper("source")
         pipeline.project([*bindings, Binding(source_row, packed(groups.variables))], [source_row])
         return source_row

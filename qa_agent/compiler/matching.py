@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from qa_agent.compiler.aggregation import Aggregation
 from qa_agent.compiler.operators import (
+    BreadthFirst,
     Edge,
     Exists,
     Match,
@@ -71,7 +72,9 @@ class Matcher:
 
     def _can_walk(self, step: CheckedStep) -> bool:
         ends = step.id in self.pipeline.bound, step.parent in self.pipeline.bound
-        return all(ends) if step.connects else any(ends)
+        if step.connects:
+            return all(ends) if self.stage.is_narrowed(step.id) else step.parent in self.pipeline.bound
+        return any(ends)
 
     def _rarity(self, step: CheckedStep) -> tuple[float, bool]:
         """Begin where the fewest matches are likely: at a named step, or else at one with a condition."""
@@ -156,8 +159,13 @@ class Matcher:
         pipeline = self.pipeline
         along = tuple(test for test in self.tests if isinstance(test, Along) and test.path == step.link)
         self.tests = [test for test in self.tests if test not in along]
-        pipeline.filter([Comparison("!=", Reference(step.parent), step.node)])
-        pipeline.operators.append(ShortestPaths(step.link, step.parent, step.id, step.depth, along))
+        differ = [Comparison("!=", Reference(step.parent), step.node)]
+        if step.id in pipeline.bound:
+            pipeline.filter(differ)
+            pipeline.operators.append(ShortestPaths(step.link, step.parent, step.id, step.depth, along))
+        else:
+            pipeline.operators.append(BreadthFirst(step.link, step.parent, self._arrive(step), step.depth))
+            pipeline.filter(differ)
         pipeline.bound.append(step.link.name)
         pipeline.multiply()
         if tests := self._take_tests():

@@ -116,6 +116,15 @@ class ShortestPaths(NamedTuple):
     along: tuple[Along, ...]
 
 
+class BreadthFirst(NamedTuple):
+    """Finds one shortest path from a bound node to each node of a label, in a single search."""
+
+    path: Path
+    start: str
+    end: Node
+    depth: int
+
+
 class Neighbourhood(NamedTuple):
     """Finds the nodes that share a neighbour with a bound one, and counts those neighbours."""
 
@@ -197,6 +206,7 @@ class Return(NamedTuple):
 Operator = (
     Match
     | ShortestPaths
+    | BreadthFirst
     | Neighbourhood
     | Filter
     | Project

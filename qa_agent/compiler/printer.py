@@ -7,6 +7,7 @@ from qa_agent.compiler.expression_printer import ExpressionPrinter, any_of_types
 from qa_agent.compiler.operators import (
     ApplyWindow,
     Binding,
+    BreadthFirst,
     Edge,
     Exists,
     FillPeriods,
@@ -53,6 +54,8 @@ class Printer(ExpressionPrinter):
                 return [self._project(operator)]
             case ShortestPaths():
                 return [self._shortest_paths(operator)]
+            case BreadthFirst():
+                return [self._breadth_first(operator)]
             case Neighbourhood():
                 return self._neighbourhood(operator)
             case Top():
@@ -94,6 +97,11 @@ class Printer(ExpressionPrinter):
         tests = [f"all(item IN nodes({path}) WHERE item = {start} OR item = {end} OR {test})" for test in on_nodes]
         tests += [self.text(test) for test in search.along if not isinstance(test.element, Node)]
         return f"MATCH {pattern} WHERE {' AND '.join(tests)}" if tests else f"MATCH {pattern}"
+
+    def _breadth_first(self, search: BreadthFirst) -> str:
+        links = f"-[{any_of_types(search.path.types)}]-{{1,{search.depth if search.depth > 1 else ''}}}"
+        pattern = f"{self._node(search.start)}{links}{self._node(search.end)}"
+        return f"MATCH {self.scope.variable(search.path.name)} = ANY SHORTEST {pattern}"
 
     def _neighbourhood(self, search: Neighbourhood) -> Iterator[str]:
         known, found, count = map(self.scope.variable, (search.known, search.found.name, search.total))

@@ -8,7 +8,7 @@ from qa_agent.compiler import compile_plan
 from qa_agent.graph import Graph
 from qa_agent.plan import Checked
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.expressions import Call, Expression, Has, Overall, Type
+from qa_agent.plan.expressions import Call, Expression, Has, Overall, OverEarlierRows, Type
 from qa_agent.plan.functions import ScalarFunction
 
 _ITSELF = ScalarFunction("itself", {}, "{0}", "{0}")
@@ -45,7 +45,7 @@ def narrowed(stage: CheckedStage, steps: Iterable[str]) -> CheckedStage:
     reached = {*stage.earlier, *steps}
     kept_steps = stage.subtree(reached)
     bound = reached | {step.link.name for step in kept_steps.values() if step.link}
-    bound |= {overall.name for overall in stage.find(Overall)}
+    bound |= {overall.name for overall in (*stage.find(Overall), *stage.find(OverEarlierRows))}
     tests = stage.match_conditions()
     kept = [test for test in tests if not stage.is_inside_has(stage.branch_of(test)) and stage.needs(test) <= bound]
     roots = {has.step for test in kept for has in test.find(Has)}

@@ -1,5 +1,6 @@
 """Checks a Plan against the catalog."""
 
+import ast
 import re
 
 from qa_agent.catalog import Catalog
@@ -19,16 +20,18 @@ from qa_agent.plan.expressions import (
     NetworkMeasure,
     Node,
     Overall,
+    OverEarlierRows,
     PathCost,
     PropertyValue,
     Variable,
     Window,
     conjuncts,
 )
+from qa_agent.plan.functions import WindowFunction
 from qa_agent.plan.mirrors import mirrors_differ
 from qa_agent.plan.model import Plan, PlanError, Stage
 from qa_agent.plan.operations import require_order, require_test
-from qa_agent.plan.parser import PERIOD_CHANGE, ExpressionParser, either_period, period_columns
+from qa_agent.plan.parser import PERIOD_CHANGE, ExpressionParser, either_period, parse, period_columns
 from qa_agent.plan.steps import check_step
 from qa_agent.plan.topics import matches_are_shown
 from qa_agent.plan.zeros import percent_keeps_its_whole, zeros_count
@@ -38,7 +41,7 @@ MAX_STAGES = 5
 MAX_STEPS = 24
 MAX_EXPRESSIONS = 60
 _ALIASED = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)(.*)", re.DOTALL)
-_NAMES: dict[type, str] = {Chain: "chain", PathCost: "cost", Overall: "overall"}
+_NAMES: dict[type, str] = {Chain: "chain", PathCost: "cost", Overall: "overall", OverEarlierRows: "overall"}
 
 # Each makes one rule of docs/plan.md explicit in the checked stage. The order matters.
 DEFAULTS = (
@@ -50,6 +53,7 @@ DEFAULTS = (
     zeros_count,
     mirrors_differ,
     windows.sequences_follow_the_periods,
+    windows.empty_periods_count,
     defaults.each_thing_has_a_row,
     defaults.lone_value_is_present,
     defaults.likeness_is_explained,
@@ -65,8 +69,14 @@ def check(plan: Plan, catalog: Catalog) -> Checked:
     stages: list[CheckedStage] = []
     for number, stage in enumerate(plan.stages, 1):
         earlier = _handed_on(stages[-1], stage) if stages else {}
-        checked = _read_stage(stage, earlier, ExpressionParser(catalog, dict(earlier), plan.mentions))
+        parser = ExpressionParser(catalog, dict(earlier), plan.mentions)
+        if stages:
+            parser.synonyms = {name: earlier[own] for name, own in stages[-1].synonyms().items() if own in earlier}
+        checked = _read_stage(stage, earlier, parser)
+        checked.feeds_a_sequence = any(map(_has_sequence, plan.stages[number : number + 1]))
         _complete(checked, is_last=number == len(plan.stages))
+        if stages:
+            windows.require_every_period(checked, stages[-1])
         stages.append(checked)
     matches_are_shown(stages[-1], catalog)
     return Checked(plan, tuple(stages), catalog)
@@ -76,6 +86,17 @@ def split_column(text: str) -> tuple[str, str]:
     """A column's name, if it has one, and its expression."""
     found = _ALIASED.fullmatch(text)
     return (found[1], found[2].strip()) if found else ("", text.strip())
+
+
+def _has_sequence(stage: Stage) -> bool:
+    """Whether the stage calls a function such as change() with no order of its own, which must see every period."""
+    for text in stage.expressions:
+        for node in ast.walk(parse(split_column(text)[1])):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                function = functions.FUNCTIONS.get(node.func.id)
+                if isinstance(function, WindowFunction) and function.is_sequential and len(node.args) == function.arity:
+                    return True
+    return False
 
 
 def _complete(stage: CheckedStage, is_last: bool) -> None:
@@ -203,8 +224,6 @@ def _keep_to_the_compared_periods(stage: CheckedStage) -> None:
 def _subquery(stage: CheckedStage, overall: Overall) -> CheckedStage:
     """The stage that works out an `overall`: only the steps that it needs, and for `every` their conditions."""
     variables = [part for part in overall.value.walk_deep() if isinstance(part, Variable)]
-    if any(isinstance(variable, Column) for variable in variables):
-        raise PlanError("overall() cannot read the stage before. Write overall(avg(each(c, count(o)))) in one stage.")
     conditions = []
     if overall.side_of:
         kept = _side_of(stage, overall.side_of.name)

@@ -115,6 +115,7 @@ class CheckedStage:
     likeness: Call | None = None  # the shown `similar`: a row without one is left out
     sequence: Frame | None = None  # for the windows that give no order of their own
     timeline: Timeline | None = None
+    feeds_a_sequence: bool = False  # the next stage runs over these rows in order
     subqueries: dict[Overall, "CheckedStage"] = field(default_factory=dict)
     network_values: dict[NetworkMeasure, Mapping[str, float]] = field(default_factory=dict)  # the runner adds these
     aliases: set[str] = field(default_factory=set)  # the columns that the Plan named itself
@@ -151,6 +152,16 @@ class CheckedStage:
 
     def column_of(self, expression: Expression) -> str:
         return next((name for name, column in self.columns.items() if column == expression), "")
+
+    def synonyms(self) -> dict[str, str]:
+        """Other names by which the next stage may call a column: `date` for its one date, and `sum` for its one sum."""
+        columns: dict[str, list[str]] = {}
+        for name, column in self.columns.items():
+            if isinstance(column, Aggregate):
+                columns.setdefault(column.function.name, []).append(name)
+            elif column.kind in ("date", "year"):
+                columns.setdefault(column.kind, []).append(name)
+        return {synonym: names[0] for synonym, names in columns.items() if len(names) == 1}
 
     def is_measure(self, column: str) -> bool:
         """Whether the column is worked out over a group or over the rows, and so does not say which row it is."""
@@ -246,6 +257,10 @@ class CheckedStage:
             return ""
         first.branch = Branch.OPTIONAL
         return first.id
+
+    def is_narrowed(self, step: str) -> bool:
+        """Whether a condition of its own, or the stage before, picks the step's nodes."""
+        return step in self.earlier or any(test.variables() == {step} for test in self.conditions)
 
     def mentions_of(self, step: str) -> list[Mention]:
         tests = (test for condition in self.conditions for test in mention_tests(condition))

@@ -205,6 +205,10 @@ class Overall(Computed):
     side_of: Node | None = None
 
 
+class OverEarlierRows(Computed):
+    """`overall(aggregate)` of a value that the stage before showed, which is taken over all of that stage's rows."""
+
+
 @frozen
 class Item(Computed):
     """`item(list)`: each of a list's items in turn."""

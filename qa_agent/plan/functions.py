@@ -40,6 +40,11 @@ class Function:
     def __repr__(self) -> str:
         return self.name
 
+    @property
+    def arity(self) -> int:
+        """How many values it takes, before any keys or steps that may follow them."""
+        return 1 + next(iter(self.signatures)).count(",")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ScalarFunction(Function):
@@ -128,7 +133,7 @@ def _whole_numbers(low: int, high: int, message: str) -> Callable[[Sequence[Expr
 
 # Aggregates
 
-_USUAL = "the usual aggregates"
+_USUAL = "aggregates. min(x, y) and max(x, y) pick one of two values"
 _ORDERED = "number|date|datetime|time|text|duration|boolean"
 
 COUNT = register(
@@ -137,7 +142,7 @@ COUNT = register(
         {"any": "integer"},
         "number of",
         "count(nullIf({0}, false))",
-        prompt="count(m) counts nodes, count(m_) relationships, and count(m.x) different values",
+        prompt="count(m) counts nodes, count(m_) relationships, count(m.x) different values, and count(a, b) pairs",
         is_additive=True,
     )
 )
@@ -180,14 +185,23 @@ register(
 LIST = register(
     AggregateFunction("list", {"any": "list"}, "list of", "collect(DISTINCT {0})", prompt=_USUAL, counts_repeats=False)
 )
+
+
+def _validate_percentile(arguments: Sequence[Expression]) -> None:
+    """0.9 is more likely a fraction than the 0.9th percentile, so it is refused."""
+    place = arguments[-1]
+    if not isinstance(place, Literal) or not (place.value == 0 or 1 <= place.value <= 100):
+        raise PlanError("percentile(x, p) takes p in percent, from 1 to 100, or 0.")
+
+
 register(
     AggregateFunction(
         "percentile",
-        {"number, whole": "float"},
+        {"number, number": "float"},
         "percentile {1} of",
         "percentileCont({0}, {1} / 100.0)",
         prompt="percentile(x, 90)",
-        validate=_whole_numbers(0, 100, "percentile(x, p) takes a whole number from 0 to 100."),
+        validate=_validate_percentile,
     )
 )
 register(
@@ -207,8 +221,8 @@ PERCENT = register(
         {"node|edge, boolean": "float"},
         "the percentage of those {0} for which {1}",
         "100 * count(x, where=y) / count(x)",
-        prompt="percent(m, condition): the percentage of the m's that meet it, and percent(m.x, condition) "
-        "that of the total x. The where field binds both sides, and a step that only the condition reads removes no m",
+        prompt="percent(m, test): the percentage of m's that pass; percent(m.x, test): that of the total x. "
+        "The where field binds both sides, and a step that only the test reads removes no m",
         unit="%",
         tests_subject=True,
     )
@@ -227,7 +241,7 @@ register(
         {"node|edge, boolean": "boolean"},
         "all their {0} pass the test that {1}",
         "count(x) > 0 and count(x, where=y) == count(x)",
-        prompt="only(m, condition): a test that the group has m's, and that they all meet the condition",
+        prompt="only(m, test): whether the group has m's, and all pass",
         tests_subject=True,
     )
 )
@@ -237,27 +251,27 @@ EVERY = register(
         {"node": "boolean"},
         "every one of the {0} that meet the conditions is reached",
         "count(x) == overall(count(x))",
-        prompt="every(p): a test that the group reaches every p that meets the conditions on p's side of the tree",
+        prompt="every(p): whether the group reaches every p that meets the conditions on p's side of the tree",
     )
 )
 register(
     SpecialForm(
         "each",
-        prompt="each(c, aggregate): its value for each c (a step, or a value such as date(d)), within the row's group. "
-        "Aggregate it again, avg(each(c, count(o))); test it, each(c, count(o)) > 5; or group by it",
+        prompt="each(c, aggregate): its value for each c, a step or a value, within the row's group. Aggregate it, "
+        "avg(each(c, count(o))); test it, each(c, count(o)) > 5; or group by it. If c is shown, it is c's subtotal",
     )
 )
 register(
     SpecialForm(
         "overall",
-        prompt="overall(aggregate): over the whole graph, whatever the conditions: p.price > overall(avg(p.price))",
+        prompt="overall(aggregate): over the whole graph, whatever the conditions: p.price > overall(avg(p.price)). "
+        "Of an earlier stage's value, it is over all that stage's rows",
     )
 )
 register(
     SpecialForm(
         "versus",
-        prompt="versus(aggregate, date, '2025', '2026'): columns for both periods, the change, and the percent growth. "
-        "Order or test them by the names change and growth",
+        prompt="versus(aggregate, date, '2025', '2026'): columns for both periods, and two called change and growth",
     )
 )
 # A lone true-or-false column is one answer. No Plan writes this.
@@ -282,8 +296,9 @@ def _each_row(result: str) -> str:
 
 
 _SEQUENCE = (
-    "f(x) runs over the shown period columns, within the other shown columns, and a period with no rows is 0. "
-    "f(x, key, group...) runs in the order of key (-key descends), within each group. growth is in percent"
+    "f(x) runs over the shown periods, empty ones too, within the other shown columns. f(x, key, group...) runs "
+    "in the order of key (-key descends) within each group. growth is in percent, peak is the highest so far, "
+    "moving(x, n) averages the last n, and streak(test) counts the rows running that pass"
 )
 _FIRST_OF_TIES = _each_row("CASE WHEN i = 0 OR {0}[i] <> {0}[i - 1] THEN i + 1 ELSE 0 END")
 
@@ -294,7 +309,7 @@ register(
         "its percentage share of {0}",
         "[part IN [reduce(sums = 0, item IN {0} | sums + coalesce(item, 0))] "
         "| [item IN {0} | 100.0 * item / nullIf(part, 0)]][0]",
-        prompt="share(x, group...): the row's percentage of the total of x over all rows, or within each group",
+        prompt="share(x, group...): the row's percentage of the total x, over all rows or within each group",
         unit="%",
         is_sequential=False,
         adds_up=True,
@@ -307,8 +322,8 @@ RANK = register(
         "its rank by {0}",
         f"[part IN [{_scan(_FIRST_OF_TIES, 'CASE sums[i] WHEN 0 THEN sums[i - span] ELSE sums[i] END')}] "
         f"| {_each_row('CASE WHEN {0}[i] IS NOT NULL THEN part[i] END')}][0]",
-        prompt="rank(x, group...): 1 for the highest, and rank(-x) for the lowest or earliest. Ties share a place. "
-        "The nth is rank(x) == n. If the one thing shown is named, rank and share still compare it with all others",
+        prompt="rank(x, group...): 1 is the highest, or with -x the lowest or earliest. Ties share a place. "
+        "The nth is rank(x) == n. rank and share compare a named thing with all others",
         is_sequential=False,
     )
 )
@@ -343,6 +358,26 @@ register(
 )
 register(
     WindowFunction(
+        "peak",
+        {"number": "amount"},
+        "the highest so far of {0}",
+        _scan("{0}", "CASE WHEN sums[i] IS NULL OR sums[i - span] > sums[i] THEN sums[i - span] ELSE sums[i] END"),
+        prompt=_SEQUENCE,
+    )
+)
+_BREAKS = _each_row("CASE WHEN {0}[i] THEN 0 ELSE i + 1 END")
+_LAST_BREAKS = _scan(_BREAKS, "CASE sums[i] WHEN 0 THEN sums[i - span] ELSE sums[i] END")
+register(
+    WindowFunction(
+        "streak",
+        {"boolean": "integer"},
+        "the number of {row}s running in which {0}",
+        f"[part IN [{_LAST_BREAKS}] | {_each_row('i + 1 - part[i]')}][0]",
+        prompt=_SEQUENCE,
+    )
+)
+register(
+    WindowFunction(
         "previous",
         {"any": "same"},
         "{0} of the {row} before",
@@ -359,16 +394,16 @@ register(
         _each_row(
             "CASE WHEN i + 1 >= {1} THEN reduce(sums = 0.0, item IN {0}[i + 1 - {1}..i + 1] | sums + item) / {1} END"
         ),
-        prompt="moving(x, n, key, group...): the average of the last n rows, this one included, in the same way",
+        prompt=_SEQUENCE,
         validate=_whole_numbers(1, 1000, "moving(x, n) takes a whole number of rows from 1 to 1,000."),
     )
 )
 
 # Dates and times
 
-_DATE_PART = "parts of a date. Monday is weekday 1, and week gives its Monday. By month is year(d); month(d)"
+_DATE_PART = "Monday is weekday 1, and week gives its Monday. By month is year(d); month(d)"
 DATE_PARTS = ("year", "quarter", "month", "week", "date", "day", "weekday", "hour")  # from the widest down
-_SPAN = "of a duration, or from one date to another: hours(from, to)"
+_SPAN = "of a duration, or hours(from, to). months and years take two dates, and count whole ones"
 _MONTH_SECONDS = 2_629_746  # Neo4j's own average
 SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
@@ -412,9 +447,21 @@ for _unit in SECONDS:
         )
     )
 
+CALENDAR_SPANS = ("months", "years")  # Only whole ones count, as in an age.
+for _unit in CALENDAR_SPANS:
+    register(
+        ScalarFunction(
+            _unit,
+            {"date|datetime, date|datetime": "integer"},
+            f"the whole {_unit} from {{0}} to {{1}}",
+            f"duration.inMonths(date({{0}}), date({{1}})).{_unit}",
+            prompt=_SPAN,
+        )
+    )
+
 # Text
 
-_TEXT_TEST = "tests on text in any case, such as contains(m.title, 'sea')"
+_TEXT_TEST = "in any case, as in contains(m.title, 'sea')"
 
 for _name, _operator, _verb, _denied in (
     ("contains", "CONTAINS", "contains", "contain"),
@@ -444,6 +491,12 @@ register(
 _PLAIN = "as usual"  # the prompt line of the functions whose names say enough
 
 register(ScalarFunction("lower", {"text": "text"}, "{0} in lower case", "toLower({0})", prompt=_PLAIN))
+register(ScalarFunction("upper", {"text": "text"}, "{0} in upper case", "toUpper({0})", prompt=_PLAIN))
+register(
+    ScalarFunction(
+        "replace", {"text, text, text": "text"}, "{0} with {1} changed to {2}", "replace({0}, {1}, {2})", prompt=_PLAIN
+    )
+)
 register(ScalarFunction("trim", {"text": "text"}, "{0} without outer spaces", "trim({0})", prompt=_PLAIN))
 for _name, _end in (("left", "first"), ("right", "last")):
     register(
@@ -462,7 +515,7 @@ register(
         {"text, text, whole": "text"},
         "part {2} of {0} when split at {1}",
         "split(trim({0}), {1})[CASE WHEN {2} > 0 THEN {2} - 1 ELSE {2} END]",
-        prompt="part(text, ' ', 1): the first part when split there, and -1 the last",
+        prompt="part(text, ' ', 1): the first part when split there; -1 is the last",
     )
 )
 register(ScalarFunction("size", {"text|list": "integer"}, "the length of {0}", "size({0})", prompt=_PLAIN))
@@ -479,6 +532,15 @@ register(
         {"number": "float"},
         "the square root of {0}",
         "CASE WHEN {0} >= 0 THEN sqrt({0}) END",  # Cypher's own gives NaN below 0, which would not count as missing.
+        prompt=_PLAIN,
+    )
+)
+register(
+    ScalarFunction(
+        "log10",
+        {"number": "float"},
+        "the base-10 logarithm of {0}",
+        "CASE WHEN {0} > 0 THEN log10({0}) END",
         prompt=_PLAIN,
     )
 )
@@ -536,7 +598,7 @@ register(
         {"number, number, ...": "text"},
         "the band of {0} (split at {rest})",
         _band,
-        prompt="band(x, 10, 100): under 10, 10 to under 100, or 100 or more, sorted in that order",
+        prompt="band(x, 10, 100): under 10, 10 to under 100, or 100 or more, in that order",
         validate=_validate_band,
         labels=_band_labels,
     )
@@ -547,8 +609,7 @@ register(
 register(
     SpecialForm(
         "has",
-        prompt="has(x): makes x and all steps beyond it a test, as in not has(x) or has(x) or has(y). "
-        "Write the conditions on x separately",
+        prompt="has(x): makes step x and all beyond it a test. Write the conditions on x separately",
     )
 )
 register(SpecialForm("same", prompt="same(a.city, b.city): the values are equal, and a is not b"))
@@ -572,7 +633,7 @@ register(
         {"node": "text"},
         "the kind of {0}",
         _label,
-        prompt="label(x): which label x has, after a start such as x:Customer|Supplier",
+        prompt="label(x): which of its united labels x has",
         validate=_validate_steps,
     )
 )
@@ -589,10 +650,11 @@ SIMILAR = register(
         {"node, node": "float"},
         "the number of neighbours that {0} shares with {1}",
         lambda call, texts: similarity.score(texts[0], texts[1], vectors=has_vectors(call)),
-        prompt="similar(a, b): the number of neighbours that they share",
+        prompt="similar(a, b): how many neighbours they share",
         validate=_validate_steps,
     )
 )
+_DISTANCE = "distance(p, q): metres between two points, each a property or point(latitude, longitude)"
 register(
     ScalarFunction(
         "distance",
@@ -600,7 +662,7 @@ register(
         "the distance in metres from {0} to {1}",
         "point.distance({0}, {1})",
         unit="m",
-        prompt="distance(p, q): metres between two points, each a point property or point(latitude, longitude)",
+        prompt=_DISTANCE,
     )
 )
 register(
@@ -609,31 +671,25 @@ register(
         {"number, number": "point"},
         "the point at {0} and {1}",
         "point({{latitude: {0}, longitude: {1}}})",
-        prompt="distance(p, q): metres between two points, each a point property or point(latitude, longitude)",
+        prompt=_DISTANCE,
     )
 )
 
-_PATH = "of the path to a step b that is a connection or a repeated edge: chain(b) is its text, and hops(b) its length"
+_PATH = (
+    "chain(b), hops(b), cost(b, b_.km): the text, length and summed km of a path to b by a connection or a repeated "
+    "edge. For the cheapest, repeat with * and take min(cost(...)), or order by it, top 1"
+)
 register(SpecialForm("chain", prompt=_PATH))
 HOPS = register(ScalarFunction("hops", {"path": "integer"}, "the number of links", "length({0})", prompt=_PATH))
+register(SpecialForm("cost", prompt=_PATH))
 register(
-    SpecialForm(
-        "along",
-        prompt="along(b, b_.open): a test of every link on that path, and along(b, b.active) of every node on the way",
-    )
-)
-register(
-    SpecialForm(
-        "cost",
-        prompt="cost(b, b_.km): the sum over that path's links. For the cheapest, repeat the edge up to a limit, "
-        "and order by the cost",
-    )
+    SpecialForm("along", prompt="along(b, b_.open) tests every link of it, along(b, b.active) every node on the way")
 )
 
 _NETWORK = (
-    "f(a, b) is a's value in the network whose links are all the matches of a with b, as in a:Person b:a~KNOWS~Person. "
-    "Betweenness finds brokers, and for pagerank each b endorses its a. Community and component number the groups, "
-    "from 1 for the largest. A condition on a or b shrinks the network, so pick out one node in a later stage"
+    "f(a, b) is a's value in the network of all matches of a with b, as in a:Author b:a~KNOWS~Author. Brokers have "
+    "high betweenness; for pagerank each b endorses its a; groups are numbered from 1 for the largest. "
+    "Conditions shrink the network, so pick out nodes in a later stage"
 )
 for _name, _kind, _english in (
     ("pagerank", "float", "the PageRank (influence) of {0}"),
@@ -645,6 +701,35 @@ for _name, _kind, _english in (
 ):
     _english += " in the network of its links to {1}"
     register(NetworkFunction(_name, {"node, node": _kind}, _english, prompt=_NETWORK))
+
+# What operators and other forms of a call stand for. A Plan does not name these.
+
+_SHIFT = {"date|datetime, number": "same"}
+DAYS_AFTER = ScalarFunction("later", _SHIFT, "{1} days after {0}", "({0} + duration('P1D') * ({1}))")
+DAYS_BEFORE = ScalarFunction("earlier", _SHIFT, "{1} days before {0}", "({0} - duration('P1D') * ({1}))")
+JOINED = ScalarFunction("text", {"text, text": "text"}, "{0} followed by {1}", "({0} + {1})")
+POWER = ScalarFunction(
+    "power",
+    {"number, number": "float"},
+    "{0} to the power {1}",
+    "[part IN [({0}) ^ ({1})] WHERE abs(part) < 1e308][0]",  # NaN and infinity count as missing.
+)
+_TWO_ALIKE = {"number, number": "float", "date, date": "same", "datetime, datetime": "same"}
+OF_TWO_VALUES: dict[Function, ScalarFunction] = {
+    aggregate: ScalarFunction(
+        aggregate.name,
+        _TWO_ALIKE,
+        f"the {word} of {{0}} and {{1}}",
+        f"CASE ({{0}}) {sign} ({{1}}) WHEN true THEN {{0}} WHEN false THEN {{1}} END",
+    )
+    for aggregate, word, sign in ((MIN, "lesser", "<"), (MAX, "greater", ">"))
+}
+COMBINATION = ScalarFunction(
+    "combination",
+    {"any, any, ...": "other"},
+    "{0} and {rest}",
+    lambda call, texts: f"[part IN [[{', '.join(texts)}]] WHERE none(item IN part WHERE item IS NULL)][0]",
+)
 
 # Conversions that the type check and the runner insert. No Plan writes these.
 

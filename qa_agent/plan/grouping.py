@@ -53,9 +53,15 @@ def keys_for(stage: CheckedStage, values: Iterable[Expression]) -> list[Expressi
 
 
 def partition_of(stage: CheckedStage, each: Each) -> list[Expression]:
-    """An `each` is worked out within the row's group, where the stage has aggregates of its own to group."""
+    """An `each` is worked out within the row's group, where the stage has aggregates of its own to group.
+
+    One whose keys are already part of that group is a subtotal, which spans all the rows with those keys.
+    """
     counted = {aggregate.subject for aggregate in each.value.aggregates()}
     group = [key for key in group_of(stage) if not key.find(Each) and key not in counted] if stage.aggregates() else []
+    is_aggregated = any(each in aggregate.subject.walk() for aggregate in stage.aggregates())
+    if not is_aggregated and set(map(identity_of, each.keys)) <= set(group):
+        group = []
     beside = _beside_aggregates(each.value, stage)
     return keys_for(stage, [*each.keys, *group, *beside])
 

@@ -160,6 +160,10 @@ def arithmetic(sign: str, left: Expression, right: Expression) -> Expression:
     if not left.is_list and not right.is_list:
         if sign == "-" and left.kind in TIMES and right.kind in TIMES:
             return call("days", right, left)
+        if sign in "+-" and left.kind in TIMES and right.kind in NUMBERS:
+            return apply(functions.DAYS_AFTER if sign == "+" else functions.DAYS_BEFORE, left, right)
+        if sign == "+" and left.kind == right.kind == "text":
+            return apply(functions.JOINED, left, right)
         if left.kind in NUMBERS and right.kind in NUMBERS:
             return Arithmetic(sign, left, right)
     raise PlanError(f"Cannot work out {describe(left)} {sign} {describe(right)}.")
@@ -175,15 +179,20 @@ def conditional(test: Expression, then: Expression, otherwise: Expression) -> Co
 def call(name: str, *arguments: Expression) -> Expression:
     """A call of the scalar function or the aggregate with this name."""
     function = FUNCTIONS[name]
+    if function in functions.OF_TWO_VALUES and len(arguments) == 2 and not isinstance(arguments[1], Element):
+        return apply(functions.OF_TWO_VALUES[function], *arguments)
+    if function is functions.COUNT and len(arguments) > 1:
+        values = (folded(value) if may_differ_in_case(value) and not value.is_list else value for value in arguments)
+        return _aggregate(functions.COUNT, (apply(functions.COMBINATION, *values),))
     if isinstance(function, AggregateFunction):
         return _aggregate(function, arguments)
     assert isinstance(function, ScalarFunction)
-    return _scalar(function, arguments)
+    return apply(function, *arguments)
 
 
-def _scalar(function: ScalarFunction, arguments: tuple[Expression, ...]) -> Expression:
+def apply(function: ScalarFunction, *arguments: Expression) -> Expression:
     first, rest = arguments[:1], arguments[1:]
-    if function.name in functions.SECONDS and rest:
+    if function.name in (*functions.SECONDS, *functions.CALENDAR_SPANS) and rest:
         arguments = tuple(map(_period_as_date, arguments))
     match function.name, [broad_kind(argument) for argument in arguments]:
         case "date", ["text"] if isinstance(first[0], Literal):
@@ -191,7 +200,7 @@ def _scalar(function: ScalarFunction, arguments: tuple[Expression, ...]) -> Expr
         case "starts", ["date" | "datetime", "text"] if isinstance(rest[0], Literal):
             return compare("==", first[0], rest[0])
         case _, ["text list", "text"] if function.signatures.get("text, text") == "boolean":
-            return AnyItem(first[0], _scalar(function, (CurrentItem(Type("text")), *rest)))
+            return AnyItem(first[0], apply(function, CurrentItem(Type("text")), *rest))
     result = result_type(function, arguments)
     return Call(function, arguments, result) if result else arguments[0]
 
@@ -208,9 +217,8 @@ def _aggregate(function: AggregateFunction, arguments: tuple[Expression, ...]) -
         raise PlanError("An aggregate of an aggregate needs each(), as in avg(each(c, count(o))), or a second stage.")
     if not any(argument.contains(Variable, Has) for argument in arguments):
         raise PlanError(f"{function.name}() needs a step or a property, such as {function.name}(m).")
-    taken = 1 + next(iter(function.signatures)).count(",")
-    values, once_for = arguments[:taken], arguments[taken:]
-    if once_for and (function is functions.COUNT or not function.counts_repeats):
+    values, once_for = arguments[: function.arity], arguments[function.arity :]
+    if once_for and not function.counts_repeats:
         raise PlanError(f"{function.name}() takes one value.")
     if not all(isinstance(thing, Element) for thing in once_for):
         raise PlanError(f"After its value, {function.name}() takes only steps or relationships to count it once for.")

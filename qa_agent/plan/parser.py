@@ -16,6 +16,7 @@ from qa_agent.plan.expressions import (
     Along,
     And,
     Chain,
+    Column,
     Comparison,
     Computed,
     Each,
@@ -31,6 +32,7 @@ from qa_agent.plan.expressions import (
     Node,
     Not,
     Overall,
+    OverEarlierRows,
     Path,
     PathCost,
     PropertyValue,
@@ -49,6 +51,7 @@ from qa_agent.plan.expressions import (
 from qa_agent.plan.functions import FUNCTIONS, Macro, NetworkFunction, SpecialForm, WindowFunction
 from qa_agent.plan.model import Mention, PlanError
 from qa_agent.plan.operations import (
+    apply,
     arithmetic,
     call,
     compare,
@@ -124,6 +127,7 @@ class ExpressionParser:
     catalog: Catalog
     names: dict[str, Expression]
     mentions: Mapping[str, Mention] = field(default_factory=dict)
+    synonyms: Mapping[str, Expression] = field(default_factory=dict)  # other names for columns of the stage before
     ends: dict[str, tuple[Node, Node]] = field(default_factory=dict)  # each relationship's start and end
     path_links: dict[str, Relationship] = field(default_factory=dict)  # what stands for any one link of a path
     this: Element | None = None  # in a formula, the thing whose properties are written bare
@@ -169,6 +173,8 @@ class ExpressionParser:
                 quotient = call("floor", arithmetic("/", dividend, divisor))
                 is_remainder = isinstance(op, ast.Mod)
                 return arithmetic("-", dividend, arithmetic("*", quotient, divisor)) if is_remainder else quotient
+            case ast.BinOp(left, ast.Pow(), right):
+                return apply(functions.POWER, self._read(left), self._read(right))
             case ast.IfExp(test, then, otherwise):
                 return conditional(self._read(test), self._read(then), self._read(otherwise))
             case ast.Compare(first, ops, rest):
@@ -194,6 +200,8 @@ class ExpressionParser:
             return literal(_CONSTANTS[name])
         if self.this:
             return self._property(self.this, name)
+        if name in self.synonyms:
+            return self.synonyms[name]
         known = choices(name, [*self.names, *self.mentions])
         raise PlanError(f"{name} is not a step, column or mention here. Known: {known}.")
 
@@ -328,6 +336,8 @@ class ExpressionParser:
             or any(isinstance(part, Element | Computed) for part in value.outside_aggregates())
         ):
             raise PlanError("overall() takes an aggregate of steps or their properties: overall(avg(p.price)).")
+        if any(isinstance(part, Column) for part in value.walk_deep()):
+            return self._named(OverEarlierRows("overall", value))
         return self._named(Overall("overall", value, side_of))
 
     def _filtered(self, value: Expression, test: Expression) -> Expression:
@@ -388,8 +398,7 @@ class ExpressionParser:
         return test.map_children(lambda child: self._per_thing(things, child))
 
     def _window(self, function: WindowFunction, nodes: Sequence[ast.expr]) -> Window:
-        taken = 1 + next(iter(function.signatures)).count(",")
-        own, rest = list(nodes[:taken]), list(nodes[taken:])
+        own, rest = list(nodes[: function.arity]), list(nodes[function.arity :])
         order, descends = None, False
         if function is functions.RANK and own:
             own[0], ascends = _without_minus(own[0])
@@ -403,6 +412,11 @@ class ExpressionParser:
         elif function.is_sequential and rest:
             key, descends = _without_minus(rest.pop(0))
             order = require_order(self._read(key))
+            if isinstance(order, Literal):
+                raise PlanError(
+                    f"{function.name}() looks one row away, in the order of a value. "
+                    f"For the same month a year before, write {function.name}(x, year(d), month(d))."
+                )
         within = tuple(map(self._read, rest))
         if any(part.kind in ("edge", "path", "null") for part in (value, *within)) or (order and order.owner):
             raise PlanError(f"{function.name}() runs over values, in the order of a value, within steps or values.")

@@ -1,7 +1,10 @@
 """What a stage may not say, because it would have no one meaning. Each rule raises a PlanError that says what to do."""
 
+from dataclasses import replace
+
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.expressions import Each, Has, Item, NetworkMeasure
+from qa_agent.plan.expressions import Aggregate, Chain, Each, Has, Item, NetworkMeasure, OverEarlierRows, OverPath
+from qa_agent.plan.grouping import group_of
 from qa_agent.plan.model import PlanError
 
 
@@ -35,10 +38,16 @@ def second_starts_are_named(stage: CheckedStage) -> None:
 
 
 def connections_join_named_steps(stage: CheckedStage) -> None:
-    named = {*stage.earlier, *(min(test.variables()) for test in stage.conditions if len(test.variables()) == 1)}
     for step in (step for step in stage.steps.values() if step.connects):
-        if not {step.id, step.parent} <= named:
-            raise PlanError(f"Step {step.id}: both ends of a connection must be named by conditions.")
+        if not stage.is_narrowed(step.parent):
+            raise PlanError(f"Step {step.id}: a connection must start at a step that a condition names.")
+        reads_chains = any(
+            isinstance(part, Chain | OverPath) and part.path == step.link for part in stage.expressions()
+        )
+        counts_chains = any(aggregate.subject == step.link for aggregate in stage.find(Aggregate))
+        assert step.hop is not None
+        if not stage.is_narrowed(step.id) and (reads_chains or counts_chains or step.hop.banned):
+            raise PlanError(f"Step {step.id}: a connection to any {step.label.name} gives only hops(). Name its end.")
         if stage.branch_at(step.id) != CORE:
             raise PlanError(f"Step {step.id}: a connection cannot be optional or inside `has`. Show hops({step.id}).")
 
@@ -53,7 +62,40 @@ def havings_have_a_group(stage: CheckedStage) -> None:
         )
 
 
+def overall_keeps_to_one_stage(stage: CheckedStage) -> None:
+    for total in stage.find(OverEarlierRows):
+        if not total.value.variables() <= set(stage.earlier):
+            raise PlanError("An overall() that reads a column of the stage before can read nothing but such columns.")
+
+
+def values_are_not_compared_with_themselves(stage: CheckedStage) -> None:
+    """In `p.price > avg(p.price)`, the price joins the group, so the average would be of that one price."""
+    for output in stage.outputs():
+        beside = set(output.outside_aggregates())
+        for aggregate in output.aggregates():
+            if aggregate.subject in beside and aggregate.subject.kind != "node" and not aggregate.function.is_additive:
+                raise PlanError(
+                    f"{aggregate.function}() would see only the one value beside it. Take it over all, as in "
+                    "overall(avg(p.price)), or over each group of them, as in each(c, avg(p.price))."
+                )
+
+
+def ranked_things_are_totalled_later(stage: CheckedStage) -> None:
+    """`avg(o.total)` where `rank(o.date, c) == 1` would give a row for each order, and not one average."""
+    if not any(column.aggregates() for column in stage.columns.values()):
+        return
+    shown = replace(stage, window_conditions=[])
+    if not set(group_of(stage)) <= set(group_of(shown)):
+        raise PlanError(
+            "A condition on rank() or the like picks among this stage's rows, so show what is ranked. "
+            "Count or add up those rows in a later stage."
+        )
+
+
 RULES = (
+    overall_keeps_to_one_stage,
+    values_are_not_compared_with_themselves,
+    ranked_things_are_totalled_later,
     tests_stand_outside_their_branch,
     tested_steps_are_not_shown,
     second_starts_are_named,

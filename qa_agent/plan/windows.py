@@ -23,6 +23,7 @@ from qa_agent.plan.grouping import group_of, identity_of
 from qa_agent.plan.model import PlanError
 from qa_agent.plan.operations import call, compare
 from qa_agent.plan.periods import bounds
+from qa_agent.plan.zeros import zero_may_pass
 from qa_agent.text import unused
 
 # The shown parts of a date whose periods can be counted off one by one, so that a gap can be filled.
@@ -100,21 +101,52 @@ def sequences_follow_the_periods(stage: CheckedStage, is_last: bool) -> None:
             raise PlanError(f"{name}() needs a period to be shown, such as year(d), or an order: {name}(x, key).")
         stage.sequence = Frame(tuple(order), tuple(stage.columns[name] for name in stage.per))
         return
-    if any(value.is_per_match() and value.find(Column) for value in values):
-        raise PlanError(
-            f"Use {unordered[0].function}() in the stage that works the figure out, so no period is skipped."
-        )
     if subject.kind in TIMES and "year" not in parts and {"quarter", "month"} & set(parts):
         _add_year(stage, subject, parts)
+    stage.sequence, stage.timeline = _over_periods(stage, subject, parts, values)
+
+
+def empty_periods_count(stage: CheckedStage, is_last: bool) -> None:
+    """A period with no rows has a row too, if a count of 0 passes the conditions or a sequence is to follow."""
+    if stage.timeline or stage.top or not (stage.feeds_a_sequence or zero_may_pass(stage)):
+        return
+    subject, parts = _shown_periods(stage, set())
+    if subject is not None:
+        _, stage.timeline = _over_periods(stage, subject, parts, set())
+
+
+def require_every_period(stage: CheckedStage, before: CheckedStage) -> None:
+    """A sequence over the figures of the stage before would skip a period that has no row there."""
+    if before.timeline and not before.having and not before.window_conditions and not before.top:
+        return
+    for window in stage.find(Window):
+        reads_earlier_figure = window.value.is_per_match() and window.value.find(Column)
+        follows_periods = window.order is None and _shown_periods(stage, {window.value})[0] is not None
+        if window.function.is_sequential and follows_periods and reads_earlier_figure:
+            raise PlanError(f"Use {window.function}() in the stage that works the figure out, so no period is skipped.")
+
+
+def _over_periods(
+    stage: CheckedStage, subject: Expression, parts: dict[str, Expression], values: set[Expression]
+) -> tuple[Frame, Timeline | None]:
+    """The order of the shown periods, and their timeline if the gaps in it can be filled."""
     parts = {part: parts[part] for part in DATE_PARTS if part in parts}
     keys = group_of(stage)
     dated = {name for key in keys if isinstance(key, Element) for name in key.variables()} & subject.variables()
     within = [key for key in keys if key not in parts.values() and key not in values and not stage.needs(key) & dated]
-    stage.sequence = Frame(tuple(map(SortKey, parts.values())), tuple(within))
+    if not stage.aggregates():
+        within = [key for key in within if not _is_earlier_figure(key)]
+    frame = Frame(tuple(map(SortKey, parts.values())), tuple(within))
     is_countable = tuple(parts) in COUNTABLE and all(column.kind != "datetime" for column in parts.values())
-    if is_countable and stage.aggregates() and set(keys) == {*within, *parts.values()}:
-        first, last = _asked_days(stage, subject)
-        stage.timeline = Timeline(parts, _parts_of(first, parts), _parts_of(last, parts))
+    if not (is_countable and stage.aggregates() and set(keys) == {*within, *parts.values()}):
+        return frame, None
+    first, last = _asked_days(stage, subject)
+    return frame, Timeline(parts, _parts_of(first, parts), _parts_of(last, parts))
+
+
+def _is_earlier_figure(key: Expression) -> bool:
+    """A total that was handed on differs from period to period, so it does not part one sequence from another."""
+    return isinstance(key, Column) and (not key.source.is_per_match() or _is_earlier_figure(key.source))
 
 
 def _shown_periods(stage: CheckedStage, values: set[Expression]) -> tuple[Expression | None, dict[str, Expression]]:

@@ -89,6 +89,14 @@ def zeros_count(stage: CheckedStage, is_last: bool) -> None:
             _include_zeros(stage, [each.value], kept)
 
 
+def zero_may_pass(stage: CheckedStage) -> bool:
+    """Whether the stage tests its groups, and a group with nothing in it is sure to pass."""
+    return bool(stage.having) and all(
+        any(total.function.is_additive and _holds_at_zero(test, total) for total in test.aggregates())
+        for test in stage.having
+    )
+
+
 def _things(expression: Expression) -> list[str]:
     """The nodes, relationships and paths that it reads outside its aggregates."""
     parts = list(expression.outside_aggregates())

@@ -38,6 +38,7 @@ from qa_agent.plan.expressions import (
     Not,
     Or,
     Overall,
+    OverEarlierRows,
     OverPath,
     Path,
     PathCost,
@@ -101,6 +102,8 @@ class Phrases(ABC):
                 return f"{self._operand(value)} per {self.units(keys)}"
             case Overall(value=value):
                 return f"{self._operand(value)} in the whole graph"
+            case OverEarlierRows(value=value):
+                return f"{self._operand(value)} over all those rows"
             case Arithmetic():
                 return self._arithmetic(expression)
             case Conditional(test, then, Literal(None)):
@@ -289,6 +292,8 @@ class Phrases(ABC):
                 return self._many(subject)
             case Path():
                 return "chains"
+            case Call(functions.COMBINATION, values):
+                return f"combinations of {self.units(values)}"
             case Conditional(then=Literal()):
                 return f"cases that give {self.say(subject)}"
             case Column() | Each() if subject.kind != "boolean":

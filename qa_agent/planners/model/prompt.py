@@ -50,7 +50,7 @@ def request(
     parts.append("\n".join(["# Mentions", *(lines or ["none"])]))
     today = f" (today is {date.today():%A %Y-%m-%d})" if _needs_today(linked) else ""
     parts.append(f"# Question{today}\n{linked.text}")
-    rules = prompt_file("planner.md").replace("{functions}", "\n".join(f"- {line}" for line in prompt_lines()))
+    rules = prompt_file("planner.md").replace("{functions}", "\n".join(prompt_lines()))
     if bank:
         rules += f"\n{prompt_file('examples.txt')}"
     return [{"role": "system", "content": rules}, {"role": "user", "content": "\n\n".join(parts)}], mentions

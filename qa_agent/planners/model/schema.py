@@ -2,11 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from enum import IntEnum
+from functools import lru_cache
 
 from qa_agent.bank.pairs import edge_pairs
-from qa_agent.catalog import TIMES, Catalog, ElementType, Property
-from qa_agent.catalog.describe import FEWEST_FOR_A_RANGE, describe_owner, describe_property
+from qa_agent.catalog import TIMES, Catalog, Edge, ElementType, Property
+from qa_agent.catalog.describe import FEWEST_FOR_A_RANGE, describe_owner, describe_property, with_usual_blanks
 from qa_agent.catalog.hops import read_path
+from qa_agent.catalog.stored import value_of
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.english import asking_words
@@ -14,10 +18,20 @@ from qa_agent.linking.quantities import QuantityKind
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.plan import Mention, Plan
 
-SCHEMA_CHARACTERS = 6000
+
+class Detail(IntEnum):
+    BARE = 1  # edges, and the two properties that are most needed
+    BRIEF = 2  # names and kinds of properties
+    FULL = 3  # with values, ranges, formulas and one-hop pairs
+
+
+SCHEMA_CHARACTERS = 5200
+WIDE_SCHEMA_CHARACTERS = 3400  # where not every label fits, even bare
 MOST_LABELS = 60
-MOST_EDGES_OF_A_LABEL = 40
-MOST_PROPERTIES = 30
+MOST_POINTED_AT = 8
+MOST_EDGES_BETWEEN_TWO = 40
+MOST_OWN_EDGES = 80
+MOST_PROPERTIES = {Detail.BARE: 2, Detail.BRIEF: 16, Detail.FULL: 30}
 VALUES_IF_NAMED, VALUES_OTHERWISE = 25, 12
 # What a label that the question points at gives to itself, to its neighbours, to theirs, and so on.
 SHARES_BY_DISTANCE = (1, 0.3, 0.1, 0.03)
@@ -43,64 +57,124 @@ class SchemaExcerpt:
             self.named |= dict.fromkeys(mention.properties, 0)
         for step in (step for stage in (last.stages if last else ()) for step in stage.steps):
             self.votes[next((hop.target for hop in read_path(step.via)), step.via)] += 2
+        # The edges that the named nodes really have go in whatever else is left out, those that are named first.
+        self.own_edges = sorted(linked.own_edges, key=lambda edge: edge.type not in self.named)[:MOST_OWN_EDGES]
         self.may_hold_a_value = self._may_hold_a_value(linked)
         self.lacks_a_year = any(quantity.kind == QuantityKind.YEARLESS for quantity in linked.quantities)
+        self._blocks: dict[tuple[ElementType, Detail], str] = {}
+        self._lists: dict[tuple[ElementType, Detail], list[Property]] = {}
 
     def text(self, with_pairs: bool) -> str:
-        """As much of the schema as fits, nearest to the question first."""
+        """As much of the schema as fits, nearest to the question first.
+
+        Labels go in bare before any goes in full, so that a long one cannot crowd out one that is needed.
+        """
+        self._pairs = edge_pairs(self.catalog, self.graph_index.vocabulary) if with_pairs else {}
+        nearest = self._nearest_first()
+        pointed_at = [label for label in nearest if label.key in self.votes][:MOST_POINTED_AT]
+        room, shown = SCHEMA_CHARACTERS, dict.fromkeys(nearest, Detail.BARE)
+        wishes = [(label, Detail.BRIEF) for label in pointed_at] + [(label, Detail.FULL) for label in pointed_at[:2]]
+        if len(nearest) == len(self.catalog.labels) and len(self._laid_out(shown)) <= room:
+            wishes += [(label, detail) for detail in Detail for label in (*pointed_at, *nearest)]
+        else:
+            ends = [self.catalog.labels[end] for edge in self.own_edges for end in (edge.start, edge.end)]
+            room, shown = WIDE_SCHEMA_CHARACTERS, dict.fromkeys([*nearest[:1], *pointed_at, *ends], Detail.BARE)
+            wishes += [(label, detail) for label in (*pointed_at, *nearest) for detail in Detail]
+        for label, detail in wishes:
+            if shown.get(label, 0) < detail and len(self._laid_out(shown | {label: detail})) <= room:
+                shown[label] = detail
+        return self._laid_out(shown)
+
+    def _laid_out(self, shown: dict[ElementType, Detail]) -> str:
         catalog = self.catalog
-        pairs = edge_pairs(catalog, self.graph_index.vocabulary)
-        chosen: dict[ElementType, list[str]] = {}
-        edge_lines: set[str] = set()
-        room = SCHEMA_CHARACTERS
-        for label in self._nearest_first():
-            shown = {label.name, *(owner.name for owner in chosen if not owner.is_type)}
-            edges = [edge for edge in catalog.edges if label.name in (edge.start, edge.end)]
-            edges = [edge for edge in edges if {edge.start, edge.end} <= shown]
-            owners = [label, *(catalog.types[edge.type] for edge in edges)]
-            added = {owner: self._properties(owner) for owner in owners if owner not in chosen}
-            lines = []
-            for edge in edges[:MOST_EDGES_OF_A_LABEL]:
-                hops = dict.fromkeys([edge.hop, edge.hop.back()]) if with_pairs else ()
-                lines.append(" ".join([str(edge.hop), *(pairs[hop].question for hop in hops)]))
-            size = sum(len(line) + 2 for more in (lines, [describe_owner(label)], *added.values()) for line in more)
-            if size <= room or not chosen:
-                room -= size
-                chosen |= added
-                edge_lines.update(lines)
-        return self._laid_out(chosen, sorted(edge_lines), with_pairs)
+        labels = {label: shown[label] for label in catalog.labels.values() if label in shown}
+        edges = self._edges_among(labels)
+        types: dict[ElementType, Detail] = {}
+        for edge, detail in edges.items():
+            if (owner := catalog.types[edge.type]).properties:
+                types[owner] = max(detail, types.get(owner, detail))
+        sections = {
+            "# Labels": [self._block(label, detail) for label, detail in labels.items()],
+            "# Properties of relationships": sorted(self._block(owner, detail) for owner, detail in types.items()),
+            "# Edges, with their one-hop pairs" if self._pairs else "# Edges": sorted(
+                {self._edge(edge, detail) for edge, detail in edges.items()}
+            ),
+            "# Stored otherwise: only raw Cypher must read each property x so": self._conversions(labels | types),
+        }
+        if left_out := len(catalog.labels) - len(labels):
+            sections["# Labels"].append(f"and {left_out} more, far from this question")
+        return "\n\n".join("\n".join([title, *lines]) for title, lines in sections.items() if lines)
 
-    def _laid_out(self, chosen: dict[ElementType, list[str]], edge_lines: list[str], with_pairs: bool) -> str:
-        def block(owner: ElementType) -> str:
-            return f"{describe_owner(owner)} {'; '.join(chosen[owner])}".strip()
+    def _edges_among(self, labels: dict[ElementType, Detail]) -> dict[Edge, Detail]:
+        """An edge is in full if both its ends are."""
+        details = {label.name: detail for label, detail in labels.items()}
+        edges: dict[Edge, Detail] = {}
+        between: Counter[frozenset[str]] = Counter()
+        for edge in self.catalog.edges:
+            if edge.start in details and edge.end in details:
+                ends = frozenset((edge.start, edge.end))
+                between[ends] += 1
+                if between[ends] <= MOST_EDGES_BETWEEN_TWO or edge.type in self.named or edge in self.own_edges:
+                    edges[edge] = min(details[edge.start], details[edge.end])
+        return edges
 
-        labels = [block(label) for label in self.catalog.labels.values() if label in chosen]
-        types = [block(owner) for owner in self.catalog.types.values() if chosen.get(owner)]
-        lines = ["# Labels", *labels]
-        if left_out := len(self.catalog.labels) - len(labels):
-            lines.append(f"and {left_out} more, far from this question")
-        if types:
-            lines += ["", "# Properties of relationships", *types]
-        return "\n".join([*lines, "", "# Edges, each with its one-hop pairs" if with_pairs else "# Edges", *edge_lines])
+    def _edge(self, edge: Edge, detail: Detail) -> str:
+        hops = dict.fromkeys([edge.hop, edge.hop.back()]) if self._pairs and detail is Detail.FULL else ()
+        return " ".join([str(edge.hop), *(self._pairs[hop].question for hop in hops)])
 
-    def _properties(self, owner: ElementType) -> list[str]:
+    def _block(self, owner: ElementType, detail: Detail) -> str:
+        if (owner, detail) not in self._blocks:
+            own, listed = self._own_properties(owner), self._listed(owner, detail)
+            parts = [self._property(owner, prop, detail) for prop in listed]
+            if len(own) > len(listed):
+                parts.append(f"and {len(own) - len(listed)} more")
+            if owner.hidden:
+                parts.append(f"and {len(owner.hidden)} hidden")
+            self._blocks[owner, detail] = f"{describe_owner(owner)} {'; '.join(parts)}".strip()
+        return self._blocks[owner, detail]
+
+    def _own_properties(self, owner: ElementType) -> list[Property]:
         own = [prop for prop in owner.properties.values() if not self.catalog.inherits(owner, prop.name)]
-        own = [prop for prop in own if prop.kind != "vector" or prop.name in self.named]
-        by_need = sorted(
-            own, key=lambda prop: (prop.name not in (*owner.show, owner.date), self.named.get(prop.name, 9))
-        )
-        lines = [self._property(owner, prop) for prop in own if prop in by_need[:MOST_PROPERTIES]]
-        if len(own) > MOST_PROPERTIES:
-            lines.append(f"and {len(own) - MOST_PROPERTIES} more")
-        return lines
+        return [prop for prop in own if prop.kind != "vector" or prop.name in self.named]
 
-    def _property(self, owner: ElementType, prop: Property) -> str:
+    def _listed(self, owner: ElementType, detail: Detail) -> list[Property]:
+        """The properties that there is room for, in their own order."""
+        if (owner, detail) not in self._lists:
+            own = self._own_properties(owner)
+            by_need = sorted(
+                own,
+                key=lambda prop: (
+                    prop.name not in owner.naming,
+                    self.named.get(prop.name, 9),
+                    prop.name not in (*owner.show, owner.date),
+                ),
+            )
+            needed = {prop.name for prop in by_need[: MOST_PROPERTIES[detail]]}
+            self._lists[owner, detail] = [prop for prop in own if prop.name in needed]
+        return self._lists[owner, detail]
+
+    def _property(self, owner: ElementType, prop: Property, detail: Detail) -> str:
         is_named = prop.name in self.named
+        if detail < Detail.FULL and not is_named:
+            return f"{prop.name}: {'list of ' if prop.is_list else ''}{prop.kind}"
         with_values = self.values and (is_named or not prop.values or owner.key in self.may_hold_a_value)
-        line = describe_property(owner, prop, with_values, VALUES_IF_NAMED if is_named else VALUES_OTHERWISE)
+        most = VALUES_IF_NAMED if is_named and prop.name not in owner.naming else VALUES_OTHERWISE
+        line = describe_property(owner, prop, with_values, most, cypher=False)
         if with_values and self.lacks_a_year and prop.kind in TIMES and prop.present >= FEWEST_FOR_A_RANGE:
             line += f", the last in {str(prop.high)[: len('2020-01')]}" if prop.high else ""
         return line
+
+    def _conversions(self, owners: dict[ElementType, Detail]) -> list[str]:
+        """Each way in which Cypher must read a stored value, with the properties that need it."""
+        holders: dict[str, dict[str, list[str]]] = {}
+        for owner, detail in owners.items():
+            for prop in self._listed(owner, detail):
+                if conversion := _conversion(prop):
+                    holders.setdefault(conversion, {}).setdefault(owner.name, []).append(prop.name)
+        return [
+            f"{conversion} for " + "; ".join(f"{owner}: {', '.join(names)}" for owner, names in held.items())
+            for conversion, held in holders.items()
+        ]
 
     def _may_hold_a_value(self, linked: Linked) -> set[str]:
         """The labels and types whose category values the question could mean by a word of its own, such as "urgent".
@@ -144,6 +218,15 @@ class SchemaExcerpt:
             catalog.labels.values(), key=lambda label: (-round(score[label.name], 6), -label.count, label.name)
         )
         return ranked[:MOST_LABELS]
+
+
+@lru_cache(maxsize=4096)
+def _conversion(prop: Property) -> str:
+    """The Cypher that reads the property, were it called x, or "" if it is stored as what it is."""
+    if prop.formula:
+        return ""
+    cypher = value_of("n", replace(with_usual_blanks(prop), name="x"))
+    return "" if cypher == "n.x" else cypher
 
 
 def _labels_of(key: str, catalog: Catalog) -> set[str]:

@@ -1,0 +1,145 @@
+"""Scores a model's replies to a file of questions, with the requests and replies passed through a folder.
+
+    python benchmarks/replay.py requests FOLDER QUESTIONS --graph NAME
+    python benchmarks/replay.py score FOLDER QUESTIONS --graph NAME [--time]
+    python benchmarks/replay.py report FOLDER [SET ...]
+
+`requests` writes system.txt, and SET.N.request.txt for the Nth question, where SET is the file's name. `score` reads
+SET.N.reply.txt. Where a reply needs repair it writes SET.N.request2.txt, and reads SET.N.reply2.txt if that is there.
+`report` sums up what was scored, and counts tokens with the package bpe-openai.
+"""
+
+import argparse
+import json
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from qa_agent.assistant import Assistant
+from qa_agent.compiler import compile_plan
+from qa_agent.errors import QaError
+from qa_agent.evaluation.questions import Line, read_questions
+from qa_agent.evaluation.scoring import verdict
+from qa_agent.execution import Answer, Status
+from qa_agent.graph import Graph
+from qa_agent.models import ScriptedModel
+from qa_agent.plan import check
+from qa_agent.planners import Source
+
+NO_SECOND_REPLY = "decline: No second reply was written."
+RUNS = 5
+NEGLIGIBLE_MS = 20
+
+
+def set_name(questions: Path) -> str:
+    return questions.name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".txt")
+
+
+def write_requests(assistant: Assistant, questions: Path, folder: Path) -> None:
+    for number, line in enumerate(read_questions(questions), 1):
+        rules, request = assistant.prompt(line.question)
+        (folder / "system.txt").write_text(rules["content"], encoding="utf-8")
+        (folder / f"{set_name(questions)}.{number}.request.txt").write_text(request["content"], encoding="utf-8")
+
+
+def score(assistant: Assistant, questions: Path, folder: Path, timed: bool = False) -> None:
+    results = []
+    for number, line in enumerate(read_questions(questions), 1):
+        stem = f"{set_name(questions)}.{number}"
+        if (folder / f"{stem}.reply.txt").exists():
+            results.append(_replay(assistant, line, folder, stem, timed))
+    text = "".join(f"{json.dumps(result, default=str)}\n" for result in results)
+    (folder / f"{set_name(questions)}.results.jsonl").write_text(text, encoding="utf-8")
+
+
+def _replay(assistant: Assistant, line: Line, folder: Path, stem: str, timed: bool) -> dict[str, Any]:
+    first, second = folder / f"{stem}.reply.txt", folder / f"{stem}.reply2.txt"
+    replies = [first.read_text(encoding="utf-8")]
+    replies.append(second.read_text(encoding="utf-8") if second.exists() else NO_SECOND_REPLY)
+    model = assistant.model = ScriptedModel(replies)
+    try:
+        answer = assistant.ask(line.question)
+    except QaError as error:
+        answer = Answer(line.question, Status.ERROR, str(error))
+    if len(model.requests) > 1:
+        turns = (f"[{message['role']}]\n{message['content']}\n" for message in model.requests[1].messages[1:])
+        (folder / f"{stem}.request2.txt").write_text("\n".join(turns), encoding="utf-8")
+    sent = folder / f"{stem}.request.txt"
+    has_gold = "answers" in line.fields or "decline" in line.fields
+    result = answer.to_dict() | {
+        "id": stem,
+        "verdict": verdict(line.fields, answer) if has_gold else f"{answer.status}, with no gold",
+        "model_calls": len(model.requests),
+        "reply": replies[0].strip(),
+        "gold": line.fields.get("cypher"),
+        # A reply's mentions mean something else if the request has changed since it was written.
+        "is_stale": bool(model.requests) and sent.read_text("utf-8") != model.requests[0].messages[1]["content"],
+    }
+    if timed and answer.answered and answer.plan and result["gold"]:
+        query = compile_plan(check(answer.plan, assistant.catalog), seek=True)
+        queries = [(query.cypher, query.parameters), (result["gold"], {})]
+        runs = [[_milliseconds(assistant.graph, *each) for each in queries] for _ in range(RUNS)]
+        result["ms"], result["gold_ms"] = map(min, zip(*runs, strict=True))
+    return result
+
+
+def _milliseconds(graph: Graph, cypher: str, parameters: dict[str, Any]) -> float:
+    started = time.perf_counter()
+    graph.read(cypher, parameters)
+    return 1000 * (time.perf_counter() - started)
+
+
+def report(folder: Path, sets: list[str]) -> None:
+    import bpe_openai
+
+    files = [folder / f"{name}.results.jsonl" for name in sets] or sorted(folder.glob("*.results.jsonl"))
+    results = [json.loads(line) for file in files for line in file.read_text(encoding="utf-8").splitlines()]
+    print(f"{len(results)} questions:", dict(Counter(result["verdict"] for result in results)))
+    _list("not right", [result for result in results if result["verdict"] in ("wrong", "declined")])
+    _list("second calls", [result for result in results if result["model_calls"] > 1])
+    _list("free Cypher", [result for result in results if result["planner"] == Source.MODEL_CYPHER])
+    _list("requests that have changed", [result for result in results if result["is_stale"]])
+    planned = [
+        result for result in results if result["status"] == Status.ANSWERED and result["planner"] == Source.MODEL
+    ]
+    print("median words in a reading:", median(len(result["reading"].split()) for result in planned))
+    encoding = bpe_openai.get_encoding("o200k_base")
+    if with_gold := [result for result in results if result["gold"]]:
+        for field in ("reply", "gold"):
+            print(f"median tokens, {field}:", median(len(encoding.encode(result[field])) for result in with_gold))
+    if timed := [result for result in results if "ms" in result]:
+        print(f"median query time against gold: {median(result['ms'] / result['gold_ms'] for result in timed):.2f}")
+        slow = [
+            result for result in timed if result["ms"] > max(2 * result["gold_ms"], result["gold_ms"] + NEGLIGIBLE_MS)
+        ]
+        _list("over twice as slow", slow)
+
+
+def _list(title: str, results: list[dict[str, Any]]) -> None:
+    print(f"{title}: {len(results)}", *(result["id"] for result in results))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("action", choices=["requests", "score", "report"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", help="files of questions, or for `report` the names of sets")
+    parser.add_argument("--graph", help="a managed graph, already indexed")
+    parser.add_argument("--time", action="store_true", help="time each query beside its question's `cypher`")
+    args = parser.parse_args()
+    if args.action == "report":
+        report(args.folder, args.names)
+        return
+    args.folder.mkdir(exist_ok=True)
+    with Assistant(graph=args.graph) as assistant:
+        for questions in map(Path, args.names):
+            if args.action == "requests":
+                write_requests(assistant, questions, args.folder)
+            else:
+                score(assistant, questions, args.folder, args.time)
+
+
+if __name__ == "__main__":
+    main()
