@@ -31,6 +31,7 @@ class Recipe:
     batch: int = 128
     rate: float = 1.5e-3
     encoder_rate: float = 2e-4
+    frozen_layers: int = 0  # of the encoder, from the first. Each saves about a ninth of the time.
     loaders: int = 0
     seed: int = 0
 
@@ -87,12 +88,14 @@ class Trainer:
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         torch.manual_seed(recipe.seed)
         torch.set_flush_denormal(True)
-        self.loss, self.recipe, self.layers = loss, recipe, TorchLayers(start, self.device)
+        self.loss, self.recipe = loss, recipe
+        self.layers = TorchLayers(start, self.device, _frozen_names(recipe.frozen_layers))
         self.vectors = torch.tensor(data.vectors, device=self.device)
         self.rng = random.Random(recipe.seed)
 
     def fit(self, samples: list[Sample], held_out: list[Sample], report: Callable[[str], None]) -> Weights:
         recipe, started = self.recipe, time.monotonic()
+        report(f"{len(samples)} cases. Held out: {self.score(held_out[::2])}")
         self._run(collate(samples[:2]))  # Which creates the weights.
         weights = self.layers.trained()
         groups = [
@@ -117,12 +120,11 @@ class Trainer:
             optimizer.zero_grad()
             seen += len(loss)
             losses.append(loss.detach().mean())
-            if int(done * 4) > reported:
-                reported = int(done * 4)
-                recent = torch.stack(losses[-50:]).mean()
-                report(f"epoch {seen / len(samples):.1f}, loss {recent:.2f}. Held out: {self.score(held_out[::5])}")
-        report(f"epoch {seen / len(samples):.1f}, {len(losses)} steps. Held out: {self.score(held_out)}")
-        return {name: weight.detach().cpu().numpy() for name, weight in weights.items()}
+            if int(done * 10) > reported:
+                reported = int(done * 10)
+                report(f"epoch {seen / len(samples):.2f}, loss {torch.stack(losses[-50:]).mean():.2f}")
+        report(f"epoch {seen / len(samples):.1f}, {len(losses)} steps. Held out: {self.score(held_out[::2])}")
+        return self.layers.to_numpy()
 
     def score(self, samples: list[Sample]) -> str:
         """For each group, the share of its samples that are wholly right, and the mean loss."""
@@ -166,6 +168,14 @@ class Trainer:
 
 def _tensors(samples: list[Sample]) -> Tensors:
     return {name: torch.from_numpy(array) for name, array in collate(samples).items()}
+
+
+def _frozen_names(layers: int) -> tuple[str, ...]:
+    """The first layers of the encoder, and all that feeds them."""
+    if not layers:
+        return ()
+    inputs = ("embeddings.", "word_facts.", "item_facts.", "meanings.", "pair.", "parts.")
+    return (*inputs, *(f"{part}.{number}." for part in ("encoder.layer", "bias") for number in range(layers)))
 
 
 def _is_pretrained(name: str) -> bool:

@@ -1,14 +1,10 @@
 """Reads the corpus's one-line notation, which corpus/README.md describes."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from qa_agent.catalog.hops import spell
-from qa_agent.plan import Plan, Stage, Step
-
-_STEP = re.compile(r"(?P<id>\w):(?:(?P<origin>\w)(?P<way>[<>~*])(?P<type>.*)(?P=way))?(?P<label>.+?)(?P<deep>\*)?")
-_ORDER = re.compile(r"(?P<key>.+?)(?: top (?P<top>\d+))?(?: per (?P<per>.+))?")
+from qa_agent.plan import Plan, PlanError
+from qa_agent.plan.notation import read_stages
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ def read_examples(lines: Iterable[str]) -> Iterator[Example]:
             continue
         try:
             plan = None if notation.strip(" |\n") == "DECLINE" else read_plan(notation)
-        except ValueError:
+        except PlanError:
             previous = None
             continue
         yield Example(question.removeprefix("+ ").strip(), plan, previous, is_follow_up)
@@ -39,31 +35,5 @@ def read_examples(lines: Iterable[str]) -> Iterator[Example]:
 
 
 def read_plan(notation: str) -> Plan:
-    """The Plan for `steps || where || show || order`. Raises ValueError."""
-    fields = [field.strip() for field in notation.split("||")]
-    steps, where, show, order = [*fields, "", "", ""][:4]
-    if not steps or not show:
-        raise ValueError(f"No steps or no columns in: {notation}")
-    keys: tuple[str, ...] = ()
-    top, per = 0, ""
-    if ranking := _ORDER.fullmatch(order):
-        keys, top, per = (ranking["key"],), int(ranking["top"] or 0), ranking["per"] or ""
-    return Plan((Stage(_steps(steps), _expressions(where), _expressions(show), keys, top, _expressions(per)),))
-
-
-def _expressions(field: str) -> tuple[str, ...]:
-    return tuple(part.strip() for part in field.split("; ") if part.strip())
-
-
-def _steps(field: str) -> tuple[Step, ...]:
-    labels: dict[str, str] = {}
-    steps = []
-    for text in re.split(r"\s+(?=\w:)", field):
-        step = _STEP.fullmatch(text)
-        if not step or step["id"] in labels or (step["origin"] and step["origin"] not in labels):
-            raise ValueError(f"Not a step: {text}")
-        via = labels[step["id"]] = spell(step["label"])
-        if step["origin"]:
-            via = step["way"].join([labels[step["origin"]], step["type"], via])
-        steps.append(Step(step["id"], step["origin"] or "", via, max=0 if step["deep"] else 1))
-    return tuple(steps)
+    """The Plan for `steps || where || show || order`. Raises PlanError."""
+    return Plan(read_stages([notation]))

@@ -1,4 +1,4 @@
-"""Turns linked graphs into samples, on all the cores."""
+"""Turns linked graphs into samples, on all the cores. Each graph's samples are kept in a file beside it."""
 
 import multiprocessing
 import pickle
@@ -17,6 +17,7 @@ from training.samples import Samples
 
 WRONG_PLANS = 3  # for each case
 _job: Callable[[Path], Samples]
+_suffix: str
 
 
 def parser_samples(paths: list[Path], encoder: Encoder, workers: int) -> list[Samples]:
@@ -26,7 +27,7 @@ def parser_samples(paths: list[Path], encoder: Encoder, workers: int) -> list[Sa
             samples.add_parse(_group(case), case.derivation, case.features)
         return samples.finish(phrases)
 
-    return _in_parallel(job, paths, workers)
+    return _in_parallel(job, paths, workers, ".parses")
 
 
 def verifier_samples(
@@ -41,7 +42,7 @@ def verifier_samples(
                 _add_verdicts(case, parser, phrases, samples)
         return samples.finish(phrases)
 
-    return _in_parallel(job, paths, workers)
+    return _in_parallel(job, paths, workers, ".verdicts")
 
 
 def _add_verdicts(case: Case, parser: Mapping[str, np.ndarray], phrases: Phrases, samples: Samples) -> None:
@@ -66,13 +67,14 @@ def _group(case: Case) -> str:
     return "vocabulary" if case.variant in ("taught", "thinned") else case.variant
 
 
-def _in_parallel(job: Callable[[Path], Samples], paths: list[Path], workers: int) -> list[Samples]:
-    global _job  # noqa: PLW0603  The workers inherit it, so that the weights are not copied to each.
-    _job = job
-    largest_first = sorted(paths, key=lambda path: -path.stat().st_size)
+def _in_parallel(job: Callable[[Path], Samples], paths: list[Path], workers: int, suffix: str) -> list[Samples]:
+    global _job, _suffix  # noqa: PLW0603  The workers inherit them, so that the weights are not copied to each.
+    _job, _suffix = job, suffix
+    missing = [path for path in paths if not path.with_suffix(suffix).exists()]
     with threadpool_limits(1), multiprocessing.get_context("fork").Pool(workers) as pool:
-        return sorted(pool.imap_unordered(_run, largest_first), key=lambda samples: samples.graph)
+        pool.map(_run, sorted(missing, key=lambda path: -path.stat().st_size), chunksize=1)
+    return [pickle.loads(path.with_suffix(suffix).read_bytes()) for path in paths]
 
 
-def _run(path: Path) -> Samples:
-    return _job(path)
+def _run(path: Path) -> None:
+    path.with_suffix(_suffix).write_bytes(pickle.dumps(_job(path)))

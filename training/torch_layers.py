@@ -11,20 +11,27 @@ from qa_agent.models.layers import Array, Layers
 
 
 class TorchLayers(Layers):
-    """Starts from the given weights. Any other is created when it is first used."""
+    """Starts from the given weights. Any other is created when it is first used.
 
-    def __init__(self, start: Mapping[str, np.ndarray], device: str) -> None:
+    A weight whose name starts with one of `frozen` is not trained.
+    """
+
+    def __init__(self, start: Mapping[str, np.ndarray], device: str, frozen: tuple[str, ...] = ()) -> None:
         self.device, self.training = device, False
         self.weights: dict[str, torch.Tensor] = {WORD_VECTORS: torch.tensor(start[WORD_VECTORS], device=device)}
-        self._start = start
+        self._start, self._frozen = start, frozen
 
     def trained(self) -> dict[str, torch.Tensor]:
         return {name: weight for name, weight in self.weights.items() if weight.requires_grad}
 
+    def to_numpy(self) -> dict[str, np.ndarray]:
+        """All but the word vectors, which never change."""
+        return {name: weight.detach().cpu().numpy() for name, weight in self.weights.items() if name != WORD_VECTORS}
+
     def _weight(self, name: str, make: Callable[[], torch.Tensor]) -> torch.Tensor:
         if name not in self.weights:
             first = torch.tensor(self._start[name]) if name in self._start else make()
-            self.weights[name] = first.to(self.device, torch.float32).requires_grad_()
+            self.weights[name] = first.to(self.device, torch.float32).requires_grad_(not name.startswith(self._frozen))
         return self.weights[name]
 
     def linear(self, name: str, values: Array, size: int) -> Array:
@@ -66,4 +73,6 @@ class TorchLayers(Layers):
     def dropout(self, values: Array, rate: float, whole_rows: bool = False) -> Array:
         if whole_rows and self.training:
             return values * (torch.rand(*values.shape[:-1], 1, device=self.device) > rate)
+        if self.training and not values.requires_grad:
+            return values  # A frozen layer has nothing to overfit, and drawing the mask is slow on a CPU.
         return functional.dropout(values, rate, self.training)

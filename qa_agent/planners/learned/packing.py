@@ -7,7 +7,7 @@ import numpy as np
 
 _STEP = " step"
 _LEVELS = 127
-_CHANGE_LEVELS = 15  # A change to a pretrained weight is small beside the weight, so it can be coarser.
+_CHANGE_LEVELS = 45  # A change to a pretrained weight is small beside the weight, so it can be coarser.
 
 
 def pack(weights: Mapping[str, np.ndarray], pretrained: Mapping[str, np.ndarray], path: Path) -> None:
