@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from qa_agent.catalog import Catalog, ElementType, Property
-from qa_agent.planners.learned.trees import Tree, parse, property_read, reference
+from qa_agent.planners.local.trees import Tree, parse, property_read, reference
 
 
 def canonical(tree: Tree, catalog: Catalog) -> Tree:

@@ -9,15 +9,15 @@ from functools import cache
 
 from qa_agent.catalog import Catalog
 from qa_agent.plan import Plan
-from qa_agent.planners.learned import trees
-from qa_agent.planners.learned.features import LONGEST_PLAN, Features, features
-from qa_agent.planners.learned.grammar import Derivation, Grammar
-from qa_agent.planners.learned.items import Item, Kind, Role
-from qa_agent.planners.learned.matching import Matcher
-from qa_agent.planners.learned.parser import Phrases
-from qa_agent.planners.learned.question import read_question, read_words
-from qa_agent.planners.learned.schema import schema_items
-from qa_agent.planners.learned.trees import Tree
+from qa_agent.planners.local import trees
+from qa_agent.planners.local.features import LONGEST_PLAN, Features, features
+from qa_agent.planners.local.grammar import Derivation, Grammar
+from qa_agent.planners.local.items import Item, Kind, Role
+from qa_agent.planners.local.matching import Matcher
+from qa_agent.planners.local.parser import Phrases
+from qa_agent.planners.local.question import read_question, read_words
+from qa_agent.planners.local.schema import schema_items
+from qa_agent.planners.local.trees import Tree
 from training.canonical import stored_property
 from training.linking import TODAY, LinkedGraph, View
 from training.notation import Example

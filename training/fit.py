@@ -12,8 +12,8 @@ from torch.nn import functional
 from torch.utils.data import DataLoader
 
 from qa_agent.models.layers import MASKED
-from qa_agent.planners.learned import networks
-from qa_agent.planners.learned.features import RELATIONS
+from qa_agent.planners.local import networks
+from qa_agent.planners.local.features import RELATIONS
 from training.samples import SCALE, Sample, Samples, collate
 from training.torch_layers import TorchLayers
 

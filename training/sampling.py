@@ -10,8 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from qa_agent.models.encoder import Encoder
-from qa_agent.planners.learned.parser import Phrases, batch_of, search
-from qa_agent.planners.learned.trees import signature
+from qa_agent.planners.local.parser import Phrases, batch_of, search
+from qa_agent.planners.local.trees import signature
 from training.cases import Case, CaseMaker
 from training.samples import Samples
 

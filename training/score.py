@@ -107,7 +107,7 @@ def _record(line: Line, assistant: Observed, conversations: dict[tuple[str, ...]
     except QaError:
         return record
     if pools:
-        leader = pools[0].candidates[0]
+        leader = pools[0].leader
         record["first"] = {
             "is_right": _is_right(line, pools[0].result),
             "may_answer": leader.sure and not other_names(pools) and (answer.answered or bool(answer.choices)),

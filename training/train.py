@@ -1,4 +1,4 @@
-"""Trains the local parser's three networks from the corpus, and writes their weights into the package.
+"""Trains the local parser's two networks from the corpus, and writes their weights into the package.
 
     python -m training.train --work DIR [--spider FOLDER --lines FOLDER...] [--hours H] [--learn PATTERN...]
 
@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qa_agent.models.pretrained import load_encoder
-from qa_agent.planners.learned.packing import pack, unpack
-from qa_agent.planners.learned.weights import FOLDER, load_weights
+from qa_agent.planners.local.packing import pack, unpack
+from qa_agent.planners.local.weights import FOLDER, load_weights
 from training.fit import Data, Recipe, Trainer, Weights, parser_loss, verifier_loss
 from training.sampling import parser_samples, verifier_samples
 from training.sources import Source, find_sources, link_sources, linked_path
@@ -23,14 +23,12 @@ REHEARSED_SHARE = 0.09  # of the graphs that the shipped weights know, so that t
 # Each network's recipe, and its share of a time limit. The scout only finds mistakes for the verifier to learn from.
 FROM_SCRATCH = {
     "scout": (Recipe(epochs=8, batch=128, encoder_rate=2.5e-4), 0.1),
-    "parser": (Recipe(epochs=14, batch=160, encoder_rate=1.7e-4), 0.35),
-    "second": (Recipe(epochs=14, batch=160, encoder_rate=1.7e-4, seed=5), 0.35),
-    "verifier": (Recipe(epochs=10, batch=256, rate=8e-4, encoder_rate=1.5e-4), 0.2),
+    "parser": (Recipe(epochs=14, batch=160, encoder_rate=1.7e-4), 0.65),
+    "verifier": (Recipe(epochs=10, batch=256, rate=8e-4, encoder_rate=1.5e-4), 0.25),
 }
 FROM_SHIPPED = {
-    "parser": (Recipe(epochs=3, batch=32, rate=3.5e-4, encoder_rate=7e-5, frozen_layers=3), 0.42),
-    "second": (Recipe(epochs=3, batch=32, rate=3.5e-4, encoder_rate=7e-5, frozen_layers=3, seed=5), 0.42),
-    "verifier": (Recipe(epochs=2, batch=64, rate=2e-4, encoder_rate=6e-5, frozen_layers=3), 0.16),
+    "parser": (Recipe(epochs=3, batch=48, rate=4e-4, encoder_rate=7e-5, frozen_layers=2), 0.8),
+    "verifier": (Recipe(epochs=2, batch=64, rate=2e-4, encoder_rate=6e-5, frozen_layers=2), 0.2),
 }
 
 
@@ -100,23 +98,22 @@ def train_from_scratch(workshop: Workshop, sources: list[Source]) -> None:
     scouted = [source for source in sources if source.is_drawn(SCOUTED_SHARE) or source.is_held_out]
     unscouted = [source for source in sources if not source.is_drawn(SCOUTED_SHARE) or source.is_held_out]
     scout = workshop.parser("scout", {}, scouted)
-    first = workshop.parser("parser", {}, sources)
-    workshop.parser("second", {}, sources)
-    workshop.verifier(first, scout, unscouted, share=0.7)
+    parser = workshop.parser("parser", {}, sources)
+    workshop.verifier(parser, scout, unscouted, share=0.7)
 
 
 def learn_more(workshop: Workshop, sources: list[Source], patterns: list[str]) -> None:
     """The shipped parser has not met the new graphs, so it serves as the scout."""
     new = [source for source in sources if source.writer == "corpus" and source.matches(patterns)]
     rehearsed = [source for source in sources if source not in new and source.is_drawn(REHEARSED_SHARE)]
-    for name in ("parser", "second"):
-        workshop.parser(name, load_weights(name), new + rehearsed)
-    workshop.verifier(load_weights("verifier"), load_weights("parser"), new, share=0.2)
+    workshop.parser("parser", load_weights("parser"), new + rehearsed)
+    mined = [source for source in new if source.is_drawn(SCOUTED_SHARE) or source.is_held_out]
+    workshop.verifier(load_weights("verifier"), load_weights("parser"), mined, share=0.5)
 
 
 def ship(work: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for name in ("parser", "second", "verifier"):
+    for name in ("parser", "verifier"):
         packed = (work / f"{name}.npz").read_bytes()
         for old in folder.glob(f"{name}-*.npz"):
             old.unlink()

@@ -57,15 +57,13 @@ class History:
             answer.question for answer in self.answers if answer.planner != Source.USER and not answer.turn.picked
         ]
         if found := self._search_results(linked):
-            return Past(
-                (*questions, last.question), self._up_to_date(found.plan, strict=False), "", len(found.mentions)
-            )
+            return Past((*questions, last.question), self._up_to_date(found.plan, strict=False))
         basis = last.plan or last.turn.basis
         plan = self._up_to_date(basis, strict=False) if basis else None
         cypher = last.cypher if last.answered and last.planner == Source.MODEL_CYPHER else ""
         if not plan and not cypher and plural_pronoun(linked) is not None and not last.turn.offers:
             raise Refused("That points at the last answer, which no question can build on. Ask it in full.")
-        return Past(tuple(questions), plan, cypher, 1 if last.turn.basis else len(last.rows))
+        return Past(tuple(questions), plan, cypher)
 
     def choice_in(self, text: str) -> Candidate | None:
         """The candidate that the text picks from those just offered: by number, or by a word of just one name."""

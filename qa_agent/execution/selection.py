@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from qa_agent.execution.by_cost import ALTERNATIVE_SECONDS, MOST_NAMES, MOST_READINGS, choose, covers
+from qa_agent.execution.equality import holds_table
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.graph import QueryTimeout
 from qa_agent.planners import Candidate, confidence
@@ -10,6 +10,9 @@ from qa_agent.planners import Candidate, confidence
 NEGLIGIBLE = 0.02  # A candidate with less than this share of the best one's weight is not run.
 EMPTY = 0.15  # the part of its weight that a candidate keeps when it finds nothing
 ABSURD = 0.08  # With less confidence than this, nothing is offered.
+ALTERNATIVE_SECONDS = 3  # for each candidate after the first
+MOST_READINGS = 3
+MOST_NAMES = 9
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class Pool:
     candidates: list[Candidate] = field(default_factory=list)
 
     @property
+    def leader(self) -> Candidate:
+        return self.candidates[0]
+
+    @property
     def is_empty(self) -> bool:
         return self.result is not None and self.result.empty
 
@@ -41,28 +48,22 @@ class Pool:
 
 
 def select(candidates: tuple[Candidate, ...], runner: Runner) -> Selection:
+    """Only the local parser's candidates have a confidence. Those of other planners differ just in a name."""
     if not candidates:
         return Selection()
-    if any(candidate.evidence for candidate in candidates):
-        return _by_confidence(pooled(candidates, runner))
-    result, chosen = choose(candidates, runner)
-    return Selection(result, assumptions=chosen[0].assumptions) if result else Selection(offers=tuple(chosen))
-
-
-def _by_confidence(pools: list[Pool]) -> Selection:
-    best, leader = pools[0], pools[0].candidates[0]
-    certainty = round(confidence.confidence(signals_of(pools)), 3)
-    names = other_names(pools)
-    if certainty >= confidence.threshold() and leader.sure and best.result and not names:
+    if not any(candidate.sure or candidate.evidence for candidate in candidates):
+        return Selection(offers=candidates[:MOST_NAMES])
+    pools = pooled(candidates, runner)
+    best, leader, names = pools[0], pools[0].leader, other_names(pools)
+    certainty = round(confidence.confidence(signals_of(pools)), 3) if leader.evidence else None
+    is_likely = certainty is None or certainty >= confidence.threshold()
+    if is_likely and leader.sure and best.result and not names:
         return Selection(best.result, assumptions=leader.assumptions, confidence=certainty)
-    has_vote = any(candidate.evidence and candidate.evidence.is_vote for candidate in best.candidates)
-    if certainty < ABSURD and not has_vote:
+    if certainty is not None and certainty < ABSURD:
         return Selection(confidence=certainty)
     if names:
         return Selection(offers=(leader, *names)[:MOST_NAMES], confidence=certainty)
-    readings = {pool.candidates[0].plan.stages: pool.candidates[0] for pool in reversed(pools)}
-    offers = [pool.candidates[0] for pool in pools if pool.candidates[0] in readings.values()]
-    return Selection(offers=tuple(offers[:MOST_READINGS]), confidence=certainty)
+    return Selection(offers=_different_readings(pools)[:MOST_READINGS], confidence=certainty)
 
 
 def pooled(candidates: tuple[Candidate, ...], runner: Runner) -> list[Pool]:
@@ -77,12 +78,10 @@ def pooled(candidates: tuple[Candidate, ...], runner: Runner) -> list[Pool]:
                 result = runner.run(candidate.plan, ALTERNATIVE_SECONDS)
             except QueryTimeout:
                 candidate = replace(candidate, sure=False)
-        pool = next((pool for pool in pools if covers(pool.result, result)), None)
+        pool = next((pool for pool in pools if _covers(pool.result, result)), None)
         if pool is None:
             pools.append(pool := Pool(result))
         pool.candidates.append(candidate)
-    for pool in pools:
-        pool.candidates.sort(key=lambda candidate: bool(candidate.evidence and candidate.evidence.is_vote))
     return sorted(pools, key=lambda pool: -pool.weight)
 
 
@@ -97,7 +96,7 @@ def signals_of(pools: list[Pool]) -> dict[str, float]:
 
 def other_names(pools: list[Pool]) -> list[Candidate]:
     """The best reading with the other things that its name fits, unless they all give its rows, or none."""
-    leader = pools[0].candidates[0]
+    leader = pools[0].leader
     alike = [
         (pool, candidate)
         for pool in pools
@@ -106,3 +105,21 @@ def other_names(pools: list[Pool]) -> list[Candidate]:
     ]
     matters = not leader.sure or any(pool is not pools[0] and not pool.is_empty for pool, _ in alike)
     return [candidate for _, candidate in alike] if leader.name and matters else []
+
+
+def _different_readings(pools: list[Pool]) -> tuple[Candidate, ...]:
+    """The pools' leaders, less any that is an earlier one with another name."""
+    readings: list[Candidate] = []
+    for pool in pools:
+        if all(pool.leader.plan.stages != reading.plan.stages for reading in readings):
+            readings.append(pool.leader)
+    return tuple(readings)
+
+
+def _covers(result: Result | None, other: Result | None) -> bool:
+    """Whether the result says all that the other does. It may have more columns, but not fewer."""
+    if result is None or other is None:
+        return False
+    if result.empty or other.empty:
+        return result.empty and other.empty
+    return holds_table(result.rows.rows, other.rows.rows)

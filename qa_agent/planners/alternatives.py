@@ -32,7 +32,6 @@ def with_alternatives(candidate: Candidate, linked: Linked, catalog: Catalog) ->
             replace(
                 earlier,
                 plan=replace(earlier.plan, mentions=earlier.plan.mentions | {name: option}),
-                guessed=True,
                 sure=earlier.sure and all_fit and option.score != CROWDED,
                 name=f"{earlier.name} and {option.shown}" if earlier.name else option.shown,
             )

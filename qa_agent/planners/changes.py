@@ -36,8 +36,7 @@ def _asks_for_change(linked: Linked, graph_index: GraphIndex, has_last_answer: b
         return False  # "Add the year" and "drop those before 2000" speak of the last answer.
     if any(mention.span[0] == at and mention.span[1] > at + 1 and mention.score > 0.95 for mention in linked.mentions):
         return False  # The word opens a stored name.
-    is_a_noun_here = any(
-        sense.form == "noun" and sense.cost < 0.3 for sense in graph_index.lexicon.senses((verb.root,))
-    )
+    senses = graph_index.lexicon.senses((verb.root,))
+    is_a_noun_here = any(sense.kind != "edge" and not sense.is_loose for sense in senses)
     has_object = following is not None and (next_word in _OPENS_AN_OBJECT or following.capital or following.quoted)
     return has_object or not is_a_noun_here

@@ -12,7 +12,6 @@ from typing import Any
 from qa_agent.planners.proposal import Evidence
 
 CALIBRATION = Path(__file__).with_name("calibration.json")
-VOTE = 0.03  # the weight of the rule planner's reading
 LEAST_TRUST = 0.2  # The verifier is wrong too often to rule a Plan out alone.
 
 
@@ -27,22 +26,20 @@ def threshold() -> float:
 
 def weight(evidence: Evidence | None) -> float:
     """How a candidate stands against the question's others, before any is run."""
-    if evidence is None or evidence.is_vote:
-        return VOTE
-    return math.sqrt(evidence.parser * evidence.second_parser) * (LEAST_TRUST + (1 - LEAST_TRUST) * evidence.verifier)
+    if evidence is None:
+        return 1
+    return evidence.parser * (LEAST_TRUST + (1 - LEAST_TRUST) * evidence.verifier)
 
 
 def signals(agreeing: list[Evidence], share: float, is_empty: bool) -> dict[str, float]:
     """For the candidates that gave one result, the likeliest first. `share` is their part of all candidates' weight."""
-    best = next((evidence for evidence in agreeing if not evidence.is_vote), agreeing[0])
+    best = agreeing[0]
     return {
         "constant": 1,
         "parser": _log_odds(sum(evidence.parser for evidence in agreeing)),
-        "second parser": _log_odds(sum(evidence.second_parser for evidence in agreeing)),
         "verifier": _log_odds(max(evidence.verifier for evidence in agreeing)),
         "share": _log_odds(share),
         "decline": _log_odds(best.decline),
-        "rules agree": any(evidence.is_vote for evidence in agreeing) and not best.is_vote,
         "empty": is_empty,
         "weakest link": 1 - best.weakest_link,
         "weakest word": 1 - best.weakest_word,

@@ -26,7 +26,6 @@ class Past:
     questions: tuple[str, ...] = ()
     plan: Plan | None = None
     cypher: str = ""  # in place of the Plan, where a model wrote the last query
-    rows: int = 0  # how many rows it gave, which no model is told
 
 
 @dataclass(frozen=True)
@@ -34,14 +33,12 @@ class Evidence:
     """What the local parser knows of one of its Plans before it is run. `confidence` weighs it."""
 
     parser: float  # the parser's probability
-    second_parser: float  # that of another, trained alike from another seed
     verifier: float
     decline: float  # the parser's probability that the question has no Plan
     weakest_link: float = 1  # the lowest score among its mentions
     weakest_word: float = 1  # how well the worst explained content word fits any part of it
     steps: int = 1
     is_follow_up: bool = False
-    is_vote: bool = False  # The Plan is the rule planner's, and the networks have not judged it.
 
 
 @dataclass(frozen=True)
@@ -57,17 +54,15 @@ class Candidate:
     """One way to read a question."""
 
     plan: Plan
-    cost: float = 0  # A lower cost is likelier.
-    guessed: bool = False  # An empty result lowers the score of a guessed candidate.
     sure: bool = True  # Only a sure candidate is answered without asking.
     name: str = ""  # the stored name by which it differs from its alternatives
     assumptions: tuple[str, ...] = ()  # sentences that say what it takes for granted
-    evidence: Evidence | None = None  # from the learned parser, in place of a cost
+    evidence: Evidence | None = None  # from the local parser
     lesson: Lesson | None = None
 
     def confirmed(self) -> "Candidate":
         """The candidate once the user has chosen it."""
-        return replace(self, cost=0, evidence=None, sure=True)
+        return replace(self, evidence=None, sure=True)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,155 @@
+"""Reads a question on this machine: the parser writes a few Plans, and the verifier judges each."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from qa_agent import progress
+from qa_agent.catalog import Catalog
+from qa_agent.index import GraphIndex
+from qa_agent.linking import Linked
+from qa_agent.models.pretrained import load_encoder, mapped
+from qa_agent.plan import Plan, PlanError, check
+from qa_agent.planners.alternatives import with_alternatives
+from qa_agent.planners.local import declining, remarks, trees
+from qa_agent.planners.local.coverage import Coverage
+from qa_agent.planners.local.features import features
+from qa_agent.planners.local.grammar import MOST_STEPS, Derivation, Grammar
+from qa_agent.planners.local.matching import Matcher
+from qa_agent.planners.local.parser import Parse, Phrases, batch_of, search, verify
+from qa_agent.planners.local.question import read_question, read_words
+from qa_agent.planners.local.schema import schema_items
+from qa_agent.planners.local.trees import Tree
+from qa_agent.planners.local.weights import load_weights
+from qa_agent.planners.proposal import Candidate, Evidence, Past, Proposal, Source
+
+MOST_WORDS = 60
+MOST_READINGS = 4
+LEAST_PROBABILITY = 0.004  # A reading that is less likely is not even offered.
+UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
+DOUBTFUL = 0.1  # Below this, the reason for a decline goes with the offers.
+FAR_BEHIND = 0.015  # Nor is one with less than this share of the best one's probability.
+
+
+def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
+    if len(linked.tokens) > MOST_WORDS:
+        return Proposal(
+            Source.LOCAL, reason=f"Without a model, a question may have {MOST_WORDS} words. Ask it in parts."
+        )
+    phrases, matcher = _phrases(), _matcher(graph_index)
+    words = read_words(linked, phrases.encoder, phrases.embed)
+    question = read_question(linked, words, matcher, _last_tree(past.plan, graph_index.catalog), date.today())
+    inputs = features(question)
+    vectors = phrases.table([text for texts in inputs.phrases for text in texts], matcher)
+    parses = search(load_weights("parser"), Grammar(question), batch_of(inputs, vectors))
+    decline = sum(math.exp(score) for derivation, score in parses if derivation.tree is None)
+    readings = _readings(parses, graph_index.catalog)
+
+    candidates: list[Candidate] = []
+    for reading in readings[:MOST_READINGS]:
+        if reading.probability < max(LEAST_PROBABILITY, FAR_BEHIND * readings[0].probability):
+            break
+        verifier = math.exp(verify(load_weights("verifier"), reading.derivation, inputs, vectors))
+        coverage = Coverage(reading.derivation)
+        evidence = _evidence(coverage, reading, verifier, decline)
+        candidates += with_alternatives(_candidate(reading.plan, coverage, evidence), linked, graph_index.catalog)
+
+    refusal = declining.hidden_property(linked, graph_index) or declining.unknown_name(linked, graph_index)
+    if not candidates or (refusal and not any(candidate.sure for candidate in candidates)):
+        return Proposal(Source.LOCAL, reason=declining.reason(question, graph_index))
+    is_doubtful = decline > 0.5 or readings[0].probability < DOUBTFUL
+    return Proposal(Source.LOCAL, tuple(candidates), declining.reason(question, graph_index) if is_doubtful else "")
+
+
+class Reading(NamedTuple):
+    """A Plan, with the probability that the parser gives to all the ways in which it was written."""
+
+    plan: Plan
+    derivation: Derivation
+    probability: float
+
+
+def _readings(parses: list[Parse], catalog: Catalog) -> list[Reading]:
+    """The different Plans that pass the check, the likeliest first."""
+    readings: dict[str, Reading] = {}
+    for derivation, score in parses:
+        if derivation.tree is None:
+            continue
+        signature = trees.signature(derivation.tree, catalog)
+        if known := readings.get(signature):
+            readings[signature] = known._replace(probability=known.probability + math.exp(score))
+            continue
+        with suppress(PlanError):
+            plan = trees.to_plan(derivation.tree)
+            check(plan, catalog)
+            readings[signature] = Reading(plan, derivation, math.exp(score))
+    return sorted(readings.values(), key=lambda reading: -reading.probability)
+
+
+def _evidence(coverage: Coverage, reading: Reading, verifier: float, decline: float) -> Evidence:
+    chosen = coverage.tree.mentions.values()
+    scores = [item.score for item in coverage.items if item.mention in chosen and item.span[1]]
+    return Evidence(
+        reading.probability,
+        verifier,
+        decline,
+        weakest_link=min(scores, default=1),
+        weakest_word=coverage.weakest_word,
+        steps=len(coverage.tree.nodes),
+        is_follow_up=coverage.is_follow_up,
+    )
+
+
+def _candidate(plan: Plan, coverage: Coverage, evidence: Evidence) -> Candidate:
+    previous = coverage.question.previous
+    assumptions = remarks.year_assumed(coverage)
+    if previous and coverage.is_follow_up:
+        assumptions.insert(0, remarks.changes(previous, coverage.tree))
+    reads_both_ways = any(item.literal and item.literal.doubtful for item in coverage.items)
+    has_strange_word = coverage.weakest_word < UNRELATED
+    sure = not (reads_both_ways or has_strange_word or coverage.passed_over() or coverage.totals_a_shared_value())
+    return Candidate(
+        plan, sure=sure, evidence=evidence, assumptions=tuple(assumptions), lesson=remarks.lesson(coverage)
+    )
+
+
+def _last_tree(plan: Plan | None, catalog: Catalog) -> Tree | None:
+    """The last Plan, if it can be edited."""
+    if plan is None:
+        return None
+    try:
+        check(plan, catalog)
+    except PlanError:
+        return None
+    tree = trees.from_plan(plan)
+    return tree if tree and len(tree.nodes) <= MOST_STEPS else None
+
+
+@cache
+def _phrases() -> Phrases:
+    return Phrases(load_encoder())
+
+
+@lru_cache(maxsize=4)
+def _matcher(graph_index: GraphIndex) -> Matcher:
+    def embed(texts: Sequence[str]) -> np.ndarray:
+        """Encoded once for each state of the schema and the vocabulary."""
+
+        def encoded() -> dict[str, np.ndarray]:
+            with progress.bar("Reading the schema's words", len(texts)) as advance:
+                return {"vectors": load_encoder().embed(texts, advance)}
+
+        folder = graph_index.snapshot.names.folder.parent
+        path = folder / f"phrases-{hashlib.sha256(repr(texts).encode()).hexdigest()[:16]}.npy"
+        for outdated in set(folder.glob("phrases-*.npy")) - {path}:
+            with suppress(OSError):  # Windows will not remove a file that another command has open.
+                outdated.unlink()
+        return mapped(path, encoded)["vectors"]
+
+    return Matcher(graph_index.catalog, schema_items(graph_index.catalog, graph_index.vocabulary), embed)

@@ -1,0 +1,162 @@
+"""What the parser can write, apart from what its weights make of a question. No server is needed."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from qa_agent.catalog import Catalog, Edge, ElementType, Property
+from qa_agent.linking import Linked
+from qa_agent.linking.quantities import quantities
+from qa_agent.linking.tokens import tokenize
+from qa_agent.plan import Mention, check
+from qa_agent.planners.local import packing, remarks, trees
+from qa_agent.planners.local.coverage import Coverage
+from qa_agent.planners.local.features import features
+from qa_agent.planners.local.grammar import DeadEnd, Derivation, Grammar
+from qa_agent.planners.local.matching import Matcher
+from qa_agent.planners.local.parser import Phrases, batch_of, rescore, search
+from qa_agent.planners.local.question import read_question, read_words
+from qa_agent.planners.local.schema import schema_items
+from qa_agent.planners.local.weights import load_weights
+from training.notation import read_plan
+from training.oracle import Missing, derive
+
+TODAY = date(2026, 6, 17)
+VOCABULARY = {"properties": {"BORROWED.days": {"units": {"day": 1, "week": 7}}}}
+LOANS = "r:Reader b:r>BORROWED>Book"
+
+
+def element(name, kinds, **fields):
+    return ElementType(
+        name, 9, {key: Property(key, kind, present=9, distinct=9) for key, kind in kinds.items()}, **fields
+    )
+
+
+CATALOG = Catalog(
+    {
+        "Author": element("Author", {"name": "text"}, naming=("name",), show=("name",)),
+        "Book": element("Book", {"title": "text", "pages": "integer"}, naming=("title",), show=("title",)),
+        "Reader": element("Reader", {"name": "text"}, naming=("name",), show=("name",)),
+    },
+    {
+        "WROTE": element("WROTE", {}, is_type=True),
+        "BORROWED": element("BORROWED", {"date": "date", "days": "integer"}, is_type=True),
+    },
+    (
+        Edge("Author", "WROTE", "Book", 9, ("Author",), ("Book",)),
+        Edge("Reader", "BORROWED", "Book", 9, ("Reader",), ("Book",)),
+    ),
+)
+
+
+@pytest.fixture(scope="module")
+def phrases(encoder):
+    return Phrases(encoder)
+
+
+@pytest.fixture(scope="module")
+def grammar_of(phrases):
+    matcher = Matcher(CATALOG, schema_items(CATALOG, VOCABULARY), phrases.embed)
+
+    def grammar(text, previous=None):
+        tokens = tokenize(text)
+        vane = [at for at, token in enumerate(tokens) if token.word == "vane"]
+        mentions = [Mention("Vane", "Author", (("name", ("Vane",)),), span=(at, at + 1)) for at in vane]
+        linked = Linked(text, tokens, mentions, quantities(text, tokens, TODAY))
+        words = read_words(linked, phrases.encoder, phrases.embed)
+        return Grammar(read_question(linked, words, matcher, previous, TODAY))
+
+    return grammar
+
+
+def test_a_plan_starts_at_the_named_thing_and_keeps_its_relationships(grammar_of):
+    notation = f"{LOANS} a:b<WROTE<Author || a.name == 'Vane'; b_.days > 14 || r"
+    tree = derive(grammar_of("Who kept a book by Vane for over 2 weeks?"), read_plan(notation)).tree
+    plan = trees.to_plan(tree)
+    assert [step.via for step in plan.stages[0].steps] == ["Author", "Author>WROTE>Book", "Book<BORROWED<Reader"]
+    assert plan.stages[0].where == ("a == M1", "r_.days > 14")
+    assert check(plan, CATALOG).stages
+
+
+def test_a_name_that_the_question_lacks_cannot_be_written(grammar_of):
+    with pytest.raises(Missing):
+        derive(grammar_of("What did Finch write?"), read_plan("a:Author b:a>WROTE>Book || a.name == 'Finch' || b"))
+
+
+@pytest.mark.parametrize(("text", "period"), [("what about August?", "2024-08"), ("and the month before?", "2024-08")])
+def test_a_follow_up_edits_the_last_plan_and_says_how(grammar_of, text, period):
+    previous = trees.from_plan(read_plan(f"{LOANS} || b_.date == '2024-09' || count(b_)"))
+    derivation = derive(grammar_of(text, previous), read_plan(f"{LOANS} || b_.date == '{period}' || count(b_)"), True)
+    assert derivation.keys[0] == "edit" and derivation.tree.where == (f"s1_.date == '{period}'",)
+    assert "drops the condition date is 2024-09; adds the condition date is 2024-08" in remarks.changes(
+        previous, derivation.tree
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "passed_over"),
+    [
+        ("Who borrowed books by Vane?", ""),
+        ("List all the readers who borrowed books by Vane", ""),
+        ("Who borrowed 3 books by Vane?", "3"),
+        ("Who never borrowed books by Vane?", "never"),
+        ("Who borrowed all the books by Vane?", "all"),
+        ("Who borrowed only books by Vane?", "only"),
+        ("Who borrowed more books than Vane?", "than"),
+        ("Who in Oslo borrowed books by Vane?", "Oslo"),
+    ],
+)
+def test_some_words_may_never_be_passed_over(grammar_of, text, passed_over):
+    plan = read_plan(f"{LOANS} a:b<WROTE<Author || a.name == 'Vane' || r")
+    assert Coverage(derive(grammar_of(text), plan)).passed_over() == passed_over
+
+
+@settings(max_examples=300)
+@given(st.randoms(use_true_random=False))
+def test_any_choices_walk_real_edges_and_read_back_as_the_same_plan(grammar_of, rng):
+    derivation = Derivation(grammar_of("Vane 300 in 2025"), ["new"])
+    with suppress(DeadEnd):
+        while derivation.decision and len(derivation.choices) < 200:
+            keys = [option.key for option in derivation.decision.options]
+            endings = [key for key in keys if key in ("end", "stop")] or [key for key in keys if isinstance(key, int)]
+            derivation.choose(rng.choice(endings if endings and rng.random() < 0.6 else keys))
+    if derivation.tree and derivation.tree.nodes:
+        again = trees.from_plan(trees.to_plan(derivation.tree))
+        assert all(CATALOG.edges_of(node.hop) for node in again.nodes if node.hop)
+        assert trees.signature(again, CATALOG) == trees.signature(derivation.tree, CATALOG)
+
+
+def test_the_signature_tells_plans_apart_by_meaning_alone():
+    forward = trees.from_plan(read_plan(f"{LOANS} || b.pages > 9; b_.days > 2 || r"))
+    backward = trees.from_plan(read_plan("b:Book r:b<BORROWED<Reader || r_.days > 2; b.pages > 9 || r"))
+    assert trees.signature(forward, CATALOG) == trees.signature(backward, CATALOG)
+    assert trees.signature(forward, CATALOG) != trees.signature(replace(forward, show=("s1",)), CATALOG)
+
+
+def test_decoding_step_by_step_scores_as_decoding_at_once_does(grammar_of, phrases):
+    grammar = grammar_of("How many pages has the longest book by Vane?")
+    inputs = features(grammar.question)
+    batch = batch_of(inputs, phrases.table([text for texts in inputs.phrases for text in texts]))
+    parses = search(load_weights("parser"), grammar, batch)
+    at_once = rescore(load_weights("parser"), [parse.derivation for parse in parses], batch)
+    assert parses and at_once == pytest.approx([parse.log_probability for parse in parses], abs=1e-3)
+
+
+def test_packed_weights_come_back_nearly_as_they_were(tmp_path):
+    rng = np.random.default_rng(0)
+    pretrained = {"old": rng.normal(size=(8, 64)).astype(np.float32)}
+    weights = {
+        "old": pretrained["old"] + 0.01 * rng.normal(size=(8, 64)),
+        "new": rng.normal(size=(8, 64)),
+        "bias": np.ones(8),
+    }
+    packing.pack(weights, pretrained, tmp_path / "packed.npz")
+    unpacked = packing.unpack(tmp_path / "packed.npz", pretrained)
+    assert {name: np.allclose(unpacked[name], weights[name], atol=0.02) for name in unpacked} == dict.fromkeys(
+        weights, True
+    )
