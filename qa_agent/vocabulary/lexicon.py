@@ -104,7 +104,9 @@ class Lexicon:
     def _of_property(self, owner: ElementType, name: str) -> list[Sense]:
         if not owner.is_type:
             return [Sense("property", (owner.name,), name)]
-        return [Sense("property", (edge.start, edge.end), name) for edge in self.catalog.edges if edge.type == owner.name]
+        return [
+            Sense("property", (edge.start, edge.end), name) for edge in self.catalog.edges if edge.type == owner.name
+        ]
 
 
 def _phrases(entry: dict[str, Any]) -> Iterator[str]:

@@ -45,13 +45,13 @@ class SchemaExcerpt:
     ) -> None:
         self.graph_index, self.catalog, self.values = graph_index, graph_index.catalog, values
         roots = [token.root for token in linked.tokens]
-        senses = sorted(graph_index.lexicon.touched(roots), key=lambda sense: -sense.cost)
-        self.named = {sense.name: sense.cost for sense in senses}
+        senses = sorted(graph_index.lexicon.touched(roots), key=lambda sense: not sense.is_loose)
+        self.named = {sense.name: sense.is_loose for sense in senses}
         self.votes: dict[str, float] = defaultdict(float)
-        alike = Counter((sense.kind, sense.name, sense.cost) for sense in senses)
+        alike = Counter((sense.kind, sense.name, sense.is_loose) for sense in senses)
         for sense in senses:
             for label in sense.labels:
-                self.votes[label] += (2 - min(sense.cost, 1.5)) / alike[sense.kind, sense.name, sense.cost]
+                self.votes[label] += (1.2 if sense.is_loose else 2) / alike[sense.kind, sense.name, sense.is_loose]
         for mention in mentions:
             self.votes[mention.owner] += mention.score
             self.named |= dict.fromkeys(mention.properties, 0)
