@@ -10,6 +10,7 @@ from functools import cache
 from qa_agent.catalog import Catalog
 from qa_agent.plan import Plan
 from qa_agent.planners.local import trees
+from qa_agent.planners.local.coverage import Coverage
 from qa_agent.planners.local.features import LONGEST_PLAN, Features, features
 from qa_agent.planners.local.grammar import Derivation, Grammar
 from qa_agent.planners.local.items import Item, Kind, Role
@@ -107,6 +108,9 @@ class CaseMaker:
                 if example.is_follow_up and self.rng.random() < OUT_OF_CONVERSATION:
                     derivations.append(self._declined(grammar(None), example, view, False))
             for derivation in filter(None, derivations):
+                if derivation.tree and Coverage(derivation).ignored_definition():
+                    self.skipped["The vocabulary defines a word otherwise"] += 1
+                    continue
                 yield Case(variant, example, derivation, features(derivation.grammar.question))
 
     def _derived(self, grammar: Grammar, example: Example, view: View) -> Derivation | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from qa_agent.linking.english import is_common
 from qa_agent.planners.local.grammar import FIRST_ITEM, Derivation
-from qa_agent.planners.local.items import Item, Kind
+from qa_agent.planners.local.items import Item, Kind, Role
 from qa_agent.planners.local.matching import CHANNELS, Channel
 
 _NEGATIONS = {"not", "no", "never", "without", "except", "excluding", "neither", "nor", "none", "nobody", "nothing"}
@@ -77,6 +77,8 @@ class Coverage:
         for item in self.question.items:
             if item.kind == Kind.LITERAL and item.span[1] and self._lacks(item):
                 return linked.typed(item.span)
+        if defined := self.ignored_definition():
+            return defined
         negates = re.search(r"\bnot\b|!=|is None|== 0\b|[<>]", said)
         compares = self.tree.order or re.search(r"[<>]|!=|\b(not|versus|change|growth)\b", said)
         for at, token in enumerate(self.tokens):
@@ -94,6 +96,17 @@ class Coverage:
             return bound[0]
         opening = _OPENS_A_FRAGMENT.match(linked.text.lower())
         return opening[0] if opening and self.question.previous and not self.is_follow_up else ""
+
+    def ignored_definition(self) -> str:
+        """Words that name a measure or a filter of the vocabulary, and nothing that the Plan uses."""
+        fits, items = self.question.fits, self.question.items
+        formulas = [at for at, item in enumerate(items) if item.kind == Kind.PROPERTY and "formula" in item.traits]
+        as_a_noun = [Channel.EXACT + Role.NAME, Channel.EXACT + Role.NOUN]
+        is_defined = fits[:, formulas][..., as_a_noun].max((1, 2), initial=0) == 1
+        used = fits[:, self.used]
+        is_explained = (used[..., Channel.EXACT :].max((1, 2)) == 1) | (used[..., Channel.IN_SPAN].max(1) > 0)
+        ignored = [self.tokens[at] for at in np.flatnonzero(is_defined & ~is_explained)]
+        return " ".join(token.typed for token in ignored if not token.is_function)
 
     def _loose_pointer(self) -> str:
         """A pronoun that points at the last answer, or back at its own subject, where the Plan does not."""
