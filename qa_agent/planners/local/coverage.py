@@ -98,13 +98,13 @@ class Coverage:
         return opening[0] if opening and self.question.previous and not self.is_follow_up else ""
 
     def ignored_definition(self) -> str:
-        """Words that name a measure or a filter of the vocabulary, and nothing that the Plan uses."""
+        """Words that are the name of a measure or a filter, and of nothing that the Plan uses."""
         fits, items = self.question.fits, self.question.items
         formulas = [at for at, item in enumerate(items) if item.kind == Kind.PROPERTY and "formula" in item.traits]
-        as_a_noun = [Channel.EXACT + Role.NAME, Channel.EXACT + Role.NOUN]
-        is_defined = fits[:, formulas][..., as_a_noun].max((1, 2), initial=0) == 1
+        is_defined = fits[:, formulas, Channel.EXACT + Role.NAME].max(1, initial=0) == 1
         used = fits[:, self.used]
-        is_explained = (used[..., Channel.EXACT :].max((1, 2)) == 1) | (used[..., Channel.IN_SPAN].max(1) > 0)
+        is_exact = used[..., Channel.EXACT :].max((1, 2)) == 1
+        is_explained = is_exact | used[..., [Channel.IN_SPAN, Channel.IN_NAME]].any((1, 2))
         ignored = [self.tokens[at] for at in np.flatnonzero(is_defined & ~is_explained)]
         return " ".join(token.typed for token in ignored if not token.is_function)
 
