@@ -54,7 +54,7 @@ class SchemaExcerpt:
                 self.votes[label] += (1.2 if sense.is_loose else 2) / alike[sense.kind, sense.name, sense.is_loose]
         for mention in mentions:
             self.votes[mention.owner] += mention.score
-            self.named |= dict.fromkeys(mention.properties, 0)
+            self.named |= dict.fromkeys(mention.properties, False)
         for step in (step for stage in (last.stages if last else ()) for step in stage.steps):
             self.votes[next((hop.target for hop in read_path(step.via)), step.via)] += 2
         # The edges that the named nodes really have go in whatever else is left out, those that are named first.
