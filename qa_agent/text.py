@@ -16,6 +16,7 @@ _CASE_CHANGE = re.compile(
     r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z]{3})(?=\d)|(?<=\d)(?=[A-Z][a-z])"
 )
 _NAMESPACE = re.compile(r"^(ns\d+|rdfs?|owl|skos|sch|schema|foaf|dc|dct|dcterms|xsd|prov|dbo|wdt?)__(?=[^\W_])")
+_ABBREVIATION = re.compile(r"(?<=[A-Z]{3})_[A-Z]{1,2}[a-z]>?[A-Z]{1,2}$")  # Hetionet ends each type so: TREATS_CtD
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMING = threading.Lock()
@@ -36,7 +37,7 @@ def words(text: str) -> list[str]:
 
 def name_words(name: str) -> list[str]:
     """The words of a schema name: `postalCode`, `POSTAL_CODE` and `ns0__postalCode` all give postal, code."""
-    return words(_CASE_CHANGE.sub(" ", _NAMESPACE.sub("", name)))
+    return words(_CASE_CHANGE.sub(" ", _ABBREVIATION.sub("", _NAMESPACE.sub("", name))))
 
 
 @lru_cache(maxsize=100_000)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 MIXED = "mixed"  # stored as several types
 BOOLEAN_TEXT = "boolean text"
+FLAG = "true or absent"
 LOCAL_DATETIME = "local"
 FORMATTED_NUMBER = "formatted number"  # such as $1,999.00, which `Property.rewrites` turns into plain digits
 ONE_ITEM = "list of one item"
@@ -144,6 +145,7 @@ CASTS = {
     mixed(UNCLEAR_DATE): "toStringOrNull(@)",
     mixed(UNCLEAR_NUMBER): "toStringOrNull(@)",
     BOOLEAN_TEXT: "toBooleanOrNull(@)",
+    FLAG: "coalesce(@, false)",
     LOCAL_DATETIME: "datetime(@)",
     ONE_ITEM: "head(@)",
     DIGIT_DATE: "date(toString(@))",

@@ -67,6 +67,8 @@ def classify(name: str, values: list[Any], on_nodes: bool = True) -> Property:
     if prop.is_list:
         has_no_empty_list = present == len(values)
         return (_as_single_number(prop, by_type) if has_no_empty_list else None) or prop
+    if prop.kind == "boolean":
+        return replace(prop, is_always_true=all(by_type["BOOLEAN"]))
     if prop.kind in TIMES:
         return _from_times(prop, by_type)
     if prop.kind in ("integer", "float"):

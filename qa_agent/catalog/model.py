@@ -32,6 +32,7 @@ class Property:
     shape: str = ""
     formula: str = ""  # a measure or a filter, in place of stored values
     has_nan: bool = False  # NaN stands for a missing value, as in data that came through pandas
+    is_always_true: bool = False
     is_link: bool = False  # prose that is a web address
     mixed_case: bool = False  # two values differ only in case or outer spaces
     unit: str = ""  # what a formatted number is written with, such as $ or kg
@@ -150,7 +151,12 @@ class Catalog:
     def is_extracted(self) -> bool:
         """Whether a model built the graph from text, so that one thing or relation may go by several names."""
         has_relations = any(type_.stored_type for type_ in self.types.values())
-        return "__Entity__" in self.labels or (has_relations and "Entity" in self.labels)
+        is_light_rag = any({"entity_id", "entity_type"} <= label.properties.keys() for label in self.labels.values())
+        return (
+            (is_light_rag and "base" in self.labels)
+            or "__Entity__" in self.labels
+            or (has_relations and "Entity" in self.labels)
+        )
 
     def without_relations(self) -> "Catalog":
         """Without the types whose names are stored values."""
@@ -174,6 +180,11 @@ class Catalog:
 
     def edges_of(self, hop: Hop) -> list[Edge]:
         return [edge for edge in self.edges if edge.type in hop.types and edge.joins(hop.source, hop.way, hop.target)]
+
+    def types_between(self, hop: Hop) -> tuple[str, ...]:
+        """Every stored type that runs the hop's way between its ends."""
+        edges = (edge for edge in self.without_relations().edges if edge.joins(hop.source, hop.way, hop.target))
+        return tuple(dict.fromkeys(edge.type for edge in edges))
 
     def hops_from(self, label: str) -> list[Hop]:
         out = [edge.hop for edge in self.edges if label in edge.starts]

@@ -43,6 +43,7 @@ from qa_agent.plan.expressions import (
     membership,
     mention_tests,
 )
+from qa_agent.plan.functions import LIKENESS
 from qa_agent.plan.periods import bounds
 
 
@@ -128,6 +129,9 @@ class ExpressionPrinter(ABC):
             case Arithmetic(sign, left, right):
                 own = Precedence.PRODUCT if sign == "*" else Precedence.SUM
                 return Printed(f"{self.text(left, own)} {sign} {self.text(right, Precedence(own + 1))}", own)
+            case Call(function, (named, other)) if function is LIKENESS:
+                scores = self.scope.parameter(self.scope.likenesses, function.name)
+                return Printed(f"{scores}[elementId({self.text(named)})][elementId({self.text(other)})]")
             case Call(function, arguments):
                 texts = [self.text(argument) for argument in arguments]
                 cypher = function.cypher

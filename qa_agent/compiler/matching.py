@@ -20,7 +20,7 @@ from qa_agent.compiler.operators import (
 from qa_agent.compiler.pipeline import Pipeline
 from qa_agent.plan.checked import CORE, Branch, CheckedStep
 from qa_agent.plan.expressions import Along, Call, Comparison, Expression, Has, Item, Node, Path, Relationship
-from qa_agent.plan.functions import has_vectors
+from qa_agent.plan.functions import SIMILAR, has_vectors
 
 
 def lower_has_tests(pipeline: Pipeline) -> None:
@@ -109,7 +109,7 @@ class Matcher:
     def _likeness_to_bound_node(self, step: CheckedStep, aggregation: Aggregation) -> Call | None:
         """The shown likeness of this step to a bound one, if only nodes that share a neighbour can have any."""
         likeness = self.stage.likeness
-        if not likeness or self.stage.aggregates() or has_vectors(likeness):
+        if not likeness or likeness.function is not SIMILAR or self.stage.aggregates() or has_vectors(likeness):
             return None
         pair = likeness.variables()
         is_grouped = len(pair) == 2 and pair <= set(aggregation.things)

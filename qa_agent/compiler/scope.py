@@ -17,7 +17,7 @@ RESERVED = {
 class Scope:
     def __init__(self, plan: Checked) -> None:
         self.parameters: dict[str, Any] = {}
-        self.matches = plan.matches
+        self.matches, self.likenesses = plan.matches, plan.likenesses
         self._parameter_names: dict[tuple[str, str], str] = {}
         self._planned = {name for stage in plan.stages for name in (*_variables(stage), *stage.columns)}
         self._helpers = set(RESERVED)

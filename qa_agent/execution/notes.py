@@ -14,10 +14,13 @@ from qa_agent.plan import Checked
 from qa_agent.plan.defaults import is_yes_no
 from qa_agent.text import listed
 
+NAMES_SHOWN = 5
+
 
 def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
     plan = result.plan
-    found = [*_names(plan), *_topics(plan), *_ties(result), *missing_values(plan, runner), *missing_links(plan, runner)]
+    found = [*_names(plan), *_names_left_out(plan, runner), *_topics(plan)]
+    found += [*_ties(result), *missing_values(plan, runner), *missing_links(plan, runner)]
     if result.empty and not is_yes_no(plan.stages[-1]):
         why: str | None = ""
         with suppress(QueryTimeout):
@@ -43,6 +46,13 @@ def _names(plan: Checked) -> Iterator[str]:
             are_apart = any(stage.mentions_of(name) == [mention] for stage in plan.stages for name in stage.apart)
             how = "They are kept apart" if are_apart else "The answer covers them all"
             yield f'{mention.count:,} {plural(owner.noun)} are called "{mention.shown}". {how}.'
+
+
+def _names_left_out(plan: Checked, runner: Runner) -> Iterator[str]:
+    for mention in plan.mentions.values():
+        if names := runner.graph_index.linker.names_like(mention):
+            others = listed([f'"{name}"' for name in names[:NAMES_SHOWN]], len(names))
+            yield f'The graph also has {others}, which may be the same as "{mention.shown}". Those are not included.'
 
 
 def _topics(plan: Checked) -> Iterator[str]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from qa_agent.compiler import Query, compile_plan
+from qa_agent.execution.likeness import with_likenesses, with_shown_likenesses
 from qa_agent.execution.networks import with_network_values
 from qa_agent.execution.topics import TopicSearch
 from qa_agent.graph import Graph, Rows
@@ -48,9 +49,9 @@ class Runner:
         return with_own_edges(linked, self.graph_index.catalog, self.graph)
 
     def prepare(self, plan: Plan) -> Checked:
-        """The checked Plan with what is worked out before its query runs: topics' matches and network measures."""
+        """The checked Plan with what is worked out before its query runs: topics, likenesses and network measures."""
         checked = self.topics.with_matches(check(plan, self.graph_index.catalog), self.graph_index)
-        return with_network_values(checked, self.graph)
+        return with_network_values(with_likenesses(checked, self.topics, self.graph_index), self.graph)
 
     def run(self, plan: Plan, timeout: float | None = None) -> Result:
         """The result's query is the one to show. `read` compiles the one that runs, which may hold element ids."""
@@ -61,7 +62,10 @@ class Runner:
             # Marked columns may gain a key or a date that tells the rows apart. If any does, run again.
             last.look_alike = [name for name, column in last.columns.items() if column.kind == "node"]
             if (query := compile_plan(checked)).sources != result.query.sources:
-                return Result(checked, query, self.read(checked, self.limit, timeout))
+                result = Result(checked, query, self.read(checked, self.limit, timeout))
+        if checked.likenesses:
+            shortened = with_shown_likenesses(checked, result.rows, result.query.sources)
+            result = Result(checked, compile_plan(shortened), result.rows)
         return result
 
     def read(self, plan: Checked, limit: int | None = None, timeout: float | None = None, around: str = "{}") -> Rows:

@@ -32,12 +32,15 @@ class TopicSearch:
 
         return Searcher(self.graph, self.home)
 
+    def searcher_for(self, graph_index: GraphIndex) -> "Searcher":
+        self.searcher.secrecy = graph_index.secrecy
+        return self.searcher
+
     def with_matches(self, plan: Checked, graph_index: GraphIndex) -> Checked:
         """Until `with_passages` has run, a match's element id stands in for its passage."""
         matches = {}
         for topic in dict.fromkeys(part.topic for part in plan.expressions() if isinstance(part, TextMatch)):
-            self.searcher.secrecy = graph_index.secrecy
-            relevance, caveat = self.searcher.about(topic.text, topic.labels)
+            relevance, caveat = self.searcher_for(graph_index).about(topic.text, topic.labels)
             matches[topic] = TopicMatches(relevance, {element_id: element_id for element_id in relevance}, {}, caveat)
         return replace(plan, matches=matches)
 

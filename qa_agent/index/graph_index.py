@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qa_agent import progress
 from qa_agent.catalog import Catalog
-from qa_agent.catalog.synonyms import with_synonyms
+from qa_agent.catalog.conventions import with_conventions
 from qa_agent.index.store import Snapshot
 from qa_agent.linking import Linker
 from qa_agent.secrecy import Secrecy
@@ -28,7 +28,7 @@ class GraphIndex:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return with_synonyms(applied(self.visible, self.vocabulary))
+        return with_conventions(applied(self.visible, self.vocabulary))
 
     @cached_property
     def lexicon(self) -> Lexicon:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from rapidfuzz import fuzz
 
 from qa_agent.catalog import Catalog, Edge
+from qa_agent.catalog.schema_words import listed
 from qa_agent.errors import UsageError
 from qa_agent.graph import Graph
 from qa_agent.linking import live, spelling
@@ -100,8 +101,22 @@ class Linker:
         linked = Linked(text, tokens, [], quantities(text, tokens, today))
         mentions = _best([*self._indexed(linked), *self._aliased(linked)], linked)
         if self.catalog.is_extracted:
-            mentions = [self._with_variants(mention) for mention in mentions]
-        return replace(linked, mentions=mentions)
+            mentions = [self._with_variants(mention) for mention in mentions if not self._is_bookkeeping(mention)]
+        return replace(linked, mentions=[mention for mention in mentions if not self._is_repeat(mention, mentions)])
+
+    def names_like(self, mention: Mention) -> list[str]:
+        """In a graph that a model built, other names that may be of the same thing, and that it does not cover."""
+        naming, bare = self.catalog.owners[mention.owner].naming[:1], spelling.bare_name(mention.shown)
+        if not self.catalog.is_extracted or mention.properties != naming or not bare:
+            return []
+        alike = []
+        for entry in self.names.holding(bare, every=False):
+            owner, other = self.catalog.owners[entry.owner], set(spelling.bare_name(entry.text))
+            is_an_entity = any(label in listed("base_label") for label in (owner.name, *owner.overlaps))
+            is_a_name = tuple(name for name, _ in entry.tests) == owner.naming
+            if is_an_entity and is_a_name and (other <= set(bare) or set(bare) <= other):
+                alike += [str(value) for value in entry.tests[0][1] if value not in mention.tests[0][1]]
+        return sorted(set(alike))
 
     def nearest(self, text: str, labels: tuple[str, ...] = ()) -> list[str]:
         """The names most like some words that fit nothing."""
@@ -142,16 +157,32 @@ class Linker:
             start = end or start + 1
         return spaced
 
+    def _is_bookkeeping(self, mention: Mention) -> bool:
+        """Part of the sentence that a relationship was taken from, or a node's label kept again as a property."""
+        owner = self.catalog.owners[mention.owner]
+        if owner.is_type:
+            return mention.score < WHOLE
+        return mention.shown in (owner.name, *owner.overlaps) and mention.properties != owner.naming
+
+    def _is_repeat(self, mention: Mention, mentions: list[Mention]) -> bool:
+        """Whether it finds under a base label, such as __Entity__, just what another finds under the nodes' own."""
+        return mention.owner in listed("base_label") and any(
+            other.owner not in listed("base_label")
+            and self.catalog.overlap(mention.owner, other.owner)
+            and (other.span, other.tests, other.count) == (mention.span, mention.tests, mention.count)
+            for other in mentions
+        )
+
     def _with_variants(self, mention: Mention) -> Mention:
         """A model that builds a graph leaves Corvane and Corvane Inc. as two nodes, so either name stands for both."""
         if mention.score < WHOLE or mention.properties != self.catalog.owners[mention.owner].naming[:1]:
             return mention
-        [(name, values)], bare = mention.tests, spelling.without_legal_form(mention.shown)
+        [(name, values)], bare = mention.tests, spelling.bare_name(mention.shown)
         variants = [
             entry
             for entry in self.names.holding(bare)
             if (entry.owner, [name]) == (mention.owner, [name for name, _ in entry.tests])
-            and spelling.without_legal_form(entry.text) == bare
+            and spelling.bare_name(entry.text) == bare
         ]
         spellings = tuple(dict.fromkeys([*values, *(value for entry in variants for value in entry.tests[0][1])]))
         return mention if spellings == values else replace(mention, tests=((name, spellings),), ids=())

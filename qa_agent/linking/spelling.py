@@ -16,6 +16,7 @@ WHOLE = 0.9  # at or above: the same name, written another way
 PART = 0.8  # at or below: only part of the name
 _ARTICLE = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
 _LANGUAGE_TAG = re.compile(r"(?<=.)@[a-z]{2}(-[A-Za-z]{2,4})?$")  # as RDF has them: Vienna@en
+_DOMAIN = re.compile(r"(?<=[A-Z\d])[@.][A-Z][A-Z\d-]+(\.[A-Z]{2,})+$")  # as a directory has them: FILE01.ACME.COM
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 
 
@@ -31,7 +32,7 @@ def variants(value: str) -> tuple[list[str], ...]:
     if value.isascii() and value.replace(" ", "").isalnum() and not value.lower().startswith(("the ", "a ", "an ")):
         return (words(value),)
     value = _LANGUAGE_TAG.sub("", value)
-    found = [value, value.replace("&", " and "), value.translate(_UMLAUTS)]
+    found = [value, value.replace("&", " and "), value.translate(_UMLAUTS), _DOMAIN.sub("", value)]
     found += [re.sub(r"\s*\(.*", "", value), *re.findall(r"\((?:a\.?k\.?a\.? )?([^()]{4,})\)", value)]
     for text in list(found):
         if moved := re.fullmatch(rf"(.+), ({_ARTICLE})", text.strip(), re.IGNORECASE):
@@ -42,9 +43,11 @@ def variants(value: str) -> tuple[list[str], ...]:
     return tuple(list(form) for form in dict.fromkeys(tuple(words(text)) for text in found) if form)
 
 
-def without_legal_form(name: str) -> list[str]:
-    """The words of a firm's name, without a closing Inc. or GmbH."""
+def bare_name(name: str) -> list[str]:
+    """The words of a name, without an opening The or Dr., or a closing Inc. or GmbH."""
     parts = words(name)
+    while len(parts) > 1 and parts[0] in listed("honorific"):
+        del parts[0]
     while len(parts) > 1 and parts[-1] in listed("legal_form"):
         parts.pop()
     return parts

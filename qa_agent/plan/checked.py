@@ -262,6 +262,10 @@ class CheckedStage:
         """Whether a condition of its own, or the stage before, picks the step's nodes."""
         return step in self.earlier or any(test.variables() == {step} for test in self.conditions)
 
+    def own_tests(self, step: str) -> list[Expression]:
+        """The conditions that read this step and nothing else."""
+        return [test for test in self.conditions if test.variables() == {step} and not test.contains(Has)]
+
     def mentions_of(self, step: str) -> list[Mention]:
         tests = (test for condition in self.conditions for test in mention_tests(condition))
         return [test.mention for test in tests if test.thing.name == step]
@@ -328,6 +332,7 @@ class Checked:
     stages: tuple[CheckedStage, ...]
     catalog: Catalog
     matches: Mapping[Topic, TopicMatches] = field(default_factory=dict)  # the runner adds these
+    likenesses: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # and these, by both element ids
 
     def expressions(self) -> Iterator[Expression]:
         for stage in self.stages:

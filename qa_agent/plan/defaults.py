@@ -108,7 +108,7 @@ def lone_value_is_present(stage: CheckedStage, is_last: bool) -> None:
 def likeness_is_explained(stage: CheckedStage, is_last: bool) -> None:
     """A thing is not like itself, and a likeness comes with the shared neighbours behind it."""
     calls = (column for column in stage.columns.values() if isinstance(column, Call))
-    stage.likeness = next((call for call in calls if call.function is functions.SIMILAR), None)
+    stage.likeness = next((call for call in calls if call.function in (functions.SIMILAR, functions.LIKENESS)), None)
     if stage.likeness:
         stage.differ.append(Comparison("!=", *stage.likeness.arguments))
         if is_last and not stage.aggregates():

@@ -624,7 +624,7 @@ def _label(call: Call, texts: Sequence[str]) -> str:
 
 def _validate_steps(arguments: Sequence[Expression]) -> None:
     if not all(isinstance(argument, Node) for argument in arguments):
-        raise PlanError("label() and similar() take only steps.")
+        raise PlanError("label(), similar() and likeness() take only steps.")
 
 
 register(
@@ -651,6 +651,16 @@ SIMILAR = register(
         "the number of neighbours that {0} shares with {1}",
         lambda call, texts: similarity.score(texts[0], texts[1], vectors=has_vectors(call)),
         prompt="similar(a, b): how many neighbours they share",
+        validate=_validate_steps,
+    )
+)
+LIKENESS = register(
+    ScalarFunction(
+        "likeness",
+        {"node, node": "float"},
+        "the likeness of {1} to {0} (by links and text)",
+        "",  # It is worked out before the query runs, which looks it up in a parameter.
+        prompt="likeness(a, b): how like the named a each b is. 'Like X' is -likeness(a, b) top 10",
         validate=_validate_steps,
     )
 )

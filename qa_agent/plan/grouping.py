@@ -94,7 +94,7 @@ def _operands(expression: Expression) -> list[Expression]:
 
 def _is_indivisible(value: Expression) -> bool:
     if isinstance(value, Call):
-        return value.function in (functions.HOPS, functions.SIMILAR)
+        return value.function in (functions.HOPS, functions.SIMILAR, functions.LIKENESS)
     return isinstance(value, Variable | PropertyValue | Formula | Has | IsMention | Chain | OverPath | NetworkMeasure)
 
 

@@ -2,8 +2,20 @@
 
 from dataclasses import replace
 
+from qa_agent.plan import functions
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.expressions import Aggregate, Chain, Each, Has, Item, NetworkMeasure, OverEarlierRows, OverPath
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Call,
+    Chain,
+    Each,
+    Has,
+    Item,
+    NetworkMeasure,
+    Node,
+    OverEarlierRows,
+    OverPath,
+)
 from qa_agent.plan.grouping import group_of
 from qa_agent.plan.model import PlanError
 
@@ -92,6 +104,13 @@ def ranked_things_are_totalled_later(stage: CheckedStage) -> None:
         )
 
 
+def likeness_is_to_a_named_step(stage: CheckedStage) -> None:
+    for call in (call for call in stage.find(Call) if call.function is functions.LIKENESS):
+        named = call.find(Node)[0].name
+        if named not in stage.steps or not stage.own_tests(named):
+            raise PlanError("In likeness(a, b), a must be a step of this stage that a condition names: a == M1.")
+
+
 RULES = (
     overall_keeps_to_one_stage,
     values_are_not_compared_with_themselves,
@@ -101,4 +120,5 @@ RULES = (
     second_starts_are_named,
     connections_join_named_steps,
     havings_have_a_group,
+    likeness_is_to_a_named_step,
 )

@@ -70,7 +70,8 @@ def _reached(step: Step, parser: ExpressionParser) -> CheckedStep:
         types = _connecting_types(step, hop, catalog.without_relations())
     else:
         hop = hop._replace(source=source)
-        types = tuple(dict.fromkeys(hop.types))
+        types = tuple(dict.fromkeys(hop.types)) or catalog.types_between(hop)
+        hop = hop._replace(types=types)
         if not types or set(types) != {edge.type for edge in catalog.edges_of(hop)}:
             raise PlanError(f"Step {step.id}: the graph has no edge {step.via}. {offered()}")
         types = tuple(dict.fromkeys([*types, *(other for edge in catalog.edges_of(hop) for other in edge.synonyms)]))

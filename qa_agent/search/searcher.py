@@ -17,8 +17,9 @@ from qa_agent.errors import UsageError
 from qa_agent.graph import Graph
 from qa_agent.home import Home
 from qa_agent.search import METHODS, MOST_KEYWORDS, MOST_RESULTS, MOST_WORDS
-from qa_agent.search.exact import Exact, Method
+from qa_agent.search.exact import Exact, Method, best
 from qa_agent.search.index import Index, keyword
+from qa_agent.search.likeness import likeness
 from qa_agent.search.links import Links
 from qa_agent.search.meaning import MOST_WORDS_FOR_A_QUESTION, MOST_WORDS_UNASKED, Meaning, NoMeaning, open_meaning
 from qa_agent.search.ranked import MOST_WORDS_FOR_DISTANCE, Query, Ranked, weightiest
@@ -99,6 +100,18 @@ class Searcher:
         nodes, scores = Ranked(state.index).about(Query.parse(topic), cosines, arrays.having(list(labels)))
         rounded = [round(score, 3) for score in scores.tolist()]
         return dict(zip(arrays.ids_of(nodes), rounded, strict=True)), state.why_no_meaning
+
+    def alike(self, element_id: str, labels: Iterable[str], top: int) -> dict[str, float]:
+        """The nodes with any of the labels that are most like the given one, by element id, each with its score."""
+        state = self._current()
+        arrays = state.reader.arrays
+        node, allowed = int(arrays.positions([element_id])[0]), arrays.having(list(labels))
+        if node < 0:
+            return {}
+        allowed[node] = False
+        scores = likeness(node, arrays, state.index, allowed)
+        nodes = best(scores, allowed & (scores > 0), top)
+        return dict(zip(arrays.ids_of(nodes), (round(score, 4) for score in scores[nodes].tolist()), strict=True))
 
     def passages(self, topic: str, element_ids: Iterable[str]) -> dict[str, str]:
         """For each of these nodes that has long text, the stretch of it that holds most of the topic."""

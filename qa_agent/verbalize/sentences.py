@@ -36,6 +36,7 @@ from qa_agent.verbalize.referring import noun_of
 from qa_agent.verbalize.wording import edge_phrase, everyday, joined, without_article
 
 LONGEST_UNNAMED = 5  # words. A result that takes more is given a name, if it is spoken of again.
+MOST_TYPES_SAID = 4  # Where an edge takes every type that it could, more than these are not listed.
 _RESULT_NOUNS = {"percent": "percentage", "running": "running sum", "moving": "moving average", "corr": "correlation"}
 
 
@@ -241,6 +242,8 @@ class StageVerbalizer(Phrases):
             return Link(step.parent, "is connected to", step.id, manner)
         edges = self.catalog.edges_of(hop)
         verb = " or ".join(dict.fromkeys(map(_verb, edges)))
+        if len(hop.types) > MOST_TYPES_SAID and set(hop.types) == set(self.catalog.types_between(hop)):
+            verb = "has any link to"
         manner = ""
         if hop.way == "~" and any(edge.joins(hop.target, ">", hop.source) for edge in edges):
             manner = " (either way)" if any(edge.joins(hop.source, ">", hop.target) for edge in edges) else ""

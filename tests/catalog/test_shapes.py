@@ -83,6 +83,9 @@ def test_synonymous_types_and_variants_of_a_name_are_taken_together_and_said(hol
     assert {(edge.start, edge.end) for edge in catalog.edges} == {("Person", "Firm")}
     answer = planned("Who works at Corvane?", plan("Firm<WORKS_AT<Person", "b", "a == <Firm>"))
     assert answer.rows == [["Ada Rook"], ["Ben Sill"], ["Cy Tarn"]]
+    assert 'also has "Corvane Shipping", which may be the same' in answer.message
+    everyone = planned("Who is linked to Corvane?", plan("Firm~~__Entity__", "b", "a == <Firm>"))
+    assert [name for [name] in everyone.rows] == ["Ada Rook", "Ben Sill", "Cy Tarn", "Dee Ulm"]
     assert "employed by" in answer.reading and 'Took "Corvane Inc." to be the same as "Corvane"' in answer.message
     engineers = plan("Firm<ENGINEER_AT<Person", "b", "a == <Firm>")
     assert planned("Who is an engineer at Corvane Inc.?", engineers).rows == [["Cy Tarn"]]
@@ -132,3 +135,23 @@ def test_on_a_wide_graph_the_named_nodes_own_edges_reach_the_model(holding, assi
     linked = assistant.runner().link("What did Mara Quill set up?")
     assert [str(edge.hop) for edge in linked.own_edges] == ["Kind1>ZONED>Rare"]
     assert "Kind1>ZONED>Rare" in assistant.prompt(linked.text)[1]["content"]
+
+
+def test_a_flag_that_is_only_ever_true_is_false_where_it_is_absent(holding, planned, plan):
+    catalog = holding(
+        """CREATE (:Host {name: 'WEB01.ACME.EXAMPLE', exposed: true})-[:RESEMBLES_HrH]->(:Host {name: 'DB01.ACME.EXAMPLE'})"""
+    )
+    assert planned("Which are not exposed?", plan("Host", "a", "not a.exposed")).rows == [["DB01.ACME.EXAMPLE"]]
+    assert [(catalog.types[edge.type].noun, edge.mutual) for edge in catalog.edges] == [("resembles", True)]
+    assert planned("Is DB01 exposed?", plan("Host", "a.exposed", "a == <Host>")).rows == [[False]]
+
+
+def test_a_type_that_says_nothing_joins_any_two_entities_either_way(holding, assistant):
+    catalog = holding(
+        """CREATE (:base:person {entity_id: 'Ada Rook', entity_type: 'person'})
+            -[:DIRECTED]->(:base:geo {entity_id: 'Greyport', entity_type: 'geo'})
+            <-[:DIRECTED]-(:base:event {entity_id: 'The Flood', entity_type: 'event'})"""
+    )
+    assert [(str(edge.hop), edge.reads) for edge in catalog.edges] == [("base~DIRECTED~base", "is related to")]
+    linked = assistant.runner().link("Which person is related to Greyport?")
+    assert [(mention.owner, mention.shown) for mention in linked.mentions] == [("geo", "Greyport")]

@@ -75,3 +75,11 @@ def test_a_topic_is_lifted_out_of_a_question_and_put_back_into_its_plan(run, ass
     assert answered("Which documents are about brakes?", "d:Document ||  || d ||") == ["manual.pdf"]
     assert answered("Which questions are not about pooling?", "q:Question ||  || q ||") == ["Flat bread"]
     assert answered("Which users are about bread?", "u:User ||  || u ||") == []
+
+
+def test_likeness_ranks_by_what_is_worked_out_beforehand(run, assistant):
+    answer = run("a:Question b:Question || a.title == 'Too many open' || b || -likeness(a, b) top 1")
+    assert [(row[0], row[-1]) for row in answer.rows] == [("Idle sessions", ["Ada Rook"])]
+    assert assistant.cypher(answer.cypher, answer.parameters).rows == answer.rows
+    with pytest.raises(PlanError, match="names"):
+        run("a:Question b:Question || b.year == 2021 || b; likeness(a, b) ||")
