@@ -83,6 +83,12 @@ class Assistant:
             answer = Answer(question, Status.DECLINED, str(refusal), planner=self.planner.source)
         return self._finish(answer, started)
 
+    async def ask_async(self, question: str, after: Sequence[Answer] = ()) -> Answer:
+        """`ask` in a thread. Cancelling the awaiting task stops its query on the server."""
+        from qa_agent.graph.threads import in_thread
+
+        return await in_thread(lambda: self.ask(question, after))
+
     def _plan(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
         """A kept question of the same shape comes before the model or the local parser."""
         kept = SavedPlanner(self.graph).propose(linked, runner.graph_index, past)

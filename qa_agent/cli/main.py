@@ -29,6 +29,7 @@ COMMANDS = {
     "writes": "list or undo what search and embed stored",
     "doctor": "check the connection, the model and what is on disk",
     "server": "show or stop the managed Neo4j servers",
+    "serve": "serve a page for browsers, and MCP over HTTP",
     "mcp": "serve the graph to an MCP client",
 }
 

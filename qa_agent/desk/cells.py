@@ -19,6 +19,11 @@ def cell_text(value: Any) -> str:
     return exact_text(value)
 
 
+def table_text(value: Any, is_figure: bool) -> str:
+    """In a column of figures, whole numbers have separators too. Years and identifiers have none."""
+    return f"{value:,}" if is_figure and type(value) is int else cell_text(value)
+
+
 def exact_text(value: Any) -> str:
     """Lists, maps and booleans as JSON, and control characters spelt out."""
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool) else str(value)

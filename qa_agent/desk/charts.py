@@ -61,6 +61,17 @@ def chart_if_possible(answer: Answer) -> Chart | None:
         return None
 
 
+def possible_kinds(answer: Answer) -> list[ChartKind]:
+    """The kinds of chart that the rows can be drawn as."""
+    shape = Shape.of(answer)
+    return [kind for kind, make in _MAKERS.items() if make(answer, shape)]
+
+
+def chart_ending(kind: ChartKind) -> str:
+    """The words at the end of a question that ask for this kind."""
+    return "as a map" if kind == ChartKind.MAP else f"as {kind}"
+
+
 def _suitable(answer: Answer, shape: Shape) -> list[ChartKind]:
     """The kinds to try, the best first."""
     kinds = [ChartKind.MAP, ChartKind.NUMBER]

@@ -1,97 +1,130 @@
-"""Places boxes so that distances on the page follow distances in the graph, and no two boxes overlap."""
+"""Places a network's boxes, lines and words with Graphviz's `dot`, which leads each line around the boxes.
 
-import math
-import random
+Graphviz is given sizes alone, and never stored text. It runs in a process of its own, because it is not safe to share
+between threads, and because it ends its whole process on some faults.
+"""
+
+import json
+import subprocess
+import sys
 from collections import deque
-from itertools import combinations
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import NamedTuple
 
-ROUNDS = 30
-LINK_LENGTH = 150
-STRETCH = 1.45  # boxes and screens are wider than they are tall
-MARGIN = 22
-LABEL_ROOM = 85, 30  # more, across and down, between boxes that are linked
+from qa_agent.errors import QaError
 
-Point = list[float]
+LONGEST_SECONDS = 60
+_POINTS_AN_INCH = 72
+_PROGRAM = (
+    "import sys, pygraphviz; "
+    "sys.stdout.buffer.write(pygraphviz.AGraph(string=sys.stdin.read()).draw(format='json0', prog='dot'))"
+)
+# The limits cut short the search for the very best places, which takes minutes on a dense network.
+_SETTINGS = 'graph [rankdir=LR nodesep=0.16 ranksep=0.6 nslimit=4 nslimit1=4]; node [shape=box fixedsize=true label=""]'
 
-
-def layout(sizes: list[tuple[float, float]], links: list[tuple[int, int]]) -> list[Point]:
-    """The centre of each box. The same graph always gives the same picture."""
-    rng = random.Random(0)
-    wanted = _distances(len(sizes), links)
-    # Small graphs are cheap to lay out, and there one crossing shows, so the best of several is taken.
-    tries = [_relaxed(len(sizes), wanted, rng) for _ in range(8 if len(sizes) <= 30 else 1)]
-    points = _level(min(tries, key=lambda points: _stress(points, wanted)))
-    length = LINK_LENGTH * (1.25 if len(sizes) <= 15 else 1)
-    points = [[x * length * STRETCH, y * length] for x, y in points]
-    linked = {(min(pair), max(pair)) for pair in links}
-    for _ in range(200):
-        if not _push_apart(points, sizes, linked):
-            break
-        points = [[x * 1.01, y * 1.01] for x, y in points]
-    return points
+Size = tuple[float, float]
 
 
-def _distances(count: int, links: list[tuple[int, int]]) -> list[tuple[int, int, float]]:
-    near: list[set[int]] = [set() for _ in range(count)]
-    for first, second in links:
-        near[first].add(second)
-        near[second].add(first)
-    hops = []
-    for start in range(count):
-        seen, queue = {start: 0}, deque([start])
+class Route(NamedTuple):
+    """A line as cubic Bézier curves: its first point, and then three for each curve. Points are x + iy, y downwards."""
+
+    points: list[complex]
+    tip: complex | None  # An arrowhead runs from the last point to here.
+    label: complex  # the centre of its words
+
+
+class Layout(NamedTuple):
+    width: float
+    height: float
+    centres: list[complex]
+    routes: list[Route]
+
+
+class Line(NamedTuple):
+    """A link between two boxes, by their numbers."""
+
+    start: int
+    end: int
+    label_size: Size
+    has_arrow: bool = True
+
+
+def layout(sizes: Sequence[Size], lines: Sequence[Line], roots: Sequence[int] = ()) -> Layout:
+    """Boxes stand in columns, by their distance from the first of `roots` that they are linked to."""
+    depths = _depths(len(sizes), lines, roots)
+    is_reversed = [depths[line.start] > depths[line.end] for line in lines]
+    drawing = _run_dot(_source(sizes, lines, depths))
+    _, _, width, height = map(float, drawing["bb"].split(","))
+
+    def point(text: str) -> complex:
+        x, y = text.split(",")[-2:]
+        return complex(float(x), height - float(y))
+
+    routes = []
+    for edge, backwards in zip(
+        sorted(drawing.get("edges", ()), key=lambda edge: int(edge["id"])), is_reversed, strict=True
+    ):
+        parts = edge["pos"].split()
+        tip = point(parts.pop(0)) if parts[0].startswith(("e,", "s,")) else None
+        routes.append(
+            Route([point(part) for part in (reversed(parts) if backwards else parts)], tip, point(edge["lp"]))
+        )
+    return Layout(width, height, [point(node["pos"]) for node in drawing.get("objects", ())], routes)
+
+
+def arrowhead(route: Route) -> list[complex]:
+    """The corners of its triangle, if it has one."""
+    if route.tip is None:
+        return []
+    base = route.points[-1]
+    across = (route.tip - base) * 0.38j
+    return [route.tip, base + across, base - across]
+
+
+def _depths(count: int, lines: Sequence[Line], roots: Sequence[int]) -> dict[int, int]:
+    """A part of the network that has no root starts from its box with the most lines."""
+    neighbours: list[list[int]] = [[] for _ in range(count)]
+    for line in lines:
+        neighbours[line.start].append(line.end)
+        neighbours[line.end].append(line.start)
+    depths: dict[int, int] = {}
+    for root in (*roots, *sorted(range(count), key=lambda box: -len(neighbours[box]))):
+        if root in depths:
+            continue
+        depths[root], queue = 0, deque([root])
         while queue:
             here = queue.popleft()
-            for there in near[here] - seen.keys():
-                seen[there] = seen[here] + 1
-                queue.append(there)
-        hops.append(seen)
-    apart = 1 + max((max(seen.values()) for seen in hops), default=0) / 2
-    return [(first, second, hops[first].get(second, apart)) for first, second in combinations(range(count), 2)]
+            for there in neighbours[here]:
+                if there not in depths:
+                    depths[there] = depths[here] + 1
+                    queue.append(there)
+    return depths
 
 
-def _relaxed(count: int, wanted: list[tuple[int, int, float]], rng: random.Random) -> list[Point]:
-    """Stress is lowered by stochastic gradient descent: one pair at a time moves towards its wanted distance."""
-    points = [[rng.random(), rng.random()] for _ in range(count)]
-    pairs = list(wanted)
-    widest = max((distance for _, _, distance in pairs), default=1) ** 2
-    for turn in range(ROUNDS):
-        rate = widest * (0.05 / widest) ** (turn / (ROUNDS - 1))
-        rng.shuffle(pairs)
-        for first, second, distance in pairs:
-            a, b = points[first], points[second]
-            dx, dy = a[0] - b[0], a[1] - b[1]
-            now = math.hypot(dx, dy) or 1e-9
-            share = min(rate / distance**2, 1) * (now - distance) / now / 2
-            a[0], a[1] = a[0] - dx * share, a[1] - dy * share
-            b[0], b[1] = b[0] + dx * share, b[1] + dy * share
-    return points
+def _source(sizes: Sequence[Size], lines: Sequence[Line], depths: dict[int, int]) -> str:
+    statements = [_SETTINGS]
+    for number, (width, height) in enumerate(sizes):
+        statements.append(f"{number} [width={width / _POINTS_AN_INCH:.3f} height={height / _POINTS_AN_INCH:.3f}]")
+    for number, line in enumerate(lines):
+        left, right = sorted((line.start, line.end), key=lambda box: depths[box])
+        # A line that met a box at its corner could be taken for the next box's.
+        ends = f"{left}:e -> {right}:w" if left != right else f"{left} -> {right}"
+        arrow = "forward" if left == line.start else "back"
+        width, height = line.label_size
+        room = (
+            f'<<table border="0" fixedsize="true" width="{width:.0f}" height="{height:.0f}"><tr><td></td></tr></table>>'
+        )
+        statements.append(f"{ends} [id={number} dir={arrow if line.has_arrow else 'none'} label={room}]")
+    return f"digraph {{ {'; '.join(statements)} }}"
 
 
-def _stress(points: list[Point], wanted: list[tuple[int, int, float]]) -> float:
-    return sum((math.dist(points[first], points[second]) / distance - 1) ** 2 for first, second, distance in wanted)
-
-
-def _level(points: list[Point]) -> list[Point]:
-    """Centred, and turned so that the long side lies across the page with the first node on the left."""
-    spots = [complex(x, y) for x, y in points]
-    centre = sum(spots) / max(len(spots), 1)
-    axis = sum((spot - centre) ** 2 for spot in spots) ** 0.5 or 1
-    spots = [(spot - centre) * abs(axis) / axis for spot in spots]
-    side = -1 if spots and spots[0].real > 0 else 1
-    return [[spot.real * side, spot.imag] for spot in spots]
-
-
-def _push_apart(points: list[Point], sizes: list[tuple[float, float]], linked: set[tuple[int, int]]) -> bool:
-    """Overlapping boxes move the shorter way. Says whether any overlapped."""
-    moved = False
-    for first, second in combinations(range(len(points)), 2):
-        a, b = points[first], points[second]
-        room = LABEL_ROOM if (first, second) in linked else (0, 0)
-        across = (sizes[first][0] + sizes[second][0]) / 2 + MARGIN + room[0] - abs(a[0] - b[0])
-        if across > 0 and (down := (sizes[first][1] + sizes[second][1]) / 2 + MARGIN + room[1] - abs(a[1] - b[1])) > 0:
-            axis = 1 if down < across else 0
-            push = math.copysign(min(across, down) / 2 + 1, a[axis] - b[axis])
-            a[axis] += push
-            b[axis] -= push
-            moved = True
-    return moved
+def _run_dot(source: str) -> dict:
+    if find_spec("pygraphviz") is None:
+        raise ModuleNotFoundError(name="pygraphviz")
+    try:
+        command = [sys.executable, "-P", "-c", _PROGRAM]
+        done = subprocess.run(command, input=source.encode(), capture_output=True, timeout=LONGEST_SECONDS, check=True)
+    except subprocess.SubprocessError:
+        raise QaError("Graphviz could not lay out this network. Ask a narrower question.") from None
+    return json.loads(done.stdout)

@@ -9,18 +9,21 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
+from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from qa_agent.desk.cells import one_line
 from qa_agent.desk.charts import Chart
-from qa_agent.desk.layout import layout
-from qa_agent.desk.subgraph import LinkStyle, Picture
-from qa_agent.desk.svg import BOX_HEIGHT, box_width, fills_by_label, shortened, xml_safe
+from qa_agent.desk.layout import Route, arrowhead
+from qa_agent.desk.subgraph import Link, LinkStyle, Picture
+from qa_agent.desk.svg import BOX_HEIGHT, MARGIN, arranged, box_width, fills_by_label, shortened, xml_safe
 from qa_agent.execution.shape import ChartKind
 from qa_agent.execution.summary import figure_text
 
 WIDTH = 8.5  # inches
-INK, FAINT, GRID, WARNING = "#1c2430", "#4a5566", "#e3e7ed", "#a33100"
+PIXELS_AN_INCH = 96
+INK, FAINT, LINE, GRID, WARNING = "#1c2430", "#4a5566", "#8a94a3", "#e3e7ed", "#a33100"
 COLOURS = ("#2f6db3", "#e08a1e", "#2e9467", "#c4443c", "#8060b5", "#8c6248", "#d269a8", "#6b7686")
 MOST_TICKS = 9
 MOST_MARKERS = 60
@@ -33,7 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "qa-agent",
     "font.size": 10,
     "text.color": INK,
-    "axes.edgecolor": "#8a94a3",
+    "axes.edgecolor": LINE,
     "axes.labelcolor": FAINT,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -45,54 +48,45 @@ _SETTINGS: dict[Any, Any] = {
 _DRAWING = threading.Lock()  # matplotlib's settings are shared by all threads.
 
 
-def draw_chart(chart: Chart, file_format: str, title: str = "") -> bytes:
-    """`file_format` is png or svg."""
+def draw_chart(chart: Chart, file_format: str, title: str = "", width: float = WIDTH) -> bytes:
+    """`file_format` is png or svg, and `width` is in inches."""
     heights = {ChartKind.NUMBER: 1.9, ChartKind.BARS: 1.3 + 0.27 * len(chart.x), ChartKind.MAP: 5.5}
     with _DRAWING, matplotlib.rc_context(_SETTINGS):
-        figure, axes = _figure(WIDTH, heights.get(chart.kind, 3.8), title, chart.cut)
+        figure, axes = _figure(width, heights.get(chart.kind, 3.8), title, chart.cut)
         axes.set(xlabel=_label(chart.x_title, 80), ylabel=_label(chart.y_title, 45))
         _PAINTERS[chart.kind](axes, chart)
         return _saved(figure, file_format)
 
 
 def draw_network(picture: Picture, file_format: str) -> bytes:
-    number = {node_id: at for at, node_id in enumerate(picture.nodes)}
-    sizes = [(box_width(node), float(BOX_HEIGHT)) for node in picture.nodes.values()]
-    points = layout(sizes, [(number[link.start], number[link.end]) for link in picture.links])
-    xs, ys = [x for x, _ in points], [y for _, y in points]
-    left, right, top, bottom = min(xs) - 130, max(xs) + 130, min(ys) - 50, max(ys) + 50
-    fills = fills_by_label(picture)
+    placed, fills = arranged(picture), fills_by_label(picture)
+    width, height = max(placed.width + 2 * MARGIN, WIDTH * PIXELS_AN_INCH), placed.height + 2 * MARGIN
+    left = (placed.width - width) / 2
     with _DRAWING, matplotlib.rc_context(_SETTINGS):
-        figure, axes = _figure(max((right - left) / 96, WIDTH), (bottom - top) / 96, picture.title, picture.cut)
-        axes.set(xlim=(left, right), ylim=(bottom, top))
+        figure, axes = _figure(width / PIXELS_AN_INCH, height / PIXELS_AN_INCH + 0.2, picture.title, picture.cut)
+        axes.set(xlim=(left, left + width), ylim=(height - MARGIN, -MARGIN))
         axes.set_axis_off()
-        boxes = []
-        for (node_id, node), (x, y) in zip(picture.nodes.items(), points, strict=True):
-            frame = {
-                "boxstyle": "round,pad=0.4",
-                "fc": fills[node.label],
-                "lw": 2 if node_id in picture.marked else 0.7,
-            }
-            text = f"{_label(shortened(node.name))}\n{_label(shortened(node.label))}"
-            boxes.append(axes.text(x, y, text, ha="center", va="center", size=8.5, bbox=frame, zorder=3))
-        types: dict[tuple[int, ...], list[str]] = {}
-        for link in picture.links:
-            start, end = number[link.start], number[link.end]
-            types.setdefault(tuple(sorted((start, end))), []).append(link.type)
-            arrow = {
-                "arrowstyle": "-" if link.style == LinkStyle.MUTUAL else "-|>",
-                "linestyle": "--" if link.style == LinkStyle.REACHED else "-",
-                "color": "#8a94a3",
-                "patchA": boxes[start].get_bbox_patch(),
-                "patchB": boxes[end].get_bbox_patch(),
-            }
-            axes.annotate("", tuple(points[end]), tuple(points[start]), arrowprops=arrow, zorder=4)  # type: ignore[arg-type]
-        for (start, end), names in types.items():
-            x, y = (xs[start] + xs[end]) / 2, (ys[start] + ys[end]) / 2 - (BOX_HEIGHT * 0.7 if start == end else 0)
-            backing = {"fc": "white", "ec": "none", "pad": 1}
-            text = _label(", ".join(dict.fromkeys(names)))
-            axes.text(x, y, text, ha="center", va="center", size=7, color=FAINT, bbox=backing, zorder=5)
+        for link, route in zip(picture.links, placed.routes, strict=True):
+            _paint_link(axes, link, route)
+        for (node_id, node), centre in zip(picture.nodes.items(), placed.centres, strict=True):
+            size = box_width(node), BOX_HEIGHT
+            corner = centre.real - size[0] / 2, centre.imag - size[1] / 2
+            border = 2 if node_id in picture.marked else 0.7
+            style = "round,pad=0,rounding_size=9"
+            axes.add_patch(FancyBboxPatch(corner, *size, boxstyle=style, fc=fills[node.label], ec=INK, lw=border))
+            axes.text(centre.real, centre.imag - 2, _label(shortened(node.name)), ha="center", size=9)
+            axes.text(centre.real, centre.imag + 13, _label(shortened(node.label)), ha="center", size=7.5, color=FAINT)
         return _saved(figure, file_format)
+
+
+def _paint_link(axes: Axes, link: Link, route: Route) -> None:
+    codes = [Path.MOVETO] + [Path.CURVE4] * (len(route.points) - 1)
+    path = Path([(point.real, point.imag) for point in route.points], codes)
+    axes.add_patch(PathPatch(path, fill=False, ec=LINE, linestyle="--" if link.style == LinkStyle.REACHED else "-"))
+    if corners := arrowhead(route):
+        axes.add_patch(Polygon([(corner.real, corner.imag) for corner in corners], fc=LINE))
+    words = _label(shortened(link.type))
+    axes.text(route.label.real, route.label.imag, words, ha="center", va="center", size=7.5, color=FAINT)
 
 
 def _figure(width: float, height: float, title: str, cut: str) -> tuple[Figure, Axes]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from html import escape
+from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from qa_agent.desk.cells import cell_text
-from qa_agent.desk.charts import chart_if_possible
-from qa_agent.desk.plotting import draw_chart
+from qa_agent.desk.cells import table_text
+from qa_agent.desk.charts import Chart, chart_if_possible
 from qa_agent.desk.svg import markup
 from qa_agent.execution import Answer
 from qa_agent.execution.shape import ChartKind, Shape
@@ -35,7 +35,14 @@ def report(answers: Sequence[Answer]) -> str:
     )
 
 
-def _section(answer: Answer) -> Iterator[str]:
+def notebook_html(answer: Answer) -> str:
+    """The answer's section, in the notebook's own styles. Without the `charts` extra it has no chart."""
+    parts = _section(answer, with_chart=find_spec("matplotlib") is not None, is_folded=False)
+    # These classes keep Jupyter from reading the text between two dollar signs as a formula.
+    return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
+
+
+def _section(answer: Answer, with_chart: bool = True, is_folded: bool = True) -> Iterator[str]:
     yield f"<h2>{markup(answer.heading)}</h2>"
     if answer.heading != answer.question:
         yield _paragraph(answer.question, "faint")
@@ -46,21 +53,27 @@ def _section(answer: Answer) -> Iterator[str]:
         yield from (_paragraph(f"{number}. {choice}", "note") for number, choice in enumerate(answer.choices, 1))
         return
     yield _paragraph(answer.summary, "summary")
-    chart = chart_if_possible(answer)
+    chart = chart_if_possible(answer) if with_chart else None
     if chart:
-        drawing = draw_chart(chart, "svg").decode()
-        yield f"<figure>{drawing[drawing.index('<svg') :]}</figure>"
+        yield _figure(chart)
     is_all_in_the_chart = chart and chart.kind == ChartKind.NUMBER and len(answer.columns) == 1
     if answer.rows and not is_all_in_the_chart:
         yield from _table(answer)
     yield from (_paragraph(note, "warning" if note == answer.cut_note else "note") for note in answer.notes)
     yield from (_paragraph(f"Assumed: {assumption}", "note") for assumption in answer.assumptions)
-    yield "<details><summary>How it was worked out</summary>"
+    yield f"<details{'' if is_folded else ' open'}><summary>How it was worked out</summary>"
     yield _paragraph(f"Reading: {answer.reading}", "note")
     yield from (_paragraph(f"Definition: {name} = {formula}", "note") for name, formula in answer.definitions.items())
     if answer.cypher:
         yield f"<pre>{escape(printable(answer.statement))}</pre>"
     yield "</details>"
+
+
+def _figure(chart: Chart) -> str:
+    from qa_agent.desk.plotting import draw_chart
+
+    drawing = draw_chart(chart, "svg").decode()
+    return f"<figure>{drawing[drawing.index('<svg') :]}</figure>"
 
 
 def _table(answer: Answer) -> Iterator[str]:
@@ -75,10 +88,7 @@ def _table(answer: Answer) -> Iterator[str]:
 
     yield f'<div class="rows"><table><thead>{line("th", answer.titles)}</thead><tbody>'
     for row in answer.rows[:MOST_ROWS]:
-        yield line(
-            "td",
-            [f"{cell:,}" if at in figures and type(cell) is int else cell_text(cell) for at, cell in enumerate(row)],
-        )
+        yield line("td", [table_text(cell, at in figures) for at, cell in enumerate(row)])
     yield "</tbody></table></div>"
     if len(answer.rows) > MOST_ROWS:
         yield _paragraph(

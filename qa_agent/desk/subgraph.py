@@ -16,10 +16,12 @@ from qa_agent.execution import Answer
 from qa_agent.execution.nodes import Described, describe
 from qa_agent.execution.shape import Shape
 from qa_agent.graph import Graph
-from qa_agent.plan import Checked
+from qa_agent.plan import Checked, check
 from qa_agent.plan.checked import CheckedStage
 from qa_agent.plan.expressions import Expression, Node
 from qa_agent.plan.grouping import keys_for
+from qa_agent.text import words_of
+from qa_agent.verbalize import edge_phrase
 
 MOST_NODES = 120
 MOST_LINKS = 400
@@ -33,6 +35,8 @@ class LinkStyle(StrEnum):
 
 
 class Link(NamedTuple):
+    """In the picture of an answer, `type` is put into words: "acted in" for ACTED_IN."""
+
     start: str
     type: str
     end: str
@@ -49,6 +53,7 @@ class Picture:
     marked: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     cut: str = ""
+    is_schema: bool = False
 
 
 class _Match(NamedTuple):
@@ -76,14 +81,15 @@ def schema_picture(catalog: Catalog, graph_name: str) -> Picture:
     cut = ""
     if len(nodes) < len(catalog.labels) or len(drawn) < len(links):
         cut = f"Cut: {len(nodes)} of {len(catalog.labels)} labels and {len(drawn)} of {len(links)} links are drawn."
-    return Picture(f"The schema of {graph_name}", nodes, drawn, cut=cut)
+    return Picture(f"The schema of {graph_name}", nodes, drawn, cut=cut, is_schema=True)
 
 
 def answer_picture(assistant: Assistant, answers: Sequence[Answer]) -> Picture:
     """Whole matches are added until the picture is full, so that a cut leaves no chain half drawn."""
     graph, catalog = assistant.graph, assistant.catalog
-    # Among findings, search results and the nodes behind a bare count would look like findings too.
-    answers = [answer for answer in answers if answer.cypher and Shape.of(answer).labels] or answers
+    findings = [answer for answer in answers if _is_a_finding(answer, catalog)] or answers
+    left_out = [f"Not drawn: {answer.question}" for answer in answers if answer not in findings]
+    answers = findings
     matches: list[_Match] = []
     is_cut = any(answer.truncated or len(answer.rows) > MOST_MATCHES for answer in answers)
     for answer in answers:
@@ -106,19 +112,42 @@ def answer_picture(assistant: Assistant, answers: Sequence[Answer]) -> Picture:
     else:
         title = f"{len(answers)} answers from {graph.name}"
         notes = [f"{answer.question} — {answer.reading}" for answer in answers]
-    mutual_types = {edge.type for edge in catalog.edges if edge.mutual}
+    nodes = describe(graph, catalog, ids)
     return Picture(
         title,
-        describe(graph, catalog, ids),
-        list(dict.fromkeys(_undirected(link) if link.type in mutual_types else link for link in links)),
+        nodes,
+        list(dict.fromkeys(_in_words(link, nodes, catalog) for link in links)),
         frozenset(node_id for match in matches for node_id in match.named),
-        tuple(notes),
+        (*notes, *left_out),
         f"Cut: only {len(ids)} of the nodes are drawn. Ask a narrower question to see them all." if is_cut else "",
     )
 
 
-def _undirected(link: Link) -> Link:
-    return Link(min(link.start, link.end), link.type, max(link.start, link.end), LinkStyle.MUTUAL)
+def _is_a_finding(answer: Answer, catalog: Catalog) -> bool:
+    """In a picture of several answers, search results and the nodes behind a broad total would pass for findings."""
+    if not answer.cypher:
+        return answer.turn.basis is not None
+    if not Shape.of(answer).labels:
+        return False
+    if answer.plan is None or answer.plan.mentions:
+        return True
+    last = check(answer.plan, catalog).stages[-1]
+    return bool(answer.plan.stages[-1].top) or all(column.is_per_match() for column in last.columns.values())
+
+
+def _in_words(link: Link, nodes: dict[str, Described], catalog: Catalog) -> Link:
+    """The vocabulary's words for the edge between the link's own labels, which read along the arrow."""
+    start, end = nodes[link.start].label, nodes[link.end].label
+    phrases, is_mutual = [], False
+    for link_type in link.type.split("|") if link.style == LinkStyle.REACHED else [link.type]:
+        edges = [edge for edge in catalog.edges if edge.type == link_type]
+        edge = next((edge for edge in edges if edge.joins(start, ">", end)), None)
+        phrases.append(edge_phrase(edge) if edge else words_of(link_type))
+        is_mutual = edge is not None and edge.mutual
+    words = " or ".join(phrases) + ("…" if link.style == LinkStyle.REACHED else "")
+    if is_mutual and link.style == LinkStyle.STORED:
+        return Link(min(link.start, link.end), words, max(link.start, link.end), LinkStyle.MUTUAL)
+    return link._replace(type=words)
 
 
 def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
@@ -182,7 +211,7 @@ def _matches_of_stage(
         for step in steps:
             if step.hop and step not in walked and step.id in bound:
                 start, end = (step.id, step.parent) if step.hop.way == "<" else (step.parent, step.id)
-                links.append(Link(bound[start], f"{'|'.join(step.hop.types)}…", bound[end], LinkStyle.REACHED))
+                links.append(Link(bound[start], "|".join(step.hop.types), bound[end], LinkStyle.REACHED))
         named = [node_id for name, node_id in bound.items() if _is_named(stage, name, nodes[name])]
         on_links = [end for link in links for end in (link.start, link.end)]
         matches.append(_Match([*bound.values(), *on_links], links, named, turns[repr(key)]))

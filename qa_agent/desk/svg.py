@@ -2,79 +2,74 @@
 
 import textwrap
 import unicodedata
-from collections import defaultdict
 from html import escape
 from itertools import cycle
-from typing import NamedTuple
 
 from qa_agent.desk.cells import cell_text, one_line
-from qa_agent.desk.layout import layout
-from qa_agent.desk.subgraph import LinkStyle, Picture
+from qa_agent.desk.layout import Layout, Line, Route, arrowhead, layout
+from qa_agent.desk.subgraph import Link, LinkStyle, Picture
 from qa_agent.execution.nodes import Described
 
 LONGEST_NAME = 28
 LONGEST_DETAIL = 200
 BOX_HEIGHT = 42
-MARGIN = 30
-NARROWEST = 700
+LABEL_HEIGHT = 14
+MARGIN = 24
+NARROWEST = 700  # with a caption
 FILLS = ("#cfe3f7", "#fde0b8", "#cdebd3", "#f6d0dc", "#e0d6f3", "#f7f0b5", "#c8ecec", "#e6d8c9", "#dfe3e8")
 _STYLE = """
-text { font: 13px system-ui, sans-serif; fill: #1c2430; text-anchor: middle }
-.node rect { stroke: #6b7686 } .marked rect { stroke: #1c2430; stroke-width: 3 }
-.label, .link text { font-size: 10px; fill: #4a5566 }
-.link path { fill: none; stroke: #8a94a3; stroke-width: 1.4 } .reached path { stroke-dasharray: 5 4 }
-.link text { paint-order: stroke; stroke: #fff; stroke-width: 4 }
-.caption { text-anchor: start } .heading { font-size: 17px; font-weight: 600 }
+.network text { font: 13px system-ui, sans-serif; fill: #1c2430; text-anchor: middle }
+.network .node rect { stroke: #6b7686 } .network .marked rect { stroke: #1c2430; stroke-width: 3 }
+.network .label, .network .link text { font-size: 11px; fill: #4a5566 }
+.network .link path { fill: none; stroke: #8a94a3; stroke-width: 1.4 } .network .link polygon { fill: #8a94a3 }
+.network .reached path { stroke-dasharray: 5 4 }
+.network .link text { paint-order: stroke; stroke: #fff; stroke-width: 3 }
+.network .caption { text-anchor: start } .network .heading { font-size: 17px; font-weight: 600 }
 """
 
 
-class _Box(NamedTuple):
-    centre: complex
-    width: float
-
-    def rim(self, towards: complex) -> complex:
-        way = towards - self.centre
-        reach = max(abs(way.real) / (self.width / 2 + 2), abs(way.imag) / (BOX_HEIGHT / 2 + 2), 1e-9)
-        return self.centre + way / reach
-
-
-def svg(picture: Picture, captioned: bool = True) -> str:
-    """Points are complex numbers, x + iy, which lets them be added and turned."""
+def svg(picture: Picture, captioned: bool = True, clickable: bool = False) -> str:
+    """If it is `clickable`, each box is a button that holds its node's element id."""
+    placed, fills = arranged(picture), fills_by_label(picture)
     number = {node_id: at for at, node_id in enumerate(picture.nodes)}
-    ends = [(number[link.start], number[link.end]) for link in picture.links]
-    widths = [box_width(node) for node in picture.nodes.values()]
-    points = layout([(width, BOX_HEIGHT) for width in widths], ends)
-    boxes = [_Box(complex(*point), width) for point, width in zip(points, widths, strict=True)]
+    parts = [_link(link, route, number) for link, route in zip(picture.links, placed.routes, strict=True)]
+    for (node_id, node), centre in zip(picture.nodes.items(), placed.centres, strict=True):
+        attributes = f'id="n{number[node_id]}" class="{"node marked" if node_id in picture.marked else "node"}"'
+        if clickable:
+            attributes += f' role="button" tabindex="0" data-node="{markup(node_id)}" aria-label="{markup(node.name)}"'
+        parts.append(f'<g {attributes} transform="translate({_at(centre)})">{_box(node, fills[node.label])}</g>')
 
-    parts, corners = _links(picture, ends, boxes)
-    fills = fills_by_label(picture)
-    for at, ((node_id, node), box) in enumerate(zip(picture.nodes.items(), boxes, strict=True)):
-        parts.append(_node(at, node, box, fills[node.label], node_id in picture.marked))
-        half = complex(box.width, BOX_HEIGHT) / 2
-        corners += [box.centre - half, box.centre + half]
-
-    xs, ys = [corner.real for corner in corners] or [0], [corner.imag for corner in corners] or [0]
-    width = max(max(xs) - min(xs) + 2 * MARGIN, NARROWEST)
-    left, top, bottom = (min(xs) + max(xs) - width) / 2, min(ys) - MARGIN, max(ys) + MARGIN
+    width, height = max(placed.width + 2 * MARGIN, NARROWEST if captioned else 0), placed.height + 2 * MARGIN
+    left, top = (placed.width - width) / 2, -MARGIN
     if captioned:
-        caption, height = _caption(picture, left + MARGIN, bottom, width - 2 * MARGIN)
+        caption, caption_height = _caption(picture, left + MARGIN, top + height, width - 2 * MARGIN)
         parts += caption
-        bottom += height
-    frame = f'x="{left:.0f}" y="{top:.0f}" width="{width:.0f}" height="{bottom - top:.0f}"'
+        height += caption_height
+    size = f'width="{width:.0f}" height="{height:.0f}"'
+    view = f"{left:.0f} {top:.0f} {width:.0f} {height:.0f}"
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left:.0f} {top:.0f} {width:.0f} {bottom - top:.0f}">',
-            f'<style>{_STYLE}</style><rect {frame} fill="#fff"/>',
-            '<marker id="tip" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="7" markerHeight="7" orient="auto">'
-            '<path d="M0 0L10 5L0 10z" fill="#8a94a3"/></marker>',
+            f'<svg xmlns="http://www.w3.org/2000/svg" class="network" {size} viewBox="{view}">',
+            f'<style>{_STYLE}</style><rect x="{left:.0f}" y="{top:.0f}" {size} fill="#fff"/>',
             *parts,
             "</svg>\n",
         ]
     )
 
 
+def arranged(picture: Picture) -> Layout:
+    """What a question named comes first, on the left."""
+    number = {node_id: at for at, node_id in enumerate(picture.nodes)}
+    lines = []
+    for link in picture.links:
+        label_size = 0.8 * _width(shortened(link.type)) + 6, LABEL_HEIGHT
+        lines.append(Line(number[link.start], number[link.end], label_size, link.style != LinkStyle.MUTUAL))
+    sizes = [(box_width(node), BOX_HEIGHT) for node in picture.nodes.values()]
+    return layout(sizes, lines, [at for node_id, at in number.items() if node_id in picture.marked])
+
+
 def box_width(node: Described) -> float:
-    return max(_width(shortened(node.name)), 0.8 * _width(shortened(node.label))) + 20
+    return max(_width(shortened(node.name)), 0.85 * _width(shortened(node.label))) + 20
 
 
 def fills_by_label(picture: Picture) -> dict[str, str]:
@@ -90,68 +85,25 @@ def markup(text: str) -> str:
     return escape(xml_safe(text))
 
 
-def _links(picture: Picture, ends: list[tuple[int, int]], boxes: list[_Box]) -> tuple[list[str], list[complex]]:
-    """Each link's drawing, and the corners of their labels."""
-    bundles = defaultdict(list)
-    for link, pair in zip(picture.links, ends, strict=True):
-        bundles[min(pair), max(pair)].append((link, pair))
-    drawings, corners = [], []
-    for (first, last), bundle in bundles.items():
-        for at, (link, pair) in enumerate(bundle):
-            if first == last:
-                path, middle = _loop(boxes[first], at, _free_side(first, boxes, ends))
-            else:
-                # Links between the same two boxes bow apart, whichever way each runs.
-                offset = (at - (len(bundle) - 1) / 2) * (1 if pair[0] == first else -1)
-                path, middle = _curve(boxes[pair[0]], boxes[pair[1]], offset, len(bundle))
-            tip = "" if link.style == LinkStyle.MUTUAL else ' marker-end="url(#tip)"'
-            drawings.append(
-                f'<g class="link {link.style}" data-ends="n{pair[0]} n{pair[1]}"><path d="{path}"{tip}/>'
-                f'<text x="{middle.real:.0f}" y="{middle.imag + 3:.0f}">{markup(shortened(link.type))}</text></g>'
-            )
-            half = complex(_width(shortened(link.type)) * 0.45, 8)
-            corners += [middle - half, middle + half]
-    return drawings, corners
-
-
-def _node(at: int, node: Described, box: _Box, fill: str, marked: bool) -> str:
-    details = [f"{name}: {cell_text(value)[:LONGEST_DETAIL]}" for name, value in node.details.items()]
-    tip = "\n".join(map(markup, [f"{node.name[:LONGEST_DETAIL]} ({node.label})", *details]))
-    style = "node marked" if marked else "node"
+def _link(link: Link, route: Route, number: dict[str, int]) -> str:
+    first, *rest = map(_at, route.points)
+    head = f'<polygon points="{" ".join(map(_at, arrowhead(route)))}"/>' if route.tip is not None else ""
     return (
-        f'<g id="n{at}" class="{style}" transform="translate({_at(box.centre)})"><title>{tip}</title>'
-        f'<rect x="{-box.width / 2:.0f}" y="{-BOX_HEIGHT / 2:.0f}" width="{box.width:.0f}" height="{BOX_HEIGHT}" '
-        f'rx="9" fill="{fill}"/><text y="-1">{markup(shortened(node.name))}</text>'
-        f'<text y="13" class="label">{markup(shortened(node.label))}</text></g>'
+        f'<g class="link {link.style}" data-ends="n{number[link.start]} n{number[link.end]}">'
+        f'<path d="M{first}C{" ".join(rest)}"/>{head}'
+        f'<text x="{route.label.real:.0f}" y="{route.label.imag + 3:.0f}">{markup(shortened(link.type))}</text></g>'
     )
 
 
-def _free_side(node: int, boxes: list[_Box], ends: list[tuple[int, int]]) -> complex:
-    """Up or down, whichever is further from the node's links, so that its loops can go there."""
-    neighbours = [other for pair in ends if node in pair for other in pair if other != node]
-    ways = [boxes[other].centre - boxes[node].centre for other in neighbours]
-    return max((-1j, 1j), key=lambda side: min((abs(way / (abs(way) or 1) - side) for way in ways), default=0))
-
-
-def _loop(box: _Box, number: int, side: complex) -> tuple[str, complex]:
-    """The path of a box's link to itself, and where its label goes. Each further loop is larger."""
-    foot = box.centre + (BOX_HEIGHT / 2 + 1) * side
-    top, spread = foot + (44 + 26 * number) * side, 50 + 36 * number
-    return f"M{_at(foot - 12)}C{_at(top - spread)} {_at(top + spread)} {_at(foot + 12)}", foot + 0.75 * (top - foot)
-
-
-def _curve(start: _Box, end: _Box, offset: float, among: int) -> tuple[str, complex]:
-    """The path of a link, `offset` places to one side of the straight line, and where its label goes."""
-    direction = (end.centre - start.centre) / (abs(end.centre - start.centre) or 1)
-    steepness = abs(direction.imag)
-    bend = (start.centre + end.centre) / 2 + direction * 1j * (44 + 70 * steepness) * offset
-    first, last = start.rim(bend), end.rim(bend)
-    if among == 1:
-        bend = (first + last) / 2
-    # The labels of upright neighbours are staggered, or they would run into each other.
-    along = 0.5 + 0.16 * steepness * offset / max(among - 1, 1)
-    middle = (1 - along) ** 2 * first + 2 * along * (1 - along) * bend + along**2 * last
-    return f"M{_at(first)}Q{_at(bend)} {_at(last)}", middle
+def _box(node: Described, fill: str) -> str:
+    details = [f"{name}: {cell_text(value)[:LONGEST_DETAIL]}" for name, value in node.details.items()]
+    tip = "\n".join(map(markup, [f"{node.name[:LONGEST_DETAIL]} ({node.label})", *details]))
+    width = box_width(node)
+    return (
+        f'<title>{tip}</title><rect x="{-width / 2:.0f}" y="{-BOX_HEIGHT / 2:.0f}" width="{width:.0f}" '
+        f'height="{BOX_HEIGHT}" rx="9" fill="{fill}"/><text y="-2">{markup(shortened(node.name))}</text>'
+        f'<text y="13" class="label">{markup(shortened(node.label))}</text>'
+    )
 
 
 def _caption(picture: Picture, left: float, top: float, width: float) -> tuple[list[str], float]:
@@ -182,4 +134,4 @@ def _character_width(char: str) -> float:
 
 
 def _at(spot: complex) -> str:
-    return f"{spot.real:.0f} {spot.imag:.0f}"
+    return f"{spot.real:.1f} {spot.imag:.1f}"

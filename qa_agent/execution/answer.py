@@ -139,6 +139,12 @@ class Answer:
             "seconds": self.seconds,
         }
 
+    def _repr_html_(self) -> str:
+        """A notebook shows what this gives: the summary, chart, table and reading."""
+        from qa_agent.desk.report import notebook_html
+
+        return notebook_html(self)
+
     def to_frame(self) -> "pandas.DataFrame":
         """The rows, with real dates. Raises Refused if there is no answer: a decline is never an empty table."""
         import pandas

@@ -8,12 +8,15 @@ from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from qa_agent.assistant import Assistant
-from qa_agent.desk.brief import ROWS, as_text, shortened
+from qa_agent.desk.brief import MOST_CHARACTERS, ROWS, as_text, shortened
 from qa_agent.errors import QaError, Refused, UsageError
-from qa_agent.execution import Answer
+from qa_agent.graph.threads import in_thread
+from qa_agent.integrations.memory import Memory
 from qa_agent.models import ModelError, Reply
 from qa_agent.models.base import MAX_TOKENS, Messages, Schema
 from qa_agent.models.replies import without_wrapping
+
+CHARACTERS_A_ROW = 600  # A program that asks the chain for many rows gets room for them.
 
 
 def qa_chain(
@@ -30,7 +33,7 @@ def qa_chain(
         if not isinstance(given, Mapping) or not isinstance(given.get("query"), str):
             raise UsageError('The chain takes a question, or {"query": question}.')
         whole = assistant.ask(given["query"], given.get("after", ()))
-        answer = shortened(whole, top_k)
+        answer = shortened(whole, top_k, room=max(MOST_CHARACTERS, top_k * CHARACTERS_A_ROW))
         if return_direct and not answer.answered:
             raise Refused(as_text(answer))
         rows = [dict(zip(answer.columns, row, strict=True)) for row in answer.rows]
@@ -48,21 +51,27 @@ def qa_chain(
 
 
 def qa_tool(assistant: Assistant, *, top_k: int = ROWS, name: str = "ask_graph") -> BaseTool:
-    """The agent's model gets the rows as text. The message's artifact is the whole answer, as a dict."""
+    """The agent's model gets the rows as text, with an id to follow up. The message's artifact is the whole answer."""
+    memory = Memory()
 
-    def ask(query: str) -> tuple[str, dict[str, Any]]:
+    def ask(query: str, after: str = "") -> tuple[str, dict[str, Any]]:
         try:
-            answer: Answer = assistant.ask(query)
+            earlier = memory.up_to(after)
+            answer = memory.add(earlier, assistant.ask(query, earlier))
         except QaError as error:
             raise ToolException(str(error)) from None
-        return as_text(shortened(answer, top_k)), answer.to_dict()
+        return f"{as_text(shortened(answer, top_k))}\nid: {answer.id}", answer.to_dict()
+
+    async def ask_async(query: str, after: str = "") -> tuple[str, dict[str, Any]]:
+        return await in_thread(lambda: ask(query, after))
 
     description = (
-        "Answers one whole plain-English question from the Neo4j graph, with the rows and how the question was read. "
-        '"Not answered" is no evidence that there is nothing: reword the question, or name one of the choices in it.'
+        "Answers a plain-English question from the Neo4j graph, with the rows and how the question was read. "
+        'For a follow-up ("only in 2025"), or to pick a choice by its number, set `after` to the earlier answer\'s id. '
+        '"Not answered" is no evidence that there is nothing: reword the question, or pick one of the choices.'
     )
     return StructuredTool.from_function(
-        ask, name=name, description=description, response_format="content_and_artifact", handle_tool_error=True
+        ask, ask_async, name, description, response_format="content_and_artifact", handle_tool_error=True
     )
 
 

@@ -79,7 +79,8 @@ def test_a_picture_holds_just_the_nodes_behind_the_rows(assistant, shop, stages,
     picture = answer_picture(assistant, [answer])
     assert set(picture.nodes) == ids(shop, query) and not picture.cut
     stored = shop.read("MATCH (a)-[r]->(b) RETURN elementId(a), type(r), elementId(b)").rows
-    assert {link[:3] for link in picture.links} <= set(map(tuple, stored))
+    words = {edge.type: edge.reads for edge in assistant.catalog.edges}
+    assert {link[:3] for link in picture.links} <= {(start, words[kind], end) for start, kind, end in stored}
     assert why(assistant, answer)[-1].count == len(answer.rows)
 
 
@@ -92,6 +93,14 @@ def test_a_connection_is_traced_link_by_link_and_drawn_whole(assistant, shop):
     _, chains, *links, _ = why(assistant, answer)
     assert (chains.count, len(links)) == (count, length) and links[-1].answer.endswith("Bakery")
     assert set(answer_picture(assistant, [answer]).nodes) == ids(shop, f"{paths} WITH nodes(p)")
+
+
+def test_a_picture_of_several_answers_leaves_out_totals_over_the_whole_graph(assistant):
+    finding = run(assistant, Stage(SUPPLY, ("k == M1",), ("s",)))
+    totals = [run(assistant, Stage(BUYING, (), show)) for show in [("count(o)",), ("c", "count(o)")]]
+    picture = answer_picture(assistant, [finding, *totals])
+    assert picture.nodes == answer_picture(assistant, [finding]).nodes
+    assert sum(note.startswith("Not drawn") for note in picture.notes) == 2
 
 
 def test_a_cut_picture_says_so_and_has_every_row(assistant, monkeypatch):

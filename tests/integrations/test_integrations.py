@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage
 from mcp import Client, StdioServerParameters
 
 from qa_agent import Assistant, Refused
+from qa_agent.integrations import mcp
 from qa_agent.integrations.langchain import ChatModel, qa_chain, qa_tool
 from qa_agent.integrations.mcp import build_server
 from qa_agent.server import Managed
@@ -38,7 +39,16 @@ def test_an_mcp_client_asks_follows_up_and_is_kept_from_writing(shop, tmp_path):
                 return (await client.call_tool(tool, arguments)).structured_content
 
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["ask", "schema", "cypher", "search"]
+            assert [tool.name for tool in tools] == [
+                "ask",
+                "planning_request",
+                "run_plan",
+                "more_rows",
+                "schema",
+                "cypher",
+                "search",
+                "similar",
+            ]
             assert all(tool.annotations.read_only_hint for tool in tools)
             assert "(Supplier)-[:SUPPLIES]->(Product)" in (await call("schema"))["result"]
             orders = await call("ask", question="List the orders")
@@ -65,6 +75,37 @@ def test_mcp_search_results_can_be_followed_up(assistant):
     found, answer = asyncio.run(talk())
     assert found["results"][0]["properties"]["categoryName"] == "Dairy"
     assert answer["rows"] == assistant.ask("Which products are in Dairy?").rows
+
+
+def test_every_mcp_tool_is_capped_and_says_so(assistant, monkeypatch):
+    async def talk():
+        async with Client(build_server(lambda: assistant)) as client:
+
+            async def call(tool, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert len(result.content[0].text) <= mcp.MOST_CHARACTERS, tool
+                return result.structured_content
+
+            first = await call("cypher", query="MATCH (o:Order) RETURN o ORDER BY o.orderID", max_rows=10_000)
+            rows = first["rows"]
+            assert f"first {len(rows)} of 350" in first["message"]
+            while len(rows) < 350:
+                rows += (await call("more_rows", id=first["id"], start=len(rows)))["rows"]
+            assert len({row[0]["properties"]["orderID"] for row in rows}) == len(rows) == 350
+
+            one_cell = await call("cypher", query=f"MATCH (n) RETURN collect(n) // {'x' * 50_000}")
+            assert "(cut from" in one_cell["rows"][0][0] and "(cut from" in one_cell["cypher"]
+            await call("ask", question="word " * 20_000)
+            await call("planning_request", question="Which suppliers sell the products that customers order most?")
+            found = await call("search", words="dairy cheese italy", top=50)
+            assert f"only the best {len(found['results'])} of 50" in found["message"]
+            alike = await call("similar", name="Smoked Raclette")
+            assert len(alike["rows"]) == 10 and "Smoked Raclette" in alike["reading"]
+            monkeypatch.setattr(mcp, "MOST_CHARACTERS", 1500)
+            assert "Give `word`" in (await call("schema"))["result"]
+            assert "Cut" not in (await call("schema", word="category"))["result"]
+
+    asyncio.run(talk())
 
 
 def test_an_mcp_cancellation_stops_the_query(settings_for, shop, eventually):
@@ -109,6 +150,30 @@ def test_an_agent_calls_the_tool(assistant):
     agent = create_agent(Caller(messages=iter([AIMessage("", tool_calls=[call]), "Done."])), [qa_tool(assistant)])
     message = agent.invoke({"messages": [("user", "Count them.")]})["messages"][2]
     assert "\n12\n" in message.content and message.artifact["rows"] == [[12]]
+
+
+def test_the_tool_follows_up_by_id(assistant):
+    tool = qa_tool(assistant)
+    answer_id = tool.invoke({"query": "Which products are discontinued?"}).rpartition("id: ")[2]
+    assert "\n4\n" in asyncio.run(tool.ainvoke({"query": "how many is that?", "after": answer_id}))
+    assert "No recent answer" in tool.invoke({"query": "how many is that?", "after": "unknown"})
+
+
+def test_questions_can_be_awaited_together(assistant):
+    async def ask_both():
+        return await asyncio.gather(*map(assistant.ask_async, ["List the suppliers", "How many orders are there?"]))
+
+    suppliers, orders = asyncio.run(ask_both())
+    assert len(suppliers.rows) == 12 and orders.rows == [[350]]
+    assert asyncio.run(assistant.ask_async("how many is that?", [suppliers])).rows == [[12]]
+
+
+def test_a_notebook_is_given_a_table_and_a_chart(assistant):
+    shown = assistant.cypher(
+        "UNWIND [['<b>$1', 3], ['b', 4]] AS row RETURN row[0] AS name, row[1] AS size"
+    )._repr_html_()
+    assert "<svg" in shown and "<td>&lt;b&gt;$1</td>" in shown and "<b>" not in shown
+    assert "Not answered" in assistant.cypher("CREATE (n)")._repr_html_()
 
 
 def test_a_langchain_model_can_plan(assistant):

@@ -1,0 +1,88 @@
+"""The graphs that visitors may use: the one that is served, and those that were loaded on the page."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+
+from qa_agent.assistant import Assistant
+from qa_agent.desk.charts import Chart
+from qa_agent.desk.plotting import draw_chart
+from qa_agent.errors import QaError, Refused
+from qa_agent.execution.shape import ChartKind
+from qa_agent.files import write_whole
+from qa_agent.index import GraphIndex
+from qa_agent.overviews.coverage import suggestions
+from qa_agent.server import Managed, all_managed
+
+MOST_UPLOADED = 20
+# It lies in the store, so a graph that the owner later loads under the same name is not shown to visitors.
+_MARK = "uploaded"
+
+
+class Graphs:
+    """One Assistant for each graph, which all visitors share. The owner's other managed graphs are out of reach."""
+
+    def __init__(self, served: Assistant) -> None:
+        self.served, self.settings = served, served.settings
+        self._opened: dict[str, Assistant] = {}
+        self._examples: dict[str, tuple[GraphIndex, list[str]]] = {}
+        self._opening = threading.Lock()
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([self.served.graph.name, *self._uploaded()]))
+
+    def open(self, name: str) -> Assistant:
+        """No name means the graph that is served."""
+        if name in ("", self.served.graph.name):
+            return self.served
+        if name not in self._uploaded():
+            raise Refused(f'No graph here is called "{name[:80]}". There are: {", ".join(self.names())}.')
+        with self._opening:
+            if name not in self._opened:
+                # The served graph's definitions would not fit this one, so it has a file of its own.
+                definitions = Managed.named(self.settings.home, name).folder / "qa-agent.yaml"
+                if not definitions.exists():
+                    write_whole(definitions, "version: 1\n")
+                settings = replace(self.settings, graph=name, uri=None, definitions=definitions)
+                self._opened[name] = Assistant(settings, model=self.served.model)
+            return self._opened[name]
+
+    def examples(self, assistant: Assistant) -> list[str]:
+        """Questions that the graph answers. Each is tried before it is suggested, so they are kept until it changes."""
+        runner = assistant.runner()
+        known = self._examples.get(assistant.graph.name)
+        if known is None or known[0] is not runner.graph_index:
+            known = self._examples[assistant.graph.name] = runner.graph_index, suggestions(runner)
+        return known[1]
+
+    def warm_up(self) -> None:
+        """Pays for the index, the planner and the charts' fonts before the first visitor has to."""
+        self.examples(self.served)
+        draw_chart(Chart(ChartKind.BARS, ["a"], {"b": [1]}), "svg")
+
+    def target_of_load(self, name: str) -> Managed:
+        """The managed graph of that name, if a visitor may fill it."""
+        managed = Managed.named(self.settings.home, name)
+        if managed.name in self.names():
+            return managed
+        if managed.store() is not None:
+            raise Refused(f'The name "{managed.name}" is taken by a graph that is not shared. Choose another.')
+        if len(self._uploaded()) >= MOST_UPLOADED:
+            raise Refused(f"{MOST_UPLOADED} graphs have been loaded here, which is the limit. Replace one of them.")
+        return managed
+
+    def mark_uploaded(self, managed: Managed) -> None:
+        if store := managed.store():
+            write_whole(store.folder / _MARK, "")
+
+    def close(self) -> None:
+        for assistant in self._opened.values():
+            assistant.close()
+
+    def _uploaded(self) -> list[str]:
+        names = []
+        for managed in all_managed(self.settings.home):
+            with suppress(QaError):  # One damaged graph must not hide the rest.
+                if (store := managed.store()) and (store.folder / _MARK).exists():
+                    names.append(managed.name)
+        return names
