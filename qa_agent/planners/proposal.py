@@ -39,6 +39,8 @@ class Evidence:
     weakest_word: float = 1  # how well the worst explained content word fits any part of it
     steps: int = 1
     is_follow_up: bool = False
+    is_yes_or_no: bool = False
+    is_spelt_out: bool = False  # Every content word names a part of the Plan, and every column is named.
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qa_agent.linking.english import is_common
+from qa_agent.linking.english import asking_words, is_common
 from qa_agent.planners.local.grammar import FIRST_ITEM, Derivation
 from qa_agent.planners.local.items import Item, Kind, Role
 from qa_agent.planners.local.matching import CHANNELS, Channel
@@ -23,6 +23,7 @@ _LISTING = """
     of for list show find me us give are is were across among over return get count at display name and what out see
     with pull up include
 """.split()  # noqa: SIM905
+_UNDERSTOOD = {"earlier", "was_shown", "was_tested", "main_date"}  # An item with such a trait needs no word.
 _OPENS_A_FRAGMENT = re.compile(r"(and|but|only|just|same|by|per|(what|how) about|(of|among) (those|these|them))\b")
 
 
@@ -66,6 +67,21 @@ class Coverage:
         likeness = self.question.fits[:, self.used, Channel.LIKE_PHRASE].max(1)
         rare = [at for at, token in enumerate(self.tokens) if not self.named[at] and not is_common(token.word)]
         return float(min(likeness[rare], default=1))
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return any(re.fullmatch(r"count\(\w+\) > 0", column) for column in self.tree.show)
+
+    @property
+    def is_spelt_out(self) -> bool:
+        """Whether every content word names a part of the Plan, and each label and property that it picks is named."""
+        for at, token in enumerate(self.tokens):
+            if not (self.named[at] or token.is_function or token.root in asking_words()):
+                return False
+        items, is_exact = self.question.items, self.question.fits[..., Channel.EXACT :].any((0, 2))
+        rows = {option.row - FIRST_ITEM for decision, option in self.derivation.choices if decision.step != "anchor"}
+        picked = [at for at, item in enumerate(items) if at in rows and item.kind in (Kind.LABEL, Kind.PROPERTY)]
+        return all(is_exact[at] or items[at].traits & _UNDERSTOOD for at in picked)
 
     @property
     def items(self) -> list[Item]:

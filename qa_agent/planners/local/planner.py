@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -18,14 +19,14 @@ from qa_agent.models.pretrained import load_encoder, mapped
 from qa_agent.plan import Plan, PlanError, check
 from qa_agent.planners.alternatives import with_alternatives
 from qa_agent.planners.local import declining, remarks, trees
+from qa_agent.planners.local.basis import Basis, basis_of
 from qa_agent.planners.local.coverage import Coverage
 from qa_agent.planners.local.features import features
-from qa_agent.planners.local.grammar import MOST_STEPS, Derivation, Grammar
+from qa_agent.planners.local.grammar import Derivation, Grammar
 from qa_agent.planners.local.matching import Matcher
 from qa_agent.planners.local.parser import Parse, Phrases, batch_of, search, verify
 from qa_agent.planners.local.question import read_question, read_words
 from qa_agent.planners.local.schema import schema_items
-from qa_agent.planners.local.trees import Tree
 from qa_agent.planners.local.weights import load_weights
 from qa_agent.planners.proposal import Candidate, Evidence, Past, Proposal, Source
 
@@ -35,6 +36,7 @@ LEAST_PROBABILITY = 0.004  # A reading that is less likely is not even offered.
 UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
 DOUBTFUL = 0.1  # Below this, the reason for a decline goes with the offers.
 FAR_BEHIND = 0.015  # Nor is one with less than this share of the best one's probability.
+_LOADING = threading.Lock()  # so that questions which come together do not each unpack the weights
 
 
 def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
@@ -42,20 +44,23 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
         return Proposal(
             Source.LOCAL, reason=f"Without a model, a question may have {MOST_WORDS} words. Ask it in parts."
         )
-    phrases, matcher = _phrases(), _matcher(graph_index)
+    with _LOADING:
+        phrases, matcher = _phrases(), _matcher(graph_index)
+        parser_weights, verifier_weights = load_weights("parser"), load_weights("verifier")
+    basis = basis_of(past.plan, linked, graph_index.catalog)
     words = read_words(linked, phrases.encoder, phrases.embed)
-    question = read_question(linked, words, matcher, _last_tree(past.plan, graph_index.catalog), date.today())
+    question = read_question(linked, words, matcher, basis.tree if basis else None, date.today())
     inputs = features(question)
     vectors = phrases.table([text for texts in inputs.phrases for text in texts], matcher)
-    parses = search(load_weights("parser"), Grammar(question), batch_of(inputs, vectors))
+    parses = search(parser_weights, Grammar(question), batch_of(inputs, vectors))
     decline = sum(math.exp(score) for derivation, score in parses if derivation.tree is None)
-    readings = _readings(parses, graph_index.catalog)
+    readings = _readings(parses, basis, graph_index.catalog)
 
     candidates: list[Candidate] = []
     for reading in readings[:MOST_READINGS]:
         if reading.probability < max(LEAST_PROBABILITY, FAR_BEHIND * readings[0].probability):
             break
-        verifier = math.exp(verify(load_weights("verifier"), reading.derivation, inputs, vectors))
+        verifier = math.exp(verify(verifier_weights, reading.derivation, inputs, vectors))
         coverage = Coverage(reading.derivation)
         evidence = _evidence(coverage, reading, verifier, decline)
         candidates += with_alternatives(_candidate(reading.plan, coverage, evidence), linked, graph_index.catalog)
@@ -75,7 +80,7 @@ class Reading(NamedTuple):
     probability: float
 
 
-def _readings(parses: list[Parse], catalog: Catalog) -> list[Reading]:
+def _readings(parses: list[Parse], basis: Basis | None, catalog: Catalog) -> list[Reading]:
     """The different Plans that pass the check, the likeliest first."""
     readings: dict[str, Reading] = {}
     for derivation, score in parses:
@@ -86,10 +91,19 @@ def _readings(parses: list[Parse], catalog: Catalog) -> list[Reading]:
             readings[signature] = known._replace(probability=known.probability + math.exp(score))
             continue
         with suppress(PlanError):
-            plan = trees.to_plan(derivation.tree)
+            plan = _plan_of(derivation, basis)
             check(plan, catalog)
             readings[signature] = Reading(plan, derivation, math.exp(score))
     return sorted(readings.values(), key=lambda reading: -reading.probability)
+
+
+def _plan_of(derivation: Derivation, basis: Basis | None) -> Plan:
+    tree = derivation.tree
+    assert tree is not None
+    if basis is None or derivation.keys[0] != "edit":
+        return trees.to_plan(tree)
+    says_each = any(token.word == "each" for token in derivation.grammar.question.linked.tokens)
+    return basis.plan_of(basis.with_subject(tree) if says_each else tree)
 
 
 def _evidence(coverage: Coverage, reading: Reading, verifier: float, decline: float) -> Evidence:
@@ -103,6 +117,8 @@ def _evidence(coverage: Coverage, reading: Reading, verifier: float, decline: fl
         weakest_word=coverage.weakest_word,
         steps=len(coverage.tree.nodes),
         is_follow_up=coverage.is_follow_up,
+        is_yes_or_no=coverage.is_yes_or_no,
+        is_spelt_out=coverage.is_spelt_out,
     )
 
 
@@ -117,18 +133,6 @@ def _candidate(plan: Plan, coverage: Coverage, evidence: Evidence) -> Candidate:
     return Candidate(
         plan, sure=sure, evidence=evidence, assumptions=tuple(assumptions), lesson=remarks.lesson(coverage)
     )
-
-
-def _last_tree(plan: Plan | None, catalog: Catalog) -> Tree | None:
-    """The last Plan, if it can be edited."""
-    if plan is None:
-        return None
-    try:
-        check(plan, catalog)
-    except PlanError:
-        return None
-    tree = trees.from_plan(plan)
-    return tree if tree and len(tree.nodes) <= MOST_STEPS else None
 
 
 @cache

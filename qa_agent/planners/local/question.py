@@ -192,7 +192,7 @@ def _clauses(previous: Tree) -> Iterator[Item]:
             facts = {place} | traits(
                 descending=place == "order" and previous.descending,
                 cut=place == "order" and previous.top,
-                aggregate=re.search(r"\b(count|sum|avg|min|max|median|percent)\(", clause),
+                aggregate=trees.aggregates(clause),
                 negated=re.search(r"\bnot\b|!=", clause),
                 above=">" in clause,
                 below="<" in clause,

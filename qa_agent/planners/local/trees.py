@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,7 @@ from qa_agent.plan import Mention, Plan, Stage, Step
 from qa_agent.text import name_words, unused
 
 _REFERENCE = re.compile(r"s(\d+)(_?)")
+_PARSING = threading.Lock()  # Some releases of Python 3.11 fail if two threads build a syntax tree at once.
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ class Tree:
 
 
 def parse(text: str) -> ast.expr:
-    return ast.parse(text.strip(), mode="eval").body
+    with _PARSING:
+        return ast.parse(text.strip(), mode="eval").body
+
+
+def aggregates(clause: str) -> bool:
+    return bool(re.search(r"\b(count|sum|avg|min|max|median|percent)\(", clause))
 
 
 def reference(expression: ast.AST) -> tuple[int, bool] | None:
@@ -126,9 +133,13 @@ def from_plan(plan: Plan) -> Tree | None:
     return replace(tree, where=(*tree.where, *(f"has(s{number})" for number in loose)))
 
 
-def to_plan(tree: Tree) -> Plan:
-    """The Plan that a person would write: no idle step, a start at the named thing, and letters for ids."""
-    kept = _needed_steps(tree)
+def to_plan(tree: Tree, start: tuple[int, str] | None = None) -> Plan:
+    """The Plan that a person would write: no idle step, a start at the named thing, and letters for ids.
+
+    `start` gives a step that must come first, and its id.
+    """
+    fixed_ids = dict([start] if start else [])
+    kept = _needed_steps(tree, fixed_ids)
     tree = _without_idle_tests(tree)
     neighbours: dict[int, list[int]] = {number: [] for number in sorted(kept)}
     for number in neighbours:
@@ -141,7 +152,7 @@ def to_plan(tree: Tree) -> Plan:
     def add(number: int, origin: int | None) -> None:
         node = tree.nodes[number]
         initial = next((word[0] for word in name_words(node.label) if word[0].isascii() and word[0].isalpha()), "n")
-        name = names[f"s{number}"] = unused(initial, set(names.values()))
+        name = names[f"s{number}"] = fixed_ids.get(number) or unused(initial, set(names.values()))
         if origin is None:
             steps.append(Step(name, "", spell(node.label)))
         else:
@@ -155,9 +166,9 @@ def to_plan(tree: Tree) -> Plan:
             if neighbour != origin:
                 add(neighbour, number)
 
-    for start in (*_named_starts(tree, kept), *neighbours):
-        if f"s{start}" not in names:
-            add(start, None)
+    for number in (*fixed_ids, *_named_starts(tree, kept), *neighbours):
+        if f"s{number}" not in names:
+            add(number, None)
     order = ("-" if tree.descending else "") + renamed(tree.order, names) if tree.order else ""
     if tree.descending and isinstance(parse(tree.order or "0"), ast.BinOp | ast.Compare | ast.BoolOp):
         order = f"-({order[1:]})"
@@ -167,9 +178,9 @@ def to_plan(tree: Tree) -> Plan:
     return Plan((stage,), {name: mention for name, mention in tree.mentions.items() if name in said})
 
 
-def _needed_steps(tree: Tree) -> set[int]:
-    """The steps that the clauses refer to, and those between them."""
-    tested, wanted = tested_steps(tree), set()
+def _needed_steps(tree: Tree, also: Iterable[int] = ()) -> set[int]:
+    """The steps that the clauses refer to, any others that are asked for, and those between them."""
+    tested, wanted = tested_steps(tree), set(also)
     for step, is_link in references(tree.clauses):
         wanted.add(step)
         node = tree.nodes[step]

@@ -78,6 +78,17 @@ def rounded(rows, width):
             f"{WEAVING} RETURN m.title",
         ),
         (
+            "films",
+            "Which films did Hugo Weaving act in? | Who directed each one?",
+            f"{WEAVING}<-[:DIRECTED]-(d) RETURN m.title, d.name",
+        ),
+        (
+            "films",
+            "the 3 longest movies | Who directed them? | only those born after 1950",
+            "MATCH (m:Movie) WHERE m.runtime > 0 WITH m ORDER BY m.runtime DESC LIMIT 3 "
+            "MATCH (m)<-[:DIRECTED]-(d) WHERE d.born > 1950 RETURN d.name",
+        ),
+        (
             "shop",
             "Which products have never been ordered?",
             "MATCH (p:Product) WHERE NOT (p)<-[:ORDERS]-() RETURN p.productName",
