@@ -22,6 +22,7 @@ from qa_agent.planners.model.schema import SchemaExcerpt
 from qa_agent.planners.proposal import Past
 
 MOST_MENTIONS = 16
+MOST_RIVALS_OF_A_NUMBER = 3  # A number that is a part of more values than this, such as phone numbers, means none.
 MOST_EXAMPLES = 2
 MOST_EARLIER_QUESTIONS = 3
 CLOSE_SPELLING = 0.95
@@ -82,6 +83,8 @@ def _numbered(linked: Linked, graph_index: GraphIndex, past: Past) -> dict[str, 
         return score
 
     def is_worth_listing(mention: Mention) -> bool:
+        if mention.text.isdigit() and mention.score <= PART and len(linked.rivals(mention)) > MOST_RIVALS_OF_A_NUMBER:
+            return False
         has_content = not all(token.is_function for token in linked.tokens[slice(*mention.span)])
         return has_content or mention.score >= EXACT or mention.pointed
 
