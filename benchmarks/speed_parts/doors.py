@@ -23,7 +23,7 @@ PLAN = plan(
 )
 FILMS = ("--graph", "films", "--no-bank")
 REPEATS = 50
-# Only OpenAI's own address is given to the SDK, so this program gives it the mock's as well.
+# The SDK is used only for a named account at OpenAI's own address, so this program gives it the mock's as well.
 THROUGH_THE_SDK = """from qa_agent.models import openai_chat
 openai_chat.ChatCompletionsModel = openai_chat.OpenAIModel
 from qa_agent.cli.startup import ask

@@ -1,5 +1,6 @@
 """From a model's name to the code that serves it."""
 
+import os
 import re
 
 from qa_agent.errors import UsageError
@@ -27,8 +28,10 @@ def open_model(settings: Settings) -> Model | None:
             f'"{prefix}" in the model name "{settings.model}" is no known provider. For a local server, '
             "set OPENAI_BASE_URL (Ollama's is http://localhost:11434/v1)."
         )
-    from qa_agent.models.openai_chat import ChatCompletionsModel, OpenAIModel, parse_base_url
+    from qa_agent.models.openai_chat import ChatCompletionsModel, OpenAIModel, is_openai, parse_base_url
 
     name = settings.model.removeprefix("openai:")
-    is_openai = f".{parse_base_url(settings.base_url).hostname}".endswith(".api.openai.com")
-    return OpenAIModel(name, settings) if is_openai else ChatCompletionsModel(name, settings)
+    names_an_account = os.environ.get("OPENAI_ORG_ID") or os.environ.get("OPENAI_PROJECT_ID")
+    if names_an_account and is_openai(parse_base_url(settings.base_url)):
+        return OpenAIModel(name, settings)
+    return ChatCompletionsModel(name, settings)

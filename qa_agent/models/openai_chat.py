@@ -17,9 +17,10 @@ _ENDPOINT = "/chat/completions"
 
 
 class ChatCompletionsModel(HostedModel):
-    """A model on any server that speaks the protocol.
+    """A model on any server that speaks the protocol, OpenAI's included.
 
-    OpenAI's SDK is not used here: it adds headers that are meant for OpenAI, and it is slow to import.
+    OpenAI's SDK is not used here: it adds headers that are meant for OpenAI, and takes as long to import as a
+    question takes to answer.
     """
 
     key_setting = "OPENAI_API_KEY"
@@ -34,6 +35,13 @@ class ChatCompletionsModel(HostedModel):
         super().__init__(name, settings.model_timeout, f'The model "{name}" at {url.netloc}', settings.api_key)
 
     def _connect(self) -> Any:
+        if is_openai(self._url) and not self._secret:
+            raise UsageError(
+                f'The model "{self.name}" needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.'
+            )
+        return self._new_client()
+
+    def _new_client(self) -> Any:
         import httpx2
 
         timeout = httpx2.Timeout(self._seconds, connect=CONNECT_SECONDS)
@@ -70,13 +78,9 @@ class ChatCompletionsModel(HostedModel):
 
 
 class OpenAIModel(ChatCompletionsModel):
-    """A model at OpenAI itself, through its SDK, which also knows of organisations and projects."""
+    """A model that is billed to a named organisation or project at OpenAI, which its SDK knows how to address."""
 
-    def _connect(self) -> Any:
-        if not self._secret:
-            raise UsageError(
-                f'The model "{self.name}" needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.'
-            )
+    def _new_client(self) -> Any:
         import openai
 
         # The environment's headers may be meant for a gateway. Those meant for this address come through the settings.
@@ -92,6 +96,10 @@ class OpenAIModel(ChatCompletionsModel):
     def _post(self, client: Any, request: dict[str, Any]) -> bytes:
         # `client.chat` would import the SDK's every resource, and build models of a reply that we read four fields of.
         return bytes(client.post(_ENDPOINT, body=request, cast_to=bytes))
+
+
+def is_openai(url: SplitResult) -> bool:
+    return f".{url.hostname}".endswith(".api.openai.com")
 
 
 def parse_base_url(text: str | None) -> SplitResult:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from qa_agent.errors import UsageError
 from qa_agent.models import ModelError, Reply, ScriptedModel, hosted, json_in, open_model
-from qa_agent.models.openai_chat import OpenAIModel
+from qa_agent.models.openai_chat import OpenAIModel, is_openai, parse_base_url
 from qa_agent.settings import Settings
 
 HELLO = [{"role": "user", "content": "hello"}]
@@ -251,12 +251,27 @@ def test_headers_go_only_to_their_own_address(provider, openai_account, monkeypa
     assert re.findall(r"private-\w+", provider.heads[0]) == (["private-token"] if named_in_environment else [])
 
 
-def test_openais_sdk_gets_the_account_but_not_a_gateways_headers(provider, openai_account):
-    assert isinstance(open_model(Settings(model="m")), OpenAIModel)
-    provider.replies = [failed(429), failed(400, param="temperature"), said("hi")]
-    assert OpenAIModel("m", Settings(base_url=provider.url, api_key=KEY)).complete(HELLO).text == "hi"
+def test_openais_sdk_gets_the_account_but_not_a_gateways_headers(provider, openai_account, monkeypatch):
+    monkeypatch.setattr("qa_agent.models.openai_chat.is_openai", lambda url: url.hostname == "127.0.0.1")
+    model = provider.model(failed(429), failed(400, param="temperature"), said("hi"))
+    assert isinstance(model, OpenAIModel) and model.complete(HELLO).text == "hi"
     assert sorted(re.findall(r"private-\w+", provider.heads[-1])) == ["private-organisation", "private-project"]
     assert provider.keys[-1] == f"Bearer {KEY}"
+
+
+def test_openai_is_reached_without_its_sdk_unless_an_account_is_named(provider, monkeypatch):
+    monkeypatch.setattr("qa_agent.models.openai_chat.is_openai", lambda url: url.hostname == "127.0.0.1")
+    monkeypatch.setitem(sys.modules, "openai", None)  # Importing it now fails.
+    assert provider.model(said("hi")).complete(HELLO).text == "hi"
+    assert provider.keys == [f"Bearer {KEY}"]
+
+
+@pytest.mark.parametrize(
+    ("address", "is_own"),
+    [(None, True), ("https://eu.api.openai.com/v1", True), ("https://api.openai.com.example/v1", False)],
+)
+def test_which_addresses_are_openais(address, is_own):
+    assert is_openai(parse_base_url(address)) == is_own
 
 
 @pytest.mark.parametrize(
