@@ -14,6 +14,7 @@ from qa_agent.graph.faults import QueryError
 from qa_agent.graph.graph import Graph
 from qa_agent.loading.dialects import Translator
 from qa_agent.loading.elements import mistake, read_whole
+from qa_agent.loading.literals import with_rows_as_parameter
 
 MAX_SCRIPT = 500_000_000
 _COMMAND = re.compile(r":(\w+)|(BEGIN|COMMIT|ROLLBACK|SCHEMA AWAIT)(?=[ \t]*;?[ \t]*$)", re.IGNORECASE | re.MULTILINE)
@@ -98,7 +99,8 @@ def fill(path: Path, script: list[Statement], graph: Graph, import_folder: Path 
                     for start, end in reversed(_csv_sources(text)):
                         file = _file_beside(path, line, text[start:end], parameters, graph)
                         text = f"{text[:start]} {literal(_offer(file, import_folder))} {text[end:]}"
-                    graph.run_alone(text, {name: value for name, value in parameters.items() if name in text})
+                    text, rows = with_rows_as_parameter(text)
+                    graph.run_alone(text, rows | {name: value for name, value in parameters.items() if name in text})
             except (QueryError, Refused) as error:
                 raise _failed(path, line, str(error)) from error
             advance(1)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from qa_agent.cypher.text import literal
 from qa_agent.errors import UsageError
 from qa_agent.graph.values import plain
-from qa_agent.loading import elements, script
+from qa_agent.loading import elements, literals, script
 from qa_agent.loading.load import load, reader
 
 EXPORTS = Path(__file__).with_name("exports")
@@ -241,3 +241,26 @@ def test_graphml_with_types_defaults_and_no_labels(fill):
     ]
     with pytest.raises(UsageError, match="cut off"):
         fill(text[:-20])
+
+
+PLAIN_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-(10**17), 10**17) | st.sampled_from([0.5, -12.25, "a\\'\n", "// ]: é"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "null", "x `y"]), inner),
+    max_leaves=8,
+)
+LONG_TAIL = "RETURN row // " + "-" * 1000
+
+
+@given(st.lists(PLAIN_VALUES, max_size=3))
+def test_written_rows_become_a_parameter_with_the_same_values(rows):
+    text, parameters = literals.with_rows_as_parameter(f"unwind\n{literal(rows)} AS row {LONG_TAIL}")
+    assert text == f"UNWIND $qa_rows \n AS row {LONG_TAIL}" and repr(parameters) == repr({"qa_rows": rows})
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["[1 - 2]", "[1 2]", "[010]", "[date('2026-01-02')]", "[$a]", "['\\u0041']", "[{'a': 1}]", f"[{10**19}]", "[1,]"],
+)
+def test_rows_that_are_not_plain_values_are_left_to_neo4j(rows):
+    statement = f"UNWIND {rows} AS row {LONG_TAIL}"
+    assert literals.with_rows_as_parameter(statement) == (statement, {})
