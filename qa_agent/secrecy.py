@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,22 @@ from qa_agent.text import name_words
 
 MASK = "<hidden>"
 # No credential is without one of these. Most names are, which spares them the slow patterns.
-_MAY_BE_CREDENTIAL = re.compile(r"[=:$_/-]|Bearer |bearer |Basic |Token |Key |SSWS |A[KS]IA|AIza|ya29|SG\.|eyJ")
+_MARKS = (
+    *"=:$_/-",
+    "Bearer ",
+    "bearer ",
+    "Basic ",
+    "Token ",
+    "Key ",
+    "SSWS ",
+    "AKIA",
+    "ASIA",
+    "AIza",
+    "ya29",
+    "SG.",
+    "eyJ",
+)
+_MAY_BE_CREDENTIAL = re.compile("|".join(map(re.escape, _MARKS)))
 _OPAQUE = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{16}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}")
 
 
@@ -47,9 +62,14 @@ def looks_like_credential(text: str) -> bool:
     return bool(_MAY_BE_CREDENTIAL.search(text) and _credential().search(text))
 
 
-def credentials_among(texts: Iterable[str]) -> set[str]:
-    """The same test, without a Python call for each of a million names."""
-    return set(filter(_credential().search, filter(_MAY_BE_CREDENTIAL.search, texts)))
+def credentials_among(texts: Collection[str]) -> set[str]:
+    """The same test, for a million names at once. Each is searched only for the marks that any of them has."""
+    joined = "\n".join(texts)
+    marks = [re.escape(mark) for mark in _MARKS if mark in joined]
+    if not marks:
+        return set()
+    suspects = set(filter(re.compile("|".join(marks)).search, texts))
+    return set(filter(_credential().search, suspects))
 
 
 def may_be_sent(text: str) -> bool:

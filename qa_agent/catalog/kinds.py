@@ -21,6 +21,7 @@ from qa_agent.secrecy import may_be_sent
 CATEGORY_VALUES = 40
 SHARED_BY = 3
 MOST_STRAYS = 10
+MOST_SPELLINGS = 20
 SAMPLE = 2000
 _NEVER = (-1, 0)  # how a column of epochs says that something has not happened
 _EPOCH_RANGE = (3e8, 4e9)  # 1979 to 2096, in seconds
@@ -197,7 +198,8 @@ def _from_text(prop: Property, counts: Counts) -> Property:
     """Text may hold numbers, dates or truth values, and placeholders for a missing value."""
     folded = list(map(str.lower, map(str.strip, map(str, counts))))
     spellings = set(folded)
-    prop = replace(prop, mixed_case=len(spellings) < len(folded))
+    if len(spellings) < len(folded):
+        prop = replace(prop, mixed_case=True, usual_spellings=_usual_spellings(counts, folded))
     placeholders = spellings.intersection((*listed("blank"), *listed("gap")))
     if "+" in spellings:  # Beside a plus, a minus is a value, as in a blood group.
         placeholders.discard("-")
@@ -208,6 +210,19 @@ def _from_text(prop: Property, counts: Counts) -> Property:
     # "None" and "Unknown" are real answers in a column of words, and gaps in any other.
     gaps = [value for value in unsure if value in counts]
     return _as_other_kind(*_without(prop, counts, gaps)) or _as_text(prop, counts)
+
+
+def _usual_spellings(counts: Counts, folded: list[str]) -> tuple[str, ...]:
+    """For the commonest values that have several spellings. A tie goes against capitals throughout."""
+    has_several = {text for text, spellings in Counter(folded).items() if spellings > 1}
+    totals: Counter[str] = Counter()
+    for (value, count), text in zip(counts.items(), folded, strict=True):
+        if text in has_several and isinstance(value, str) and 0 < len(text) <= LONGEST_NAME:
+            totals[value.strip()] += count
+    usual: dict[str, str] = {}
+    for spelling in sorted(totals, key=lambda spelling: (-totals[spelling], spelling.isupper(), spelling)):
+        usual.setdefault(spelling.lower(), spelling)
+    return tuple(islice(filter(may_be_sent, usual.values()), MOST_SPELLINGS))
 
 
 def _is_blank(value: Any) -> bool:

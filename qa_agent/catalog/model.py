@@ -38,6 +38,8 @@ class Property:
     unit: str = ""  # what a formatted number is written with, such as $ or kg
     counted_in: str = ""  # the vocabulary's word for the stored unit, such as "minute"
     rewrites: tuple[tuple[str, str], ...] = ()  # the replacements that turn a formatted number into a plain one
+    usual_spellings: tuple[str, ...] = ()  # of each value that is written in several cases, the commonest
+    digest: str = ""  # of a large column's values, by which an update knows that they have not changed
 
     @property
     def unique(self) -> bool:

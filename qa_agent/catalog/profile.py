@@ -1,5 +1,7 @@
 """Learns the catalog from a scan of the graph."""
 
+import hashlib
+import marshal
 from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
@@ -14,12 +16,15 @@ from qa_agent.errors import QaError
 from qa_agent.graph import Graph
 from qa_agent.secrecy import Secrecy, credentials_among, may_be_sent
 
+DIGESTED_FROM = 5000  # Fewer values are classified again in a few milliseconds.
 _LONG_KEY = 20  # A bare `key` or `hash` is an identifier when it is shorter, as in a tracker's PROJ-12.
 
 
-def profile(graph: Graph, scan: Scan | None = None, secrecy: Secrecy | None = None) -> Catalog:
-    """Of a hidden property, the catalog holds only the name."""
-    scan, secrecy = scan or scan_graph(graph), secrecy or Secrecy()
+def profile(
+    graph: Graph, scan: Scan | None = None, secrecy: Secrecy | None = None, earlier: Catalog | None = None
+) -> Catalog:
+    """Of a hidden property, the catalog holds only the name. `earlier` spares classifying what has not changed."""
+    scan, secrecy, earlier = scan or scan_graph(graph), secrecy or Secrecy(), earlier or Catalog()
     sizes: Counter[str] = Counter()
     for group, count in scan.nodes.items():
         sizes.update(dict.fromkeys(group, count))
@@ -28,8 +33,10 @@ def profile(graph: Graph, scan: Scan | None = None, secrecy: Secrecy | None = No
 
     umbrellas = _umbrellas(scan.nodes, sizes)
     edges = _edges(scan.joins, sizes, umbrellas)
-    labels = {label.name: _with_properties(label, scan, secrecy) for label in _labels(scan.nodes, sizes, umbrellas)}
-    types = {type_.name: _with_properties(type_, scan, secrecy) for type_ in _types(edges)}
+    labels = {
+        label.name: _with_properties(label, scan, secrecy, earlier) for label in _labels(scan.nodes, sizes, umbrellas)
+    }
+    types = {type_.name: _with_properties(type_, scan, secrecy, earlier) for type_ in _types(edges)}
     people = {name for name, label in labels.items() if label.person}
     labels |= {name: replace(label, person=True) for name, label in labels.items() if people & set(label.within)}
     labels |= _classes(graph, scan, labels, edges)
@@ -54,17 +61,33 @@ def without_hidden(catalog: Catalog, secrecy: Secrecy) -> Catalog:
     return Catalog(labels, {name: reduced(type_) for name, type_ in catalog.types.items()}, catalog.edges)
 
 
-def _with_properties(owner: ElementType, scan: Scan, secrecy: Secrecy) -> ElementType:
+def is_secret(name: str, values: list[Any]) -> bool:
+    """Whether a property with this name and such values is hidden, unless the user says otherwise."""
+    prop = classify(name, values)
+    return Secrecy().hides(name, (), prop.kind, _holds_credentials(prop, values))
+
+
+def _with_properties(owner: ElementType, scan: Scan, secrecy: Secrecy, earlier: Catalog) -> ElementType:
     properties, hidden = {}, []
+    known = earlier.owners[owner.key].properties if owner.key in earlier.owners else {}
     for name in scan.property_names(owner.key):
         values = scan.column(owner.key, name).values
-        prop = classify(name, values, on_nodes=not owner.is_type)
+        digest = _digest(values) if len(values) >= DIGESTED_FROM else ""
+        if digest and name in known and known[name].digest == digest:
+            prop = known[name]
+        else:
+            prop = replace(classify(name, values, on_nodes=not owner.is_type), digest=digest)
         # Labels can share nodes, so what is hidden under one is hidden under the others.
         if secrecy.hides(name, (owner.name, *owner.overlaps), prop.kind, _holds_credentials(prop, values)):
             hidden.append(name)
         else:
             properties[name] = prop
     return with_naming(replace(owner, properties=properties, hidden=tuple(hidden)))
+
+
+def _digest(values: list[Any]) -> str:
+    # Later versions of marshal also write which values are the same object, and that differs from run to run.
+    return hashlib.sha256(marshal.dumps(values, 2)).hexdigest()[:32]
 
 
 def _holds_credentials(prop: Property, values: list[Any]) -> bool:
@@ -76,7 +99,7 @@ def _holds_credentials(prop: Property, values: list[Any]) -> bool:
     if set(map(type, values)) != {str}:
         values = [str(item) for value in values for item in items_of(value)]
     share = 0.5 if prop.role == "prose" else 0.1
-    return len(credentials_among(set(values))) >= max(1, share * prop.distinct)
+    return len(credentials_among(values)) >= max(1, share * prop.distinct)
 
 
 def _labels(groups: Counter[Labels], sizes: Counter[str], umbrellas: set[str]) -> list[ElementType]:

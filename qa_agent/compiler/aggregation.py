@@ -185,7 +185,7 @@ class Aggregation:
         self.pipeline.bound.append(name)
 
     def _key_bindings(self) -> list[Binding]:
-        """The group as part of a projection. Text in several spellings is one group, shown by the first of them."""
+        """The group as part of a projection. Text in several spellings is one group."""
         pipeline, bindings = self.pipeline, []
         # One key may be part of another, so all are resolved before any gets its variable.
         values = {part: pipeline.resolve(part) for key in self.keys for part in (_identity(key), key)}
@@ -197,7 +197,7 @@ class Aggregation:
                 bindings.append(Binding(pipeline.name(_identity(key), "key" if _is_folded(key) else "value"), value))
             if _is_folded(key):
                 name = pipeline.variable_of(key) if key in pipeline.known else pipeline.name(key)
-                bindings.append(Binding(name, template("min(trim({0}))", values[key])))
+                bindings.append(Binding(name, _spelling_shown(key, values[key])))
         return bindings
 
     def _subject(self, aggregate: Aggregate) -> Expression:
@@ -229,6 +229,17 @@ def _is_folded(key: Expression) -> bool:
     """Identifiers that differ in case are different identifiers."""
     is_identifier = isinstance(key, PropertyValue) and key.stored.role == "key"
     return may_differ_in_case(key) and not key.is_list and not is_identifier
+
+
+def _spelling_shown(key: Expression, value: Expression) -> Expression:
+    """A group is shown by its value's usual spelling in the whole graph, or else by the first of its own."""
+    first = template("min(trim({0}))", value)
+    usual = [spelling for read in key.find(PropertyValue) for spelling in read.stored.usual_spellings]
+    if not usual:
+        return first
+    cases = " ".join(f"WHEN {{{2 * number + 1}}} THEN {{{2 * number + 2}}}" for number in range(len(usual)))
+    texts = [literal(text) for spelling in usual for text in (spelling.lower(), spelling)]
+    return template(f"CASE toLower({{0}}) {cases} ELSE {{0}} END", first, *texts)
 
 
 def _identity(key: Expression) -> Expression:

@@ -8,7 +8,7 @@ from qa_agent.compiler.pipeline import Pipeline
 from qa_agent.compiler.ranking import in_own_order, may_be_missing
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CheckedStage, SortKey
-from qa_agent.plan.expressions import Expression, Node, PropertyValue, SharedNeighbours, Window
+from qa_agent.plan.expressions import Expression, Node, PropertyValue, SharedNeighbours, Window, literal
 from qa_agent.text import unused
 
 SORTED_CELLS = 3
@@ -95,7 +95,9 @@ def _cells(pipeline: Pipeline, name: str) -> list[Cell]:
             cells.append(Cell(name, title, NodeName(value) if stored.is_list else read, shown))
         else:
             cells.append(Cell(name, shown, read, shown))
-    return cells or [Cell(name, title, template("elementId({0})", value))]
+    # With nothing to show, as when its only property is hidden, a node is told from the others by its number.
+    numbered = template("({0} + last(split(elementId({1}), ':')))", literal(f"{label.noun} #"), value)
+    return cells or [Cell(name, title, numbered)]
 
 
 def _properties_shown(stage: CheckedStage, name: str, label: ElementType) -> list[str]:

@@ -80,12 +80,12 @@ class IndexStore:
     def build(self, graph: Graph, secrecy: Secrecy | None = None, earlier: Snapshot | None = None) -> Snapshot:
         """Call with the lock held. The old index serves until the new one is whole.
 
-        The whole graph is read, since Neo4j keeps no record of what changed. `earlier` spares indexing its names again.
+        The whole graph is read, since Neo4j keeps no record of what changed. `earlier` spares working on the rest.
         """
         secrecy = secrecy or Secrecy()
         started, fingerprint = time.time(), graph.fingerprint()
         scan = scan_graph(graph)
-        catalog = profile(graph, scan, secrecy)
+        catalog = profile(graph, scan, secrecy, earlier.catalog if earlier else None)
         with self._writing(), self._new_names() as names:
             build_names(scan, catalog, names, earlier.names.folder if earlier else None)
             for file in names.iterdir():

@@ -2,9 +2,11 @@
 
 import json
 import marshal
+import operator
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -76,7 +78,7 @@ class Names:
     def entry_for(self, owner: str, tests: Tests) -> Entry | None:
         """The entry that now stands for a mention's values, if they are indexed."""
         values = tuple(values[0] for _, values in tests)
-        group = _group(values if len(values) > 1 else values[0])
+        [group] = _groups([values if len(values) > 1 else values[0]])
         identity = _identity_prefix(owner, [name for name, _ in tests]) + group
         return next(iter(self._search(self._term("identity", identity), 1)), None)
 
@@ -127,11 +129,14 @@ def _write(index: Index, scan: Scan, catalog: Catalog, folder: Path, old_columns
     with (folder / _COLUMNS).open("wb") as columns, progress.bar("Indexing names", len(fields)) as advance:
         columns.write(json.dumps(fields).encode() + b"\n")
         for field in fields:
+            old = Column(*marshal.loads(marshal.load(old_columns))) if old_columns else Column([], [])
             column = _column(scan, catalog, field)
+            unseen = _rows_not_in(old, column)
+            # What is in the index has passed these tests already.
+            if unwanted := _unwanted(field, unseen.values):
+                column, unseen = _without(column, unwanted), _without(unseen, unwanted)
             marshal.dump(marshal.dumps(tuple(column)), columns)
-            if old_columns:
-                column = _drop_changed(writer, field, Column(*marshal.loads(marshal.load(old_columns))), column)
-            _add(writer, field, column)
+            _add(writer, field, _drop_changed(writer, field, old, column, unseen) if old.ids else column)
             advance(1)
     writer.commit()
     writer.wait_merging_threads()
@@ -154,7 +159,7 @@ def _fields(catalog: Catalog) -> Iterator[Field]:
 
 
 def _column(scan: Scan, catalog: Catalog, field: Field) -> Column:
-    """The values that may be linked. Each is a pair where the field has two properties."""
+    """The stored values, without placeholders. Each is a pair where the field has two properties."""
     if len(field.properties) == 2:
         first, last = (_column(scan, catalog, field._replace(properties=(name,))) for name in field.properties)
         last_names = dict(zip(*last, strict=True))
@@ -164,30 +169,67 @@ def _column(scan: Scan, catalog: Catalog, field: Field) -> Column:
     if prop.has_nan or list in set(map(type, column.values)):
         rows = [(id_, item) for id_, value in zip(*column, strict=True) for item in dict.fromkeys(items_of(value))]
         column = _of_rows([(id_, item) for id_, item in rows if item == item])  # NaN differs from itself.
-    texts = [value for value in set(column.values) if isinstance(value, str)]
-    unwanted = {*prop.blanks, *credentials_among(texts), *(text for text in texts if len(text) > LONGEST_NAME)}
-    return _of_rows([row for row in zip(*column, strict=True) if row[1] not in unwanted]) if unwanted else column
+    return _without(column, set(prop.blanks)) if prop.blanks else column
+
+
+def _unwanted(field: Field, values: list[Any]) -> set[Any]:
+    """The values that hold a credential, or text too long for a name."""
+    is_pair = len(field.properties) == 2
+    texts = [part for part in set(chain.from_iterable(values) if is_pair else values) if isinstance(part, str)]
+    found = credentials_among(texts) | {text for text in texts if len(text) > LONGEST_NAME}
+    return {pair for pair in values if not found.isdisjoint(pair)} if is_pair and found else found
 
 
 def _of_rows(rows: list[tuple[int, Any]]) -> Column:
     return Column([id_ for id_, _ in rows], [value for _, value in rows])
 
 
-def _drop_changed(writer: IndexWriter, field: Field, old: Column, new: Column) -> Column:
+# A column may have a million rows, so the next four make no Python call for each.
+
+
+def _chosen(column: Column, choices: Iterable[object]) -> Column:
+    flags = list(choices)
+    return Column(list(compress(column.ids, flags)), list(compress(column.values, flags)))
+
+
+def _without(column: Column, values: set[Any]) -> Column:
+    return _chosen(column, map(operator.not_, map(values.__contains__, column.values)))
+
+
+def _rows_not_in(other: Column, column: Column) -> Column:
+    """All such rows. Where an id has several values, it may also give some that are in both."""
+    if not other.ids:
+        return column
+    if other.ids == column.ids:
+        counterparts: Iterable[Any] = other.values
+    else:
+        counterparts = map(dict(zip(*other, strict=True)).get, column.ids)
+    return _chosen(column, map(operator.ne, column.values, counterparts))
+
+
+def _groups(values: Sequence[Any]) -> Iterator[str]:
+    """Equal for the values that one entry stands for. A first and a last name are matched exactly."""
+    if values and type(values[0]) is tuple:
+        return map(repr, values)
+    return map(str.casefold, map(str.strip, map(str, values)))
+
+
+def _drop_changed(writer: IndexWriter, field: Field, old: Column, new: Column, unseen: Column) -> Column:
     """Delete each entry that any change touches, and give the rows from which to make those again."""
-    if old == new:
+    gone = _rows_not_in(new, old)
+    differing = set(zip(*gone, strict=True)).symmetric_difference(zip(*unseen, strict=True))
+    groups = set(_groups([value for _, value in differing]))
+    if not groups:
         return Column([], [])
-    differing = set(zip(*old, strict=True)).symmetric_difference(zip(*new, strict=True))
-    groups = {_group(value) for _, value in differing}
     prefix = _identity_prefix(field.owner, field.properties)
     for group in groups:
         writer.delete_documents_by_term("identity", prefix + group)
-    return _of_rows([row for row in zip(*new, strict=True) if _group(row[1]) in groups])
+    return _chosen(new, map(groups.__contains__, _groups(new.values)))
 
 
 def _add(writer: IndexWriter, field: Field, column: Column) -> None:
     prefix = _identity_prefix(field.owner, field.properties)
-    groups = list(map(_group, column.values))
+    groups = list(_groups(column.values))
     sizes = Counter(groups)
     repeated: dict[str, Column] = defaultdict(lambda: Column([], []))
     for group, id_, value in zip(groups, *column, strict=True):
@@ -200,11 +242,6 @@ def _add(writer: IndexWriter, field: Field, column: Column) -> None:
         counts = Counter(values)
         spellings = tuple(sorted(counts, key=lambda value: (-counts[value], len(str(value)), str(value))))
         writer.add_document(_document(field, prefix + group, spellings, counts[spellings[0]], ids))
-
-
-def _group(value: Any) -> str:
-    """Equal for the values that one entry stands for. A first and a last name are matched exactly."""
-    return repr(value) if type(value) is tuple else str(value).strip().casefold()
 
 
 def _identity_prefix(owner: str, properties: Sequence[str]) -> str:

@@ -115,6 +115,8 @@ def test_a_word_for_nothing_is_a_value_among_words(values):
 
 def test_values_that_differ_only_in_case_are_noticed():
     assert learnt("Closed", "closed ").mixed_case and not learnt("Closed", "Open", "Open").mixed_case
+    stored = ["CLOSED", "closed", "Closed", "Closed ", "usa", *["USA"] * 3, "OPEN", "open", "Held"]
+    assert learnt(*stored).usual_spellings == ("USA", "Closed", "open")
 
 
 @pytest.mark.parametrize(

@@ -296,7 +296,7 @@ class Meaning:
         return {key.id for key in keys if isinstance(key, ast.Name)}
 
     def cell(self, tree, group):
-        """Of several spellings of a group's text, the first is shown."""
+        """Of several spellings of a group's text, the first is shown: in this graph, that is the usual one."""
         value = self.value(tree, group[0] if group else {}, group)
         if isinstance(value, str) and isinstance(tree, ast.Attribute) and tree.value.id not in self.grouped_nodes():
             return min(self.value(tree, match).strip() for match in group)
