@@ -3,6 +3,7 @@
 import csv
 import datetime
 import json
+import re
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -165,6 +166,56 @@ def test_joins_link_tables_and_managers_are_found(staged):
     assert sum(int(row["hours:long"]) for row in found.rows["STAFF_PROJECTS"]) == 12
 
 
+def test_a_key_of_several_columns_is_joined_whole(staged):
+    found = staged(
+        orders="Order ID,Buyer\n1,Ada\n2,Bo\n",
+        order_lines="Order ID,Line No,Price\n1,1,5\n1,2,6\n2,1,7\n",
+        returns="Return ID,Order ID,Line No,Reason\n1,1,2,late\n2,2,1,torn\n",
+    )
+    assert "(Return)-[HAS_ORDER_LINE]->(OrderLine): 2, by Order ID, Line No" in found.report
+    assert found.rows["HAS_ORDER_LINE"] == [{":START_ID": "5", ":END_ID": "1"}, {":START_ID": "6", ":END_ID": "2"}]
+    assert len(found.rows["HAS_ORDER"]) == 3
+
+
+def test_figures_by_year_are_joined_to_their_owner_and_not_to_each_other(staged):
+    years = "Player ID,Year,{}\n1,2024,3\n1,2025,4\n2,2024,5\n"
+    found = staged(players="Player ID,Name\n1,Ada\n2,Bo\n", goals=years.format("Shots"), wages=years.format("Pay"))
+    assert {name: len(rows) for name, rows in found.rows.items() if name.isupper()} == {"HAS_PLAYER": 6}
+
+
+def test_a_date_leads_to_a_calendar_and_stays_on_its_row(staged):
+    found = staged(
+        calendar="Day,Holiday\n2026-01-01,yes\n2026-01-02,no\n",
+        shops="Shop ID,Name\n1,Quay\n",
+        sales="Shop ID,Sold,Amount\n1,2026-01-02,5\n1,2026-01-02,6\n",
+    )
+    assert "->(Calendar): 2, by Sold" in found.report
+    assert [row["sold:date"] for row in found.rows["Sale"]] == ["2026-01-02"] * 2
+
+
+@pytest.mark.parametrize(
+    ("tables", "made"),
+    [
+        ({"users": "uid,name\n1,A\n2,B\n", "posts": "pid,uid\n7,1\n8,1\n"}, "(Post)-[HAS_USER]->(User): 2"),
+        (
+            {"clients": "Client ID,Name\n1,A\n2,B\n", "bills": "Bill ID,Client ID\n1,1\n2,2\n3,3\n4,4\n"},
+            "(Bill)-[HAS_CLIENT]->(Client): 2",
+        ),
+        (
+            {
+                "games": "Game ID,Venue\n11,A\n12,B\n13,C\n",
+                "players": "Player ID,Name\n1,A\n2,B\n3,C\n",
+                "game_players": "Game ID,White,Black\n11,1,2\n12,2,3\n13,3,1\n",
+            },
+            "(GamePlayer)-[HAS_BLACK]->(Player): 3",
+        ),
+    ],
+    ids=["an initial for a name", "a table with only some of its rows", "ends that only the table's name gives"],
+)
+def test_joins_with_fewer_clues(staged, tables, made):
+    assert made in staged(**tables).report
+
+
 def test_a_count_that_names_a_table_is_no_join(staged):
     found = staged(projects=STAFF["projects"], teams="Team,Open Projects,Number of Projects\nA,1,2\nB,2,2\n")
     assert list(found.rows) == ["Project", "Team"]
@@ -178,6 +229,17 @@ def test_nothing_is_dropped_or_retyped_in_silence(staged):
     assert 'merge: {"UK": "United Kingdom"}' in found.report
     assert (len(found.rows["Person"]), len(found.rows["HAS_PERSON"])) == (11, 3)
     assert '"ageAsWritten": "old"' in json.dumps(found.rows) and '"personIdAsWritten": "99"' in json.dumps(found.rows)
+
+
+def test_a_merge_of_cases_is_advised_only_where_each_spelling_would_be_a_node(staged):
+    found = staged(claims="Claim ID,Status,Customer\n1,Closed,Acme\n2,Closed,Acme\n3,CLOSED,ACME\n")
+    assert 'merge: {"ACME": "Acme"}' in found.report and "CLOSED" not in found.report
+
+
+def test_a_column_that_will_be_hidden_is_named(staged):
+    found = staged(staff="Name,API Key,PIN,Link,Tokens\nAda,abc,1234,postgres://ada:pw@db/x,7\nBo,,4321,,8\n")
+    assert re.findall(r"staff, (.+): looks like a secret", found.report) == ["API Key", "PIN", "Link"]
+    assert "unhidden: [apiKey]" in found.report and found.rows["Staff"][0]["apiKey:string"] == "abc"
 
 
 def test_a_link_with_a_loose_end_keeps_its_values(staged):

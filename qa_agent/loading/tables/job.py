@@ -4,11 +4,12 @@ import shutil
 from pathlib import Path
 
 from qa_agent import progress
+from qa_agent.catalog.profile import is_secret
 from qa_agent.errors import QaError, UsageError
 from qa_agent.files import private_folder, write_whole
 from qa_agent.loading.tables import reuse
-from qa_agent.loading.tables.kinds import Profiles
-from qa_agent.loading.tables.mapping import Mapping
+from qa_agent.loading.tables.kinds import Profile, Profiles
+from qa_agent.loading.tables.mapping import Kind, Mapping
 from qa_agent.loading.tables.model_names import improve_names
 from qa_agent.loading.tables.proposal import propose
 from qa_agent.loading.tables.sources import read_tables
@@ -111,5 +112,17 @@ class TableJob:
             rules = {table.find(header): rule for header, rule in mapping.tables[name].columns.items()}
             for profile in self._profiles.of(table):
                 rule = rules.get(profile.column)
-                if profile.remark and rule and rule.property and rule.kind is profile.rule.kind:
+                if not rule or not rule.property:
+                    continue
+                if profile.remark and rule.kind is profile.rule.kind:
                     self._mapping_notes.append(f"{name}, {profile.header}: {profile.remark}.")
+                if self._will_be_hidden(profile, rule.property, rule.kind):
+                    self._mapping_notes.append(
+                        f"{name}, {profile.header}: looks like a secret, so it is loaded, but hidden from questions "
+                        f"and models. To ask about it, add unhidden: [{rule.property}] to qa-agent.yaml."
+                    )
+
+    def _will_be_hidden(self, profile: Profile, property_name: str, kind: Kind | None) -> bool:
+        if kind is Kind.NUMBER:
+            return is_secret(property_name, list(self._profiles.range(profile)))
+        return kind in (Kind.TEXT, Kind.LIST) and is_secret(property_name, self._profiles.sampled_values(profile))

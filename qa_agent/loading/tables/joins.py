@@ -6,12 +6,13 @@ from rapidfuzz.distance import Levenshtein
 
 from qa_agent.loading.tables.kinds import Profile, Profiles
 from qa_agent.loading.tables.mapping import Kind
-from qa_agent.loading.tables.names import ends_with, is_key_name, listed, mentions, subject, terms
+from qa_agent.loading.tables.names import comparable, ends_with, is_key_name, listed, mentions, subject, terms
 from qa_agent.loading.tables.workspace import ForeignKey, Table, Workspace
 from qa_agent.morphology import is_plural
 from qa_agent.text import name_words
 
 _KEY_KINDS = (Kind.TEXT, Kind.NUMBER, None)
+_LONGEST_KEY = 4  # columns
 
 
 class _Clue(IntEnum):
@@ -19,7 +20,7 @@ class _Clue(IntEnum):
 
     NONE = 0
     VALUES = 1  # Nothing in the names, but values that would hardly agree by chance.
-    ROLE = 2  # `Owner` and a table of people; the ends of a link; a key that no table is named for.
+    ROLE = 2  # `Owner` and a table of people; the ends of a link; a date and a calendar; `uid` and `users`.
     MANAGER = 3  # `Manager ID` and the table's own key.
     PART_OF_NAME = 4  # `claim_id` and `claim_headers`.
     SAME_HEADER = 5  # `StuID` and `StuID`.
@@ -34,8 +35,10 @@ def names_table(words: tuple[str, ...], table_name: str) -> bool:
 
 
 def is_own_key_name(profile: Profile) -> bool:
-    """`id`, or `Ticket ID` in the table of tickets."""
+    """`id`, or `Ticket ID` or `tid` in the table of tickets."""
     about = subject(profile.header)
+    if _is_initial_and_id(profile.header, profile.table.name):
+        return profile.column is profile.table.columns[0]
     return is_key_name(profile.header) and (not about or names_table(about, profile.table.name))
 
 
@@ -57,9 +60,13 @@ def _shortens(short: str, full: str) -> bool:
     return 3 <= len(short) <= 5 and short[:2] == full[:2] and all(letter in rest for letter in short)
 
 
+def _is_initial_and_id(header: str, table_name: str) -> bool:
+    return comparable(header) == f"{table_name[:1].lower()}id"
+
+
 class JoinFinder:
     def __init__(self, workspace: Workspace, tables: list[Table], profiles: Profiles) -> None:
-        self._tables, self._profiles = tables, profiles
+        self._workspace, self._tables, self._profiles = workspace, tables, profiles
         self._keys = {table.name: key_of(table, profiles) for table in tables}
         self._targets = [profile for profile in profiles.all if self._can_be_target(profile)]
         values = workspace.create(
@@ -77,13 +84,70 @@ class JoinFinder:
         for source in self._profiles.of(table):
             if source not in found and (target := self._only_target(source, found)):
                 found[source] = target
+        found |= self._ends_in_table_name(table, found)
         # `Customer Name` beside `Customer ID` says the same again.
         by_key = {(subject(source.header), target.table) for source, target in found.items() if self._is_key(target)}
-        return [
+        singles = [
             ForeignKey((source.header,), target.table.name, (target.header,))
             for source, target in sorted(found.items(), key=lambda pair: pair[0].position)
             if self._is_key(target) or (subject(source.header), target.table) not in by_key
         ]
+        composites = [join for target in self._tables if (join := self._composite_join(table, target))]
+        covered = {header for join in composites for header in join.columns}
+        return [*composites, *(join for join in singles if join.columns[0] not in covered)]
+
+    def _composite_join(self, table: Table, target: Table) -> ForeignKey | None:
+        """`Order ID` and `Line No` together, where the table has both and each of its pairs is one of the target's."""
+        is_shared = all(table.find(column.header) for column in target.columns[:2])
+        key = self._composite_key(target) if is_shared and table is not target else []
+        if not key or not all(table.find(part.header) for part in key):
+            return None
+        # Of two tables with one key, the one whose name is longer adds to the other.
+        has_same_key = len(self._composite_key(table)) == len(key) and table.rows == target.rows
+        if has_same_key and (len(table.name), table.name) < (len(target.name), target.name):
+            return None
+        columns = [table[part.header] for part in key]
+        cells = ", ".join(f"as_key({column.sql})" for column in columns)
+        is_filled = " AND ".join(f"{column.sql} IS NOT NULL" for column in columns)
+        keys = f"SELECT {', '.join(f'as_key({part.column.sql})' for part in key)} FROM {target.sql}"
+        [(rows, found)] = self._workspace.run(
+            f"SELECT count(*), count_if(({cells}) IN ({keys})) FROM {table.sql} WHERE {is_filled}"
+        )
+        if not rows or found < 0.95 * rows:
+            return None
+        return ForeignKey(tuple(column.header for column in columns), target.name, tuple(part.header for part in key))
+
+    def _composite_key(self, table: Table) -> list[Profile]:
+        """The first columns, if only together they identify a row, and one of them is a number of the table's own.
+
+        Without one, the table only pairs others, or gives their figures year by year.
+        """
+        columns = self._profiles.of(table)
+        if self._keys[table.name] is not None:
+            return []
+        for width in range(2, min(_LONGEST_KEY, len(columns)) + 1):
+            key = columns[:width]
+            if any(is_key_name(part.header) and not self._best_target(part) for part in key):
+                cells = ", ".join(part.column.sql for part in key)
+                if self._workspace.row(f"SELECT count(DISTINCT ({cells})) FROM {table.sql}")[0] == table.rows:
+                    return key
+        return []
+
+    def _ends_in_table_name(self, table: Table, joined: dict[Profile, Profile]) -> dict[Profile, Profile]:
+        """`match_players` has a column for the players, whatever its header: `home` and `away`, say."""
+        words, reached = subject(table.name), {target.table for target in joined.values()}
+        if not any(subject(other.name) == words[:-1] for other in reached):
+            return {}
+        found = {}
+        for other in self._tables:
+            key = self._keys[other.name]
+            if key is None or other in reached or subject(other.name) != words[-1:]:
+                continue
+            for source in self._profiles.of(table):
+                is_free = source not in joined and not self._is_key(source) and not _is_measure(source)
+                if is_free and self._sampled.get(source.position, 0) >= 3 and self._share(source, key) == 1:
+                    found[source] = key
+        return found
 
     def _best_target(self, source: Profile) -> Profile | None:
         """The one with the strongest clue, and then with the best fit."""
@@ -119,12 +183,19 @@ class JoinFinder:
         return profile is self._keys[profile.table.name]
 
     def _can_be_target(self, profile: Profile) -> bool:
-        if self._is_key(profile):
+        if self._is_key(profile) or self._is_calendar_day(profile):
             return True
         about = subject(profile.header)
         is_own = names_table(about, profile.table.name) or (not about and bool(terms(profile.header)))
         is_code = mentions(profile.header, "natural_key")
         return (is_own or is_code) and profile.rule.kind in _KEY_KINDS and self._profiles.is_nearly_unique(profile)
+
+    def _is_calendar_day(self, profile: Profile) -> bool:
+        is_first = profile.column is profile.table.columns[0]
+        is_in_calendar = ends_with(profile.table.name, "calendar")
+        return (
+            is_first and is_in_calendar and profile.rule.kind is Kind.DATE and self._profiles.is_nearly_unique(profile)
+        )
 
     def _share(self, source: Profile, target: Profile) -> float:
         """How much of the source the target has."""
@@ -138,9 +209,13 @@ class JoinFinder:
         """The weaker the clue in the names, the more of the values must be found."""
         if source.position not in self._sampled:
             return clue >= _Clue.SAME_HEADER and is_key_name(source.header) and self._is_key(target)
+        if clue >= _Clue.END_OF_NAME and is_key_name(source.header) and terms(source.header) == terms(target.header):
+            return self._share(source, target) >= 0.3  # The other table may be only a part, such as the active rows.
         return self._share(source, target) >= (0.7 if clue >= _Clue.MANAGER else 0.95)
 
     def _clue(self, source: Profile, target: Profile) -> _Clue:
+        if target.rule.kind is Kind.DATE:
+            return _Clue.ROLE if source.rule.kind is Kind.DATE and source.table is not target.table else _Clue.NONE
         if source is target or source.rule.kind not in _KEY_KINDS or _is_measure(source):
             return _Clue.NONE
         if source.table is target.table:
@@ -168,6 +243,8 @@ class JoinFinder:
             return True
         if names_table(about, source.table.name) != names_table(about, target.table.name):
             return names_table(about, target.table.name)
+        if _is_named_after(source.table, target.table) or _is_named_after(target.table, source.table):
+            return _is_named_after(source.table, target.table)
         return self._rank_as_owner(source) < self._rank_as_owner(target)
 
     def _rank_as_owner(self, key: Profile) -> tuple[int, ...]:
@@ -213,6 +290,8 @@ class JoinFinder:
         plays_role = mentions(source.header, "role") and mentions(target.table.name, "person")
         if is_link_end or plays_role:
             return _Clue.ROLE
+        if _is_initial_and_id(source.header, target.table.name) and is_own_key_name(target):
+            return _Clue.ROLE
         if not self._is_key(target) or not is_key_name(target.header):
             return _Clue.NONE
         values = self._sampled.get(source.position, 0)
@@ -225,6 +304,12 @@ class JoinFinder:
     def _is_named_for_a_table(self, source: Profile) -> bool:
         """If so, and that table does not have its values, no other table is meant."""
         return any(subject(source.header) == subject(table.name) for table in self._tables)
+
+
+def _is_named_after(table: Table, other: Table) -> bool:
+    """As `order_notes` is after `orders`."""
+    words, other_words = subject(table.name), subject(other.name)
+    return 0 < len(other_words) < len(words) and words[: len(other_words)] == other_words
 
 
 def _is_measure(profile: Profile) -> bool:

@@ -95,6 +95,10 @@ class Profiles:
     def of(self, table: Table) -> list[Profile]:
         return [profile for profile in self.all if profile.table is table]
 
+    def sampled_values(self, profile: Profile) -> list[str]:
+        query = f"SELECT value FROM {self.samples} WHERE position = {profile.position} ORDER BY value"
+        return [value for (value,) in self._workspace.run(query)]
+
     def distinct(self, profile: Profile) -> int:
         """The exact number of different values."""
         if profile.position not in self._distinct:

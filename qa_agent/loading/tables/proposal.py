@@ -24,7 +24,8 @@ def propose(workspace: Workspace, tables: list[Table], profiles: Profiles) -> Ma
             Join(columns=list(join.columns), to=join.target, key=list(join.target_columns))
             for join in joins[table.name]
         ]
-        if table.name not in targets and _is_link_table(workspace, table, rule, tables):
+        may_link = table.name not in targets and not _joining_dates(table, profiles, rule)
+        if may_link and _is_link_table(workspace, table, rule, tables):
             rule.relationship = names.type_for(table.name)
             rule.joins.sort(key=lambda join: _comes_second(join, table))
         else:
@@ -90,6 +91,12 @@ def _is_link_table(workspace: Workspace, table: Table, rule: TableRule, tables: 
     return True
 
 
+def _joining_dates(table: Table, profiles: Profiles, rule: TableRule) -> set[str]:
+    """A date that leads to a calendar also stays on its row, since questions about periods look for it there."""
+    dates = {profile.header for profile in profiles.of(table) if profile.rule.kind is Kind.DATE}
+    return {join.columns[0] for join in rule.joins if len(join.columns) == 1} & dates
+
+
 def _comes_second(join: Join, table: Table) -> tuple[bool, bool]:
     """`order_products` runs from the order, and any link from its source."""
     is_end = mentions(join.columns[0], "end")
@@ -102,7 +109,7 @@ def _add_columns(table: Table, profiles: Profiles, rule: TableRule) -> None:
     moved = {header for entity in rule.entities for header in entity.columns}
     joining = {header for join in rule.joins for header in join.columns}
     if rule.label:
-        joining -= set(rule.key)
+        joining -= {*rule.key, *_joining_dates(table, profiles, rule)}
     stored = [profile for profile in columns if profile.header not in moved | joining]
     _name_properties(stored, _naming_column(stored, rule, profiles) if rule.label else None, rule)
     for entity in rule.entities:

@@ -187,8 +187,10 @@ class _Stager:
             if rule.property and (type_ := self._plain_type(rule, cell, rows)):
                 fields.append(_Field(f"{rule.property}:{type_}", cell))
             elif rule.property:
-                fields.append(self._typed_field(place, rule, cell, rows))
+                fields.append(self._typed_field(rule, cell, rows))
                 fields += self._misfits(place, header, rule, cell, rows, part.rule)
+                if rule.kind in (Kind.TEXT, None):
+                    self._find_spellings(place, cell, rows, self._is_joined_to(name, header))
             elif header in moved - joining:
                 differing, examples = self._count(rows, f"{cell} IS NOT NULL", cell)
                 if differing:
@@ -210,7 +212,7 @@ class _Stager:
             return "date"
         return None
 
-    def _typed_field(self, place: str, rule: ColumnRule, cell: str, rows: str) -> _Field:
+    def _typed_field(self, rule: ColumnRule, cell: str, rows: str) -> _Field:
         value = reader(rule, cell)
         type_ = "string"
         match rule.kind:
@@ -234,7 +236,6 @@ class _Stager:
                 type_, value = "string[]", f"nullif(array_to_string({value}, chr({_LIST_SEPARATOR})), '')"
             case _:
                 self._note_line_breaks(rows, cell)
-                self._find_spellings(place, cell, rows)
         return _Field(f"{rule.property}:{type_}", value)
 
     def _misfits(
@@ -295,14 +296,19 @@ class _Stager:
             unused(f"{rule.columns[header].property or property_for(header)}AsWritten", rule.properties()), value
         )
 
-    def _find_spellings(self, place: str, cell: str, rows: str) -> None:
+    def _is_joined_to(self, name: str, header: str) -> bool:
+        return any(join.to == name and header in join.key for part in self._parts.values() for join in part.rule.joins)
+
+    def _find_spellings(self, place: str, cell: str, rows: str, makes_nodes: bool) -> None:
+        """Answers take Closed and CLOSED for one value, so case matters only where each spelling is a node."""
         many = spellings.MAX_VALUES
         first_rows = f"(SELECT {cell} FROM {rows} LIMIT {10 * many})"
         if is_key_name(place) or self._workspace.row(f"SELECT count(DISTINCT {cell}) FROM {first_rows}")[0] > many:
             return
         query = f"SELECT {cell}, count(*) FROM {rows} WHERE {cell} IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"
         counts = dict(self._workspace.run(f"{query} LIMIT {many}"))
-        if merges := spellings.look_alikes({value: count for value, count in counts.items() if len(value) < 80}):
+        alike = spellings.look_alikes({value: count for value, count in counts.items() if len(value) < 80})
+        if merges := {old: new for old, new in alike.items() if makes_nodes or old.lower() != new.lower()}:
             entry = json.dumps(merges, ensure_ascii=False)
             self._find(place, f"some spellings look like one value. Adding merge: {entry} to the mapping joins them")
 
