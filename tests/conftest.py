@@ -32,6 +32,11 @@ hypothesis.settings.load_profile("repeatable")
 _DOWNLOAD_SETTINGS = ("QA_AGENT_CACHE", "QA_AGENT_ENCODER", "QA_AGENT_MAVEN_URL")
 # A user's server compiles its code early, for the questions to come. Most of these stop long before that is repaid.
 _SHORT_LIVED_JAVA = "-XX:CompileThresholdScaling=1 -Xms512m"
+_USING_SAMPLES = (
+    *("tests/cli/test_chat", "tests/desk", "tests/doctor", "tests/embed", "tests/execution/test_search_results"),
+    *("tests/integrations", "tests/planners/learned", "tests/planners/test_", "tests/search", "tests/test_docs"),
+    "tests/web",
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,7 +52,18 @@ def home(tmp_path_factory):
         patch.setenv("QA_AGENT_HOME", str(folder))
         patch.setenv("QA_AGENT_JAVA_OPTIONS", _SHORT_LIVED_JAVA)
         yield folder
-    for servers in tmp_path_factory.getbasetemp().glob("**/servers"):
+    _stop_servers(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """A server that a test starts in its own folder stops with it, since even an idle one uses the processor."""
+    yield tmp_path
+    _stop_servers(tmp_path)
+
+
+def _stop_servers(folder):
+    for servers in folder.glob("**/servers"):
         for managed in all_managed(servers.parent):
             managed.stop(patience=0)
 
@@ -71,6 +87,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "neo4j_jars" in item.fixturenames:
             item.add_marker("server")
+        # Under pytest-xdist a file's tests stay together, and one worker alone starts the samples' servers.
+        file = item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group("samples" if file.startswith(_USING_SAMPLES) else file))
 
 
 def pytest_configure(config):

@@ -90,11 +90,16 @@ def test_tokens_and_quantities_lie_in_order_within_any_text(typed):
     assert all(0 <= found.span[0] < found.span[1] <= len(tokens) for found in quantities(text, tokens))
 
 
+@pytest.fixture
+def earlier(assistant):
+    return assistant.ask("Which books did Iris Vane write?")
+
+
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TEXTS, st.booleans())
-def test_any_text_gives_an_answer_or_one_clear_line(assistant, text, follows):
+def test_any_text_gives_an_answer_or_one_clear_line(assistant, earlier, text, follows):
     try:
-        answer = assistant.ask(text, [assistant.ask("Which books did Iris Vane write?")] if follows else [])
+        answer = assistant.ask(text, [earlier] if follows else [])
     except UsageError as error:
         assert "empty" in str(error)
     except QaError as error:

@@ -40,8 +40,7 @@ def loader(settings_for, tmp_path, capsys, monkeypatch):
         def open(self):
             return open_graph(settings)
 
-    yield Loader()
-    Loader.managed.stop(patience=0)
+    return Loader()
 
 
 def test_the_help_desk_equals_pandas(loader, tmp_path):
