@@ -90,12 +90,13 @@ def _paint_link(axes: Axes, link: Link, route: Route) -> None:
 
 
 def _figure(width: float, height: float, title: str, cut: str) -> tuple[Figure, Axes]:
-    lines = textwrap.wrap(xml_safe(title), 75, max_lines=3)
-    figure = Figure(figsize=(width, height + 0.3 * len(lines) + (0.25 if cut else 0)), layout="constrained")
+    lines = textwrap.wrap(xml_safe(title), int(8.8 * width), max_lines=3)
+    cut_lines = textwrap.wrap(cut, int(14 * width))
+    figure = Figure(figsize=(width, height + 0.3 * len(lines) + 0.2 * len(cut_lines)), layout="constrained")
     if lines:
         figure.suptitle("\n".join(lines), x=0.01, ha="left", size=13, weight="bold")
     if cut:
-        figure.supxlabel(cut, x=0.01, ha="left", size=9, color=WARNING)
+        figure.supxlabel("\n".join(cut_lines), x=0.01, ha="left", size=9, color=WARNING)
     return figure, figure.subplots()
 
 
@@ -123,10 +124,12 @@ def _paint_bars(axes: Axes, chart: Chart) -> None:
     [values] = chart.series.values()
     bars = axes.barh(range(len(values)), [value or 0 for value in values], color=COLOURS[0], height=0.7)
     axes.bar_label(bars, [figure_text(value) for value in values], padding=3, size=9)
-    axes.set_yticks(range(len(values)), [_label(name) for name in chart.x])
-    axes.set(xlabel=_label(chart.y_title, 80), ylabel=_label(chart.x_title, 12 + 2 * len(values)))
+    axes.set_yticks(range(len(values)), [_label(name, _scaled(axes, LONGEST_LABEL)) for name in chart.x])
+    # The bars' names need the room on a narrow screen, and say what they are without a title.
+    side_title = "" if _is_narrow(axes) else _label(chart.x_title, 12 + 2 * len(values))
+    axes.set(xlabel=_label(chart.y_title, _scaled(axes, 80)), ylabel=side_title)
     axes.set_ylim(len(values) - 0.4, -0.6)
-    axes.margins(x=0.14)
+    axes.margins(x=0.45 if _is_narrow(axes) else 0.14)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
     _format_numbers(axes.xaxis, values)
@@ -138,7 +141,8 @@ def _paint_line(axes: Axes, chart: Chart) -> None:
         has_markers = len(values) <= MOST_MARKERS or None in values
         heights = [math.nan if value is None else value for value in values]
         axes.plot(heights, color=colour, marker="o" if has_markers else "", markersize=3.5, label=_label(name, 24))
-    ticks = range(0, len(chart.x), math.ceil(len(chart.x) / (MOST_TICKS if len(chart.x[0]) > 4 else 2 * MOST_TICKS)))
+    most_ticks = _scaled(axes, MOST_TICKS if len(chart.x[0]) > 4 else 2 * MOST_TICKS)
+    ticks = range(0, len(chart.x), math.ceil(len(chart.x) / most_ticks))
     is_wide = max(map(len, chart.x)) > 7
     axes.set_xticks(ticks, [_label(chart.x[at], 20) for at in ticks], rotation=30 if is_wide else 0)
     every_value = [value for values in chart.series.values() for value in values]
@@ -147,7 +151,8 @@ def _paint_line(axes: Axes, chart: Chart) -> None:
     if list(chart.series) != [chart.y_title]:
         # Given outright, since a label that starts with an underscore would be left out.
         names = [_label(name, 24) for name in chart.series]
-        axes.legend(axes.lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        columns = _scaled(axes, 85) // (max(map(len, names)) + 7) or 1
+        axes.legend(axes.lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False)
     axes.grid(axis="y")
     _format_numbers(axes.yaxis, every_value)
 
@@ -158,6 +163,7 @@ def _paint_histogram(axes: Axes, chart: Chart) -> None:
     axes.bar(chart.x[:-1], heights, 0.97 * (chart.x[1] - chart.x[0]), align="edge", color=COLOURS[0])
     axes.grid(axis="y")
     _format_numbers(axes.xaxis, chart.x)
+    axes.set_xticks(chart.x[:: math.ceil(len(chart.x) / _scaled(axes, MOST_TICKS))])  # at the edges of bins
     _format_numbers(axes.yaxis, counts)
 
 
@@ -181,10 +187,19 @@ def _paint_points(axes: Axes, chart: Chart) -> None:
 
 
 def _format_numbers(axis: Any, values: list[Any]) -> None:
-    axis.set_major_locator(
-        MaxNLocator(7, steps=[1, 2, 5, 10], integer=all(type(value) is not float for value in values))
-    )
+    most_ticks = _scaled(axis.axes, 7) if axis is axis.axes.xaxis else 7
+    are_whole = all(type(value) is not float for value in values)
+    axis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=are_whole))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:z,.12g}"))
+
+
+def _scaled(axes: Axes, count: int) -> int:
+    """How many fit across this figure, if `count` fit across one of the usual width."""
+    return max(int(count * axes.figure.bbox.width / axes.figure.dpi / WIDTH), 2)
+
+
+def _is_narrow(axes: Axes) -> bool:
+    return _scaled(axes, 100) < 60
 
 
 def _label(text: str, longest: int = LONGEST_LABEL) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from qa_agent.execution.answer import Answer
-from qa_agent.execution.shape import Shape
+from qa_agent.execution.shape import Shape, date_part
 from qa_agent.secrecy import masked
 from qa_agent.text import listed
 
@@ -18,7 +18,7 @@ def summarize(answer: Answer) -> str:
     shape = Shape.of(answer)
     if len(answer.rows) == 1 and not answer.truncated:
         return _of_one_row(answer, shape)
-    if shape.figures and len(shape.periods) == 1 and not shape.labels:
+    if shape.figures and _is_one_scale_of_time(answer, shape) and not shape.labels:
         return _of_a_trend(answer, shape)
     if shape.figures and (shape.labels or shape.periods or len(shape.figures) > 1):
         return _of_groups(answer, shape)
@@ -51,9 +51,18 @@ def _of_one_row(answer: Answer, shape: Shape) -> str:
     return f"{facts[0].upper()}{facts[1:]}."
 
 
+def _is_one_scale_of_time(answer: Answer, shape: Shape) -> bool:
+    """One column of periods, or a year and then its month or quarter."""
+    parts = [date_part(answer.columns[at], [row[at] for row in answer.rows]) for at in shape.periods]
+    return len(parts) == 1 or parts in (["year", "month"], ["year", "quarter"])
+
+
 def _of_a_trend(answer: Answer, shape: Shape) -> str:
-    [period], figure = shape.periods, shape.figures[0]
-    points = sorted((row[period], row[figure]) for row in answer.rows if None not in (row[period], row[figure]))
+    period, figure = shape.periods[0], shape.figures[0]
+    periods = [row[period] if len(shape.periods) == 1 else shape.period_of(row) for row in answer.rows]
+    points = sorted(
+        point for point in zip(periods, (row[figure] for row in answer.rows), strict=True) if None not in point
+    )
     if len(points) < 2 or len({when for when, _ in points}) < len(points):
         return _of_groups(answer, shape)
 

@@ -72,7 +72,9 @@ class Graphs:
         return managed
 
     def mark_uploaded(self, managed: Managed) -> None:
-        if store := managed.store():
+        """The owner's own graph stays unmarked, or a later server would show it without the owner's definitions."""
+        store, previous = managed.store(), managed.previous()
+        if store and (previous is None or (previous.folder / _MARK).exists()):
             write_whole(store.folder / _MARK, "")
 
     def close(self) -> None:

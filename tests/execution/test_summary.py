@@ -30,6 +30,7 @@ def summary(columns, rows, **fields):
             [[2022, 5], [2020, 3], [2021, 8]],
             "The fee goes from 3 in 2020 to 5 in 2022, with a high of 8 in 2021.",
         ),
+        (["year", "month", "fee"], [[2025, 12, 3], [2026, 1, 5]], "The fee goes from 3 in 2025-12 to 5 in 2026-01."),
         (["month", "fee"], [[1, 5], [2, 3]], "The fee goes from 5 in month 1 to 3 in month 2."),
     ],
 )
