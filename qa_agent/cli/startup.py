@@ -4,12 +4,14 @@ import gc
 import importlib
 import io
 import logging
+import os
 import sys
 import warnings
 
 from qa_agent.cli.main import main
 
 _OPTIONAL_FOR_THE_DRIVER = ("numpy", "pandas", "pyarrow")
+_WITH_LARGE_ARRAYS = {"search", "embed", "similar", "predict"}
 
 
 def qa_agent() -> int:
@@ -23,6 +25,9 @@ def ask() -> int:
 def _run(argv: list[str]) -> int:
     # Imports make many objects and no garbage, and by default every 700 objects start a collection.
     gc.set_threshold(200_000)
+    # The parser's matrices are small. Threads gain little on them, and on a busy machine they wait long for each other.
+    if not _WITH_LARGE_ARRAYS.intersection(argv[:1]):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The driver logs each failure that it also raises, and Python prints logs that have no handler.
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
     # matplotlib warns of each character that its font lacks, even for an SVG, which uses the reader's fonts.
