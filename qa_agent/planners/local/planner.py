@@ -23,6 +23,7 @@ from qa_agent.planners.local.basis import Basis, basis_of
 from qa_agent.planners.local.coverage import Coverage
 from qa_agent.planners.local.features import features
 from qa_agent.planners.local.grammar import Derivation, Grammar
+from qa_agent.planners.local.ignoring import without_ignored_words
 from qa_agent.planners.local.matching import Matcher
 from qa_agent.planners.local.parser import Parse, Phrases, batch_of, search, verify
 from qa_agent.planners.local.question import read_question, read_words
@@ -47,6 +48,8 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     with _LOADING:
         phrases, matcher = _phrases(), _matcher(graph_index)
         parser_weights, verifier_weights = load_weights("parser"), load_weights("verifier")
+    if not any(mention.pointed for mention in linked.mentions):  # Linking again would lose the row pointed at.
+        linked = without_ignored_words(linked, graph_index)
     basis = basis_of(past.plan, linked, graph_index.catalog)
     words = read_words(linked, phrases.encoder, phrases.embed)
     question = read_question(linked, words, matcher, basis.tree if basis else None, date.today())

@@ -10,6 +10,7 @@ from qa_agent.assistant import Assistant
 from qa_agent.cli.chat.session import Session
 from qa_agent.planners import Past, confidence
 from qa_agent.planners.local import planner, trees
+from qa_agent.planners.local.ignoring import without_ignored_words
 from training.notation import read_plan
 
 REVENUE = "o:Order p:o>ORDERS>Product k:p>PART_OF>Category"
@@ -49,6 +50,21 @@ def test_the_first_plan_with_no_vocabulary(samples, graph, question, notation):
     bare = replace(samples[graph].graph_index, vocabulary={})
     first = planner.propose(bare.linker.link(question), bare, Past()).candidates[0]
     assert signature(first.plan, bare.catalog) == signature(read_plan(notation), bare.catalog)
+
+
+@pytest.mark.parametrize(
+    ("question", "read"),
+    [
+        ("How many films are in our vault?", "How many films are?"),
+        ("Which vault films are longer than 3 hours?", "Which films are longer than 3 hours?"),
+        ("What does the vault hold?", "What does the vault hold?"),
+        ("Who directed Babe?", "Who directed Babe?"),
+    ],
+)
+def test_words_to_ignore_are_taken_out(samples, question, read):
+    films = samples["films"].graph_index
+    taught = replace(films, vocabulary=films.vocabulary | {"ignore": ["vault", "babe"]})
+    assert without_ignored_words(taught.linker.link(question), taught).text == read
 
 
 def last_answer(assistant, questions):
