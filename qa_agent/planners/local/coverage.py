@@ -93,8 +93,8 @@ class Coverage:
         for item in self.question.items:
             if item.kind == Kind.LITERAL and item.span[1] and self._lacks(item):
                 return linked.typed(item.span)
-        if defined := self.ignored_definition():
-            return defined
+        if unused := self.ignored_definition() or self._ignored_edge():
+            return unused
         negates = re.search(r"\bnot\b|!=|is None|== 0\b|[<>]", said)
         compares = self.tree.order or re.search(r"[<>]|!=|\b(not|versus|change|growth)\b", said)
         for at, token in enumerate(self.tokens):
@@ -123,6 +123,13 @@ class Coverage:
         is_explained = is_exact | used[..., [Channel.IN_SPAN, Channel.IN_NAME]].any((1, 2))
         ignored = [self.tokens[at] for at in np.flatnonzero(is_defined & ~is_explained)]
         return " ".join(token.typed for token in ignored if not token.is_function)
+
+    def _ignored_edge(self) -> str:
+        """A last word that looks idle and is the name of an edge, as in "what does she like?"."""
+        edges = [at for at, item in enumerate(self.question.items) if item.hop]
+        names_an_edge = self.question.fits[-1, edges, Channel.EXACT + Role.NAME].max(initial=0) == 1
+        walks = any(node.hop for node in self.tree.nodes)
+        return self.tokens[-1].typed if names_an_edge and not self.named[-1] and not walks else ""
 
     def _loose_pointer(self) -> str:
         """A pronoun that points at the last answer, or back at its own subject, where the Plan does not."""
