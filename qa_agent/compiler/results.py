@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from qa_agent.catalog import ElementType
+from qa_agent.catalog import NUMBERS, ElementType
 from qa_agent.compiler.operators import Binding, NodeName, NodeProperty, ResultColumn, Return, template
 from qa_agent.compiler.pipeline import Pipeline
 from qa_agent.compiler.ranking import in_own_order, may_be_missing
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CheckedStage, SortKey
-from qa_agent.plan.expressions import Expression, Node, PropertyValue, SharedNeighbours, Window, literal
+from qa_agent.plan.expressions import Comparison, Expression, Node, PropertyValue, SharedNeighbours, Window, literal
 from qa_agent.text import unused
 
 SORTED_CELLS = 3
@@ -110,4 +110,14 @@ def _properties_shown(stage: CheckedStage, name: str, label: ElementType) -> lis
     shown = list(label.show) if is_alone else naming
     if (name in stage.look_alike or not label.has_names) and not set(shown) & set(keys):
         shown += [other for other in (*keys, label.date) if other and other not in shown][:1]
+    is_record = not label.has_names or set(shown) & set(keys)  # Its name alone says little about it.
+    if is_alone and is_record:
+        shown += [prop for prop in _limited_properties(stage, stage.columns[name]) if prop not in shown]
     return shown
+
+
+def _limited_properties(stage: CheckedStage, node: Expression) -> list[str]:
+    """The node's numbers that a condition holds above or below something, as the amount in "claims over 1,000"."""
+    limits = (test for test in stage.conditions if isinstance(test, Comparison) and test.sign[0] in "<>")
+    values = (test.left for test in limits if isinstance(test.left, PropertyValue) and test.left.kind in NUMBERS)
+    return list(dict.fromkeys(value.stored.name for value in values if value.thing == node))

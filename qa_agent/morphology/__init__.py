@@ -43,6 +43,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
+def countable(noun: str) -> str:
+    """What one of them is called, where the noun itself cannot follow "a": a staff member."""
+    unit = _units().get(noun.rpartition(" ")[2])
+    return f"{noun} {unit}" if unit else noun
+
+
 def indefinite(noun: str) -> str:
     """The noun after a or an."""
     if noun.startswith("other "):
@@ -89,3 +95,8 @@ def _plurals() -> dict[str, str]:
 @cache
 def _singulars() -> dict[str, str]:
     return {many: noun for noun, many in _plurals().items()}
+
+
+@cache
+def _units() -> dict[str, str]:
+    return {row[0]: row[1] for row in _table("mass_nouns.txt")}

@@ -72,11 +72,12 @@ class AggregateFunction(Function):
 class WindowFunction(Function):
     """Its Cypher makes the list of results from {0}, the list of the rows' values in order.
 
-    In its English, {row} is what a row stands for, such as a month.
+    In its English, {row} is what a row stands for, such as a month. `english_after` is for when its value was just said.
     """
 
     cypher: str
     _: KW_ONLY
+    english_after: str = ""
     is_sequential: bool = True  # it follows the periods, or an order given after its value
     adds_up: bool = False
 
@@ -208,7 +209,7 @@ register(
     Macro(
         "corr",
         {"number, number": "float"},
-        "the correlation (Pearson's r) between {0} and {1}",
+        "the correlation between {0} and {1}",
         # Adding 0 times the other leaves out a value whose partner is missing.
         "(avg(1.0 * x * y) - avg(x + 0 * y) * avg(y + 0 * x)) / (stdev(x + 0 * y) * stdev(y + 0 * x))"
         " / (1 - 1 / count(x + y is not None))",
@@ -230,7 +231,7 @@ PERCENT = register(
 WEIGHTED_PERCENT = Macro(
     "percent",
     {"number, boolean": "float"},
-    "the percentage of the summed {0} for which {1}",
+    "the percentage of all {0} for which {1}",
     "100 * sum(x, where=y) / sum(x)",
     unit="%",
     tests_subject=True,
@@ -239,7 +240,7 @@ register(
     Macro(
         "only",
         {"node|edge, boolean": "boolean"},
-        "all their {0} pass the test that {1}",
+        "for all their {0}, {1}",
         "count(x) > 0 and count(x, where=y) == count(x)",
         prompt="only(m, test): whether the group has m's, and all pass",
         tests_subject=True,
@@ -249,7 +250,7 @@ EVERY = register(
     Macro(
         "every",
         {"node": "boolean"},
-        "every one of the {0} that meet the conditions is reached",
+        "this holds for all such {0}",
         "count(x) == overall(count(x))",
         prompt="every(p): whether the group reaches every p that meets the conditions on p's side of the tree",
     )
@@ -310,6 +311,7 @@ register(
         "[part IN [reduce(sums = 0, item IN {0} | sums + coalesce(item, 0))] "
         "| [item IN {0} | 100.0 * item / nullIf(part, 0)]][0]",
         prompt="share(x, group...): the row's percentage of the total x, over all rows or within each group",
+        english_after="its percentage share",
         unit="%",
         is_sequential=False,
         adds_up=True,
@@ -324,6 +326,7 @@ RANK = register(
         f"| {_each_row('CASE WHEN {0}[i] IS NOT NULL THEN part[i] END')}][0]",
         prompt="rank(x, group...): 1 is the highest, or with -x the lowest or earliest. Ties share a place. "
         "The nth is rank(x) == n. rank and share compare a named thing with all others",
+        english_after="its rank",
         is_sequential=False,
     )
 )
@@ -333,6 +336,7 @@ register(
         {"number": "amount"},
         "the change in {0} from the {row} before",
         _each_row("CASE WHEN i > 0 THEN {0}[i] - {0}[i - 1] END"),
+        english_after="its change from the {row} before",
         prompt=_SEQUENCE,
     )
 )
@@ -342,6 +346,7 @@ register(
         {"number": "float"},
         "the percentage growth in {0} over the {row} before",
         _each_row("CASE WHEN i > 0 THEN 100.0 * ({0}[i] - {0}[i - 1]) / nullIf(abs({0}[i - 1]), 0) END"),
+        english_after="its percentage growth over the {row} before",
         prompt=_SEQUENCE,
         unit="%",
     )
@@ -352,6 +357,7 @@ register(
         {"number": "amount"},
         "the running sum of {0}",
         _scan("[item IN {0} | coalesce(item, 0)]", "sums[i] + sums[i - span]"),
+        english_after="its running sum",
         prompt=_SEQUENCE,
         adds_up=True,
     )
@@ -360,8 +366,9 @@ register(
     WindowFunction(
         "peak",
         {"number": "amount"},
-        "the highest so far of {0}",
+        "the peak so far of {0}",
         _scan("{0}", "CASE WHEN sums[i] IS NULL OR sums[i - span] > sums[i] THEN sums[i - span] ELSE sums[i] END"),
+        english_after="its peak so far",
         prompt=_SEQUENCE,
     )
 )
@@ -371,8 +378,9 @@ register(
     WindowFunction(
         "streak",
         {"boolean": "integer"},
-        "the number of {row}s running in which {0}",
+        "the streak of {row}s in which {0}",
         f"[part IN [{_LAST_BREAKS}] | {_each_row('i + 1 - part[i]')}][0]",
+        english_after="the streak of {row}s in which that holds",
         prompt=_SEQUENCE,
     )
 )
@@ -395,6 +403,7 @@ register(
             "CASE WHEN i + 1 >= {1} THEN reduce(sums = 0.0, item IN {0}[i + 1 - {1}..i + 1] | sums + item) / {1} END"
         ),
         prompt=_SEQUENCE,
+        english_after="its {1}-{row} moving average",
         validate=_whole_numbers(1, 1000, "moving(x, n) takes a whole number of rows from 1 to 1,000."),
     )
 )
@@ -706,10 +715,10 @@ for _name, _kind, _english in (
     ("betweenness", "float", "the betweenness (shortest chains passing through) of {0}"),
     ("closeness", "float", "the closeness to all others of {0}"),
     ("triangles", "integer", "the number of triangles through {0}"),
-    ("community", "integer", "the community (a closely linked group, 1 being the largest) of {0}"),
-    ("component", "integer", "the component (all that is linked together, 1 being the largest) of {0}"),
+    ("community", "integer", "the community (closely linked group) of {0}"),
+    ("component", "integer", "the component (connected group) of {0}"),
 ):
-    _english += " in the network of its links to {1}"
+    _english += " in that network of links to {1}"
     register(NetworkFunction(_name, {"node, node": _kind}, _english, prompt=_NETWORK))
 
 # What operators and other forms of a call stand for. A Plan does not name these.

@@ -117,7 +117,7 @@ def choices(name: str, known: Iterable[str]) -> str:
 IN_PERIOD = Macro("period", {}, "{0} in {2} (by {1})", "")
 PERIOD_CHANGE = Macro("change", {}, "the change in {0} from {2} to {3} (by {1})", "")
 PERIOD_GROWTH = Macro("growth", {}, "the percentage growth in {0} from {2} to {3} (by {1})", "", unit="%")
-SAME = Macro("same", {}, "{0} is the same as {1} (for two different things)", "")
+SAME = Macro("same", {}, "{0} is also {1} (for two different things)", "")
 
 
 @dataclass

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from qa_agent.catalog import TIMES
 from qa_agent.morphology import plural
 from qa_agent.plan import functions
-from qa_agent.plan.checked import CheckedStage, Frame
+from qa_agent.plan.checked import CheckedStage, Frame, Timeline
 from qa_agent.plan.expressions import (
     Aggregate,
     Along,
@@ -50,7 +50,7 @@ from qa_agent.plan.expressions import (
     membership,
     mention_tests,
 )
-from qa_agent.plan.grouping import identity_of
+from qa_agent.plan.grouping import identity_of, partition_of
 from qa_agent.verbalize.referring import ReferringExpressions
 from qa_agent.verbalize.wording import everyday, joined, without_article
 
@@ -61,13 +61,22 @@ _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"
 _ARITHMETIC = {"+": "+", "-": "-", "*": "×", "/": "/"}
 
 
+class Limit(NamedTuple):
+    """A test that holds a value above or below a constant."""
+
+    subject: Expression
+    sign: str
+    bound: str
+
+
 class Phrases(ABC):
     """`labels` holds the short names of results that are already said, those of earlier stages included."""
 
     def __init__(self, stage: CheckedStage, labels: dict[Expression, str]) -> None:
         self.stage, self.labels = stage, labels
         self.referring = ReferringExpressions(stage)
-        self._explained: set[object] = set()  # the formulas and frames that need no second explanation
+        self._last_frame: Frame | None = None  # It needs no second explanation.
+        self._just_said: Expression | None = None  # the column or aggregate that "its" or "the same" would mean
         self._current: dict[Expression, str] = {}  # what stands for an item of a list or of a path just now
 
     @abstractmethod
@@ -93,17 +102,19 @@ class Phrases(ABC):
             case PropertyValue(thing, stored):
                 return self._of(thing, stored.name)
             case Formula(definition, thing) if expression.kind == "boolean" and not expression.aggregates():
-                return f"{self.say(thing)} is {everyday(definition.name)}{self._definition(expression)}"
+                return f"{self.say(thing)} is {everyday(definition.name)}"
             case Formula(definition, thing):
-                return self._of(thing, definition.name) + self._definition(expression)
+                return self._of(thing, definition.name)
             case Item(value=values):
                 return f"each of {self.say(values)}"
-            case Each(value=value, keys=keys):
-                return f"{self._operand(value)} per {self.units(keys)}"
+            case Each():
+                return self._each(expression)
+            case Overall(value=value) if value == self._just_said and isinstance(value, Aggregate) and value.when:
+                return "the same in the whole graph"
             case Overall(value=value):
                 return f"{self._operand(value)} in the whole graph"
             case OverEarlierRows(value=value):
-                return f"{self._operand(value)} over all those rows"
+                return f"{self._operand(value)} across all rows"
             case Arithmetic():
                 return self._arithmetic(expression)
             case Conditional(test, then, Literal(None)):
@@ -115,7 +126,9 @@ class Phrases(ABC):
             case Expansion():
                 return self._expansion(expression)
             case Aggregate():
-                return self._aggregate(expression)
+                said = self._aggregate(expression)
+                self._just_said = expression
+                return said
             case Window():
                 return self._window(expression)
             case NetworkMeasure(function, node, other):
@@ -139,12 +152,18 @@ class Phrases(ABC):
     def claims(self, tests: Sequence[Expression]) -> list[str]:
         """Conditions as clauses. Two limits on one value make one clause: "the year is over 1990 and under 2000"."""
         said: list[str] = []
-        for before, test in zip([None, *tests], tests, strict=False):
-            claim = self.claim(test)
-            if before and _limited(before) and _limited(before) == _limited(test):
-                said[-1] += f" and {claim.rpartition(' is ')[2]}"
+        limit_before = None
+        for test in tests:
+            limit = _as_limit(test)
+            if not (limit and limit_before and limit.subject == limit_before.subject):
+                said.append(self.claim(test))
+            elif (limit_before.sign, limit.sign) == (">=", "<="):
+                said[-1] = f"{said[-1].rpartition(' is ')[0]} is from {limit_before.bound} to {limit.bound}"
+                limit = None
             else:
-                said.append(claim)
+                said[-1] += f" and {self.claim(test).rpartition(' is ')[2]}"
+                limit = None
+            limit_before = limit
         return said
 
     def units(self, keys: Sequence[Expression]) -> str:
@@ -161,9 +180,10 @@ class Phrases(ABC):
         """What one row or group stands for: "customer", or "year of the order date"."""
         key = identity_of(key)
         if isinstance(key, Node):
-            self.referring.introduced.add(key.name)
             is_named = key.name in self.referring.names
-            return self.referring.one(key.name) if is_named else self.referring.noun(key.name)
+            if not is_named:
+                self.referring.introduced.add(key.name)
+            return without_article(self.referring.one(key.name)) if is_named else self.referring.noun(key.name)
         if isinstance(key, Item):
             return f"one of {self.say(key.value)}"
         if key.kind == "boolean" and not isinstance(key, PropertyValue | Column):
@@ -174,12 +194,11 @@ class Phrases(ABC):
         """A value as a bare noun, for "the average" to stand before. It is "" if the value is too involved for that."""
         if isinstance(value, PropertyValue | Formula) and value not in self.labels and not self._current:
             name = value.stored.name if isinstance(value, PropertyValue) else value.definition.name
-            definition = self._definition(value) if isinstance(value, Formula) else ""
             if self._is_only_holder(value.thing, name):
-                return everyday(name) + definition
+                return everyday(name)
             if isinstance(value.thing, Node):
-                return _compound(self.referring.noun(value.thing.name), everyday(name)) + definition
-            return f"{self._link(value.thing).removesuffix(' link')} {everyday(name)}{definition}"
+                return _compound(self.referring.noun(value.thing.name), everyday(name))
+            return f"{self._link(value.thing).removesuffix(' link')} {everyday(name)}"
         return without_article(self.say(value)) if isinstance(value, Column | Each | Call) else ""
 
     # Properties
@@ -216,14 +235,6 @@ class Phrases(ABC):
             return link.element_type.called
         ends = (step.id, step.parent) if step.hop.way == "<" else (step.parent, step.id)
         return "–".join(map(self.referring.briefly, ends)) + " link"
-
-    def _definition(self, formula: Formula) -> str:
-        return f" ({formula.definition.formula})" if self._is_new(formula.definition) else ""
-
-    def _is_new(self, topic: object) -> bool:
-        is_new = topic not in self._explained
-        self._explained.add(topic)
-        return is_new
 
     # Operations
 
@@ -270,7 +281,7 @@ class Phrases(ABC):
         english = function.english_of_dates if is_temporal(subject) and function.english_of_dates else function.english
         english = english.format(None, *map(self.say, aggregate.options))
         if function is functions.COUNT:
-            said = f"the {english} {self._counted(subject)}"
+            said = f"the {english} {self.counted(subject)}"
         elif isinstance(subject, Node):
             said = f"the {english} {self._many(subject)}"
         else:
@@ -286,7 +297,14 @@ class Phrases(ABC):
             said += f" (counted once for each {' and each '.join(things)})"
         return f"{said} (only where {self.claim(aggregate.when)})" if aggregate.when else said
 
-    def _counted(self, subject: Expression) -> str:
+    def _each(self, each: Each) -> str:
+        """Unless it is aggregated again, the reader needs to be told of the group that it is taken within."""
+        keys = list(each.keys)
+        if not any(each in aggregate.subject.walk() for aggregate in self.stage.aggregates()):
+            keys += [key for key in partition_of(self.stage, each) if key not in map(identity_of, keys)]
+        return f"{self._operand(each.value)} per {self.units(list(dict.fromkeys(keys)))}"
+
+    def counted(self, subject: Expression) -> str:
         match subject:
             case Element():
                 return self._many(subject)
@@ -296,6 +314,8 @@ class Phrases(ABC):
                 return f"combinations of {self.units(values)}"
             case Conditional(then=Literal()):
                 return f"cases that give {self.say(subject)}"
+            case Column(source=Aggregate(functions.COUNT | functions.SUM)):
+                return "rows"
             case Column() | Each() if subject.kind != "boolean":
                 return f"rows that have {self.say(subject)}"
             case _ if subject.kind == "boolean" and not subject.is_list:
@@ -306,27 +326,32 @@ class Phrases(ABC):
         return self.referring.many(thing.name) if isinstance(thing, Node) else plural(self._link(thing))
 
     def _window(self, window: Window) -> str:
-        frame, timeline = self.stage.frame_of(window), self.stage.timeline
-        row = "row"
-        if timeline and window.order is None:
-            row = {"date": "day"}.get(finest := list(timeline.parts)[-1], finest)
+        frame, timeline, function = self.stage.frame_of(window), self.stage.timeline, window.function
+        row = period_of(timeline) if timeline and window.order is None else "row"
+        follows_its_value = window.value == self._just_said and can_say_its(window)
         arguments = [self._operand(value) for value in (window.value, *window.options)]
-        said = self._fill(window.function.english, arguments, row)
-        if window.function is functions.RANK:
+        said = self._fill(function.english_after if follows_its_value else function.english, arguments, row)
+        if row == "row" and function.name in ("previous", "next"):
+            said = f"the {function.name} {without_article(arguments[0])}"
+        self._just_said = None
+        if function is functions.RANK:
             return f"{said} ({', '.join([f'1 is {extreme(window.value, window.descends)}', *self._within(frame)])})"
-        if not window.function.is_sequential:
-            return f"{said} ({joined(self._within(frame)) or 'among all rows'})"
-        if not self._is_new(frame):
+        if not function.is_sequential:
+            return f"{said} {joined(self._within(frame)) or 'among all rows'}"
+        if frame == self._last_frame:
             return said
-        if row == "row":
-            keys = [
-                self.say(key.value) + (f", {extreme(key.value, True)} first" if key.descends else "")
-                for key in frame.order
-            ]
-            how = f"in order of {' then '.join(keys)}"
-        else:
-            how = f"empty {plural(row)} included"
+        self._last_frame = frame
+        how = self._row_order(frame, window.value) if row == "row" else f"empty {plural(row)} included"
         return f"{said} ({', '.join([how, *self._within(frame)])})"
+
+    def _row_order(self, frame: Frame, value: Expression) -> str:
+        if [key.value for key in frame.order] == [value]:
+            return f"{extreme(value, frame.order[0].descends)} first"
+        keys = [
+            self.unit(key.value) + (f", {extreme(key.value, True)} first" if key.descends else "")
+            for key in frame.order
+        ]
+        return f"in order of {' then '.join(keys)}"
 
     def _within(self, frame: Frame) -> list[str]:
         return [f"within each {self.units(frame.within)}"] if frame.within else []
@@ -357,6 +382,8 @@ class Phrases(ABC):
             case During(sign, subject, period):
                 inside = " in" if sign in ("==", "!=") and len(period) < len("2024-01-31") else ""
                 return f"{self.say(subject)} {_DATE_SIGNS[sign]}{inside} {period}"
+            case Comparison("<" | ">", Node(left), Node(right)) if {left, right} == set(self.referring.letters):
+                return "each pair counts once"
             case Comparison(sign, left, right):
                 signs = _DATE_SIGNS if is_temporal(left) else _NODE_SIGNS if left.kind == "node" else _SIGNS
                 sides = [
@@ -376,7 +403,7 @@ class Phrases(ABC):
             case PropertyValue() | Column():
                 return f"{self.say(test)} is false"
             case Formula(definition, thing) if not test.aggregates():
-                return f"{self.say(thing)} is not {everyday(definition.name)}{self._definition(test)}"
+                return f"{self.say(thing)} is not {everyday(definition.name)}"
             case Comparison(sign):
                 return self.say(replace(test, sign=_OPPOSITES[sign]))
             case Call(function, arguments) if function.denial:
@@ -384,17 +411,23 @@ class Phrases(ABC):
         return self._one_of(test, "is not") or f"it is not so that ({self.say(test)})"
 
     def _mentions(self, tests: Sequence[IsMention], verb: str) -> str:
-        subject = self._of(tests[0].thing, " and ".join(tests[0].mention.properties))
-        if tests[0].thing.element_type.properties[tests[0].mention.properties[0]].is_list:
-            subject, verb = f"{'one' if verb == 'is' else 'none'} of {subject}", "is"
-        return f"{subject} {verb} " + " or ".join(f'"{test.mention.shown}"' for test in tests)
+        thing, properties = tests[0].thing, tests[0].mention.properties
+        is_its_name = isinstance(thing, Node) and properties == thing.element_type.naming and not self._current
+        if is_its_name and thing.element_type.has_names and thing.name not in self.referring.names:
+            subject = self.referring.one(thing.name, "the")
+        else:
+            subject = self._of(thing, " and ".join(properties))
+        if thing.element_type.properties[properties[0]].is_list:
+            among = self._of(thing, " and ".join(properties))
+            subject, verb = f"{'one' if verb == 'is' else 'none'} of {among}", "is"
+        return f"{subject} {verb} " + joined([f'"{test.mention.shown}"' for test in tests], "or")
 
     def _one_of(self, test: Expression, verb: str) -> str:
         """A test of one subject against one or several values, or "" for any other."""
         if len({part.mention.properties for part in mention_tests(test)}) == 1:
             return self._mentions(mention_tests(test), verb)
         if found := membership(test):
-            return f"{self.say(found[0])} {verb} {' or '.join(map(self.say, found[1]))}"
+            return f"{self.say(found[0])} {verb} {joined(list(map(self.say, found[1])), 'or')}"
         return ""
 
     def _among(self, test: AnyItem, how_many: str) -> str:
@@ -413,18 +446,28 @@ class Phrases(ABC):
         return said
 
 
-def _limited(test: Expression) -> Expression | None:
-    """The value that a test holds above or below a constant."""
+def _as_limit(test: Expression) -> Limit | None:
     match test:
-        case Comparison(sign, subject, Literal(_, result)) if sign[0] in "<>" and result.kind != "text":
-            return subject
-        case During(sign, subject) if sign[0] in "<>":
-            return subject
+        case Comparison(sign, subject, Literal() as bound) if sign[0] in "<>" and bound.kind != "text":
+            return Limit(subject, sign, _literal(bound))
+        case During(sign, subject, period) if sign[0] in "<>":
+            return Limit(subject, sign, period)
     return None
 
 
 def _is_date_part(value: Expression | None) -> TypeGuard[Call]:
     return isinstance(value, Call) and value.function in (functions.YEAR, functions.QUARTER, functions.MONTH)
+
+
+def can_say_its(window: Window) -> bool:
+    """Whether "its rank" or the like would be clear, right after the value. A second "its" in a row would not."""
+    return bool(window.function.english_after) and not isinstance(window.value, Window)
+
+
+def period_of(timeline: Timeline) -> str:
+    """What one of its rows stands for, such as a month."""
+    finest = list(timeline.parts)[-1]
+    return "day" if finest == "date" else finest
 
 
 def is_temporal(value: Expression) -> bool:
@@ -445,4 +488,7 @@ def _compound(owner: str, words: str) -> str:
 def _literal(constant: Literal) -> str:
     if constant.kind == "text":
         return f'"{constant.value}"'
+    if constant.kind in ("integer", "float") and constant.value == int(constant.value):
+        is_round = abs(constant.value) >= 10_000 and constant.value % 1000 == 0  # A year or an id takes no commas.
+        return f"{int(constant.value):,}" if is_round else str(int(constant.value))
     return {"null": "nothing", "boolean": str(constant.value).lower()}.get(constant.kind, str(constant.value))

@@ -4,11 +4,11 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from qa_agent.catalog import ElementType
-from qa_agent.morphology import indefinite, plural
-from qa_agent.plan.checked import CheckedStage
+from qa_agent.morphology import countable, indefinite, plural
+from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.expressions import Call, Comparison, Expression, Literal, Node, PropertyValue, mention_tests
 from qa_agent.plan.functions import FOLDED
-from qa_agent.verbalize.wording import everyday
+from qa_agent.verbalize.wording import everyday, joined
 
 
 class Name(NamedTuple):
@@ -26,11 +26,16 @@ class ReferringExpressions:
         self.stage, self.introduced = stage, set(stage.earlier)
         self.names: dict[str, str] = {}
         self.naming: list[Expression] = []
+        self._with_several_names: set[str] = set()
         for condition in stage.conditions:
             name = self._name_given_by(condition)
             if name and name.step not in self.names and _is_a_name(name.properties, stage.steps[name.step].label):
                 self.names[name.step] = name.values
                 self.naming.append(condition)
+                if len(mention_tests(condition)) > 1:
+                    self._with_several_names.add(name.step)
+        stated = [test for test in stage.conditions if _keeps_nodes_apart(test) and stage.branch_of(test) == CORE]
+        self.differ = list(dict.fromkeys([*stage.differ, *stated]))
         shown = {node.name: node for column in stage.columns.values() for node in column.find(Node)}
         nodes = {name: node for name, node in stage.earlier.items() if isinstance(node, Node)}
         nodes |= shown | {step.id: step.node for step in stage.steps.values()}
@@ -44,13 +49,13 @@ class ReferringExpressions:
         """`article` replaces "a" or "the"."""
         noun, is_known = self.noun(step), step in self.introduced
         self.introduced.add(step)
-        if step in self.names:
+        if step in self.names and not (is_known and self._is_one_of_several(step)):
             return f"{noun} {self.names[step]}"
         if step in self.letters and article in ("", "the"):
             return noun
         if article or is_known:
             return f"{article or 'the'} {noun}"
-        return f"an{noun}" if step in self.others else indefinite(noun)
+        return indefinite(noun)
 
     def many(self, step: str) -> str:
         self.introduced.add(step)
@@ -70,6 +75,10 @@ class ReferringExpressions:
         """Whether the word "other" already says that these two steps differ."""
         return bool(differ.variables() & self.others) or differ.variables() <= set(self.names)
 
+    def _is_one_of_several(self, step: str) -> bool:
+        """Whether it has several names, which are said only once, since its noun is enough after that."""
+        return step in self._with_several_names and list(self.nouns.values()).count(self.nouns[step]) == 1
+
     def _marked(self, step: str, noun: str) -> str:
         if step in self.letters:
             return f"{noun} {self.letters[step]}"
@@ -77,18 +86,23 @@ class ReferringExpressions:
 
     def _tell_apart(self, steps: list[str]) -> None:
         """Unnamed steps with one noun get letters, unless "other" is enough."""
-        pairs = [test.variables() for test in self.stage.differ]
-        if len(steps) == 1 and any(steps[0] in pair for pair in pairs) and steps[0] not in self.stage.earlier:
+        pairs = [test.variables() for test in self.differ]
+        if len(steps) == 1 and self._differs_from_all_alike(steps[0]) and steps[0] not in self.stage.earlier:
             self.others.add(steps[0])
-        elif len(steps) == 2 and [pair for pair in pairs if pair & set(steps)] == [set(steps)]:
+        elif len(steps) == 2 and {frozenset(pair) for pair in pairs if pair & set(steps)} == {frozenset(steps)}:
             self.others.add(steps[1])
         elif len(steps) > 1:
             self.letters |= {step: ascii_uppercase[number % 26] for number, step in enumerate(steps)}
 
+    def _differs_from_all_alike(self, step: str) -> bool:
+        """Whether "other" is true of it: it is kept apart from something, and from each step with its noun."""
+        apart = {name for test in self.differ if step in test.variables() for name in test.variables()}
+        return bool(apart) and {name for name, noun in self.nouns.items() if noun == self.nouns[step]} <= apart
+
     def _name_given_by(self, condition: Expression) -> Name | None:
         tests = mention_tests(condition)
         if len({test.mention.properties for test in tests}) == 1 and tests[0].thing.name in self.stage.steps:
-            values = " or ".join(f'"{test.mention.shown}"' for test in tests)
+            values = joined([f'"{test.mention.shown}"' for test in tests], "or")
             return Name(tests[0].thing.name, tests[0].mention.properties, values)
         if isinstance(condition, Comparison) and condition.sign == "==":
             left, right = map(_unfolded, (condition.left, condition.right))
@@ -100,7 +114,13 @@ class ReferringExpressions:
 
 
 def noun_of(node: Node) -> str:
-    return " or ".join(map(everyday, node.any_of)) or node.element_type.noun
+    return " or ".join(map(countable, list(map(everyday, node.any_of)) or [node.element_type.noun]))
+
+
+def _keeps_nodes_apart(test: Expression) -> bool:
+    return (
+        isinstance(test, Comparison) and test.sign == "!=" and all(isinstance(side, Node) for side in test.children())
+    )
 
 
 def _is_a_name(properties: tuple[str, ...], label: ElementType) -> bool:

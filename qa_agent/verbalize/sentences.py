@@ -24,6 +24,7 @@ from qa_agent.plan.expressions import (
     NetworkMeasure,
     Node,
     Overall,
+    OverEarlierRows,
     PathCost,
     PropertyValue,
     Window,
@@ -31,7 +32,7 @@ from qa_agent.plan.expressions import (
 )
 from qa_agent.plan.parser import IN_PERIOD, PERIOD_CHANGE, PERIOD_GROWTH
 from qa_agent.text import unused
-from qa_agent.verbalize.phrases import Phrases, extreme
+from qa_agent.verbalize.phrases import Phrases, can_say_its, extreme, period_of
 from qa_agent.verbalize.referring import noun_of
 from qa_agent.verbalize.wording import edge_phrase, everyday, joined, without_article
 
@@ -44,10 +45,11 @@ def verbalize(plan: Checked, numbered: bool = True) -> str:
     """The steps go unnumbered in a reading that is itself one of some numbered choices."""
     sentences: list[str] = []
     handed_on: dict[Expression, str] = {}
-    for stage in plan.stages:
-        verbalizer = StageVerbalizer(stage, plan.catalog, handed_on, is_last=stage is plan.stages[-1])
+    for stage, following in zip(plan.stages, (*plan.stages[1:], None), strict=True):
+        verbalizer = StageVerbalizer(stage, plan.catalog, handed_on, is_last=following is None)
         said = verbalizer.sentences()
-        handed_on = verbalizer.handed_on(len(sentences))
+        if following:
+            handed_on = verbalizer.handed_on(following, len(sentences))
         sentences += said
     if len(sentences) == 1 or not numbered:
         return " ".join(sentences)
@@ -117,31 +119,51 @@ class StageVerbalizer(Phrases):
 
     def sentences(self) -> list[str]:
         stage = self.stage
-        links = self._links(CORE)
-        if self._asks_for_any_match() and (facts := [*links, *self._tests(CORE)]):
+        if self._asks_for_any_match() and (facts := [*self._links(CORE), *self._tests(CORE)]):
             return [f"Say whether {joined([*facts, *self._unmentioned()])}."]
-        sentences = [f"Find where {joined(links)}"] if links else []
-        starts = [] if links else [step.id for step in stage.within(CORE) if step.id not in self.referring.names]
-        self.referring.introduced.update(starts)
-        tests = self._tests(CORE)
-        is_plain_list = len(starts) == 1 and self._lists_only(starts[0]) and not stage.late_conditions
-        if tests and not is_plain_list:
-            taken = joined([self.referring.many(step) for step in starts or (() if links else stage.steps)])
-            sentences.append(f"{f'Take the {taken}' if taken else 'Keep those'} where {joined(tests)}")
-        if stage.late_conditions:
-            sentences.append(f"Keep those where {joined(self.claims(stage.late_conditions))}")
-        sentences.append(self._showing())
+        starts = [step.id for step in stage.within(CORE) if step.id not in self.referring.names]
+        is_plain_list = len(stage.within(CORE)) == len(starts) == 1 and self._lists_only(starts[0])
+        if is_plain_list and not stage.late_conditions and not stage.top and not stage.optional_in(CORE):
+            self.referring.introduced.update(starts)
+            tests = self._tests(CORE)
+            sentences = [self._showing() + (f", where {joined(tests)}" if tests else "")]
+        else:
+            sentences = self._matching(starts)
+            sentences.append(self._showing())
         self._showing_step = len(sentences)
-        if tests and is_plain_list:
-            sentences[-1] += f", where {joined(tests)}"
         if kept := self.claims([*stage.having, *stage.window_conditions]):
             if any(map(stage.is_measure, stage.columns)):
                 sentences.append(f"Keep those where {joined(kept)}")
             else:
-                sentences[-1] += f", keeping those where {joined(kept)}"
-        if stage.order or stage.top:
-            sentences.append(self._ordering())
+                sentences[-1] += f" where {joined(kept)}"
+        if stage.top and not self._shows_only_the_top():
+            sentences.append(self._top())
+        elif stage.order and not stage.top:
+            self._add_sorting(sentences)
         return [f"{sentence}." for sentence in sentences]
+
+    def _matching(self, starts: list[str]) -> list[str]:
+        """The steps that say what is matched: what every row has, what it may have, and the tests that come late."""
+        stage, sentences = self.stage, []
+        if links := self._links(CORE, with_optional=False):
+            sentences.append(f"Find where {joined([*links, *self._tests(CORE)])}")
+        elif self._unsaid_tests(CORE):
+            taken = joined([self.referring.many(step) for step in starts or (step.id for step in stage.within(CORE))])
+            sentences.append(f"{f'Take the {taken}' if taken else 'Keep those'} where {joined(self._tests(CORE))}")
+        elif not stage.optional_in(CORE):
+            self.referring.introduced.update(starts)
+        for step in stage.optional_in(CORE):
+            sentences.append(f"Find where {self.branch(step.id, False)}, {self._keeping(step)}")
+        self.referring.introduced.update(starts)
+        if stage.late_conditions:
+            sentences.append(f"Keep those where {joined(self.claims(stage.late_conditions))}")
+        return sentences
+
+    def _keeping(self, optional: CheckedStep) -> str:
+        """Says which end of an optional branch stays without the other."""
+        if not optional.parent or optional.parent in self.referring.names:
+            return "if any"
+        return f"keeping {self.referring.many(optional.parent)} with none"
 
     def _lists_only(self, step: str) -> bool:
         """Whether the stage shows nothing but this step and its properties."""
@@ -149,7 +171,7 @@ class StageVerbalizer(Phrases):
         are_own = all(isinstance(value, PropertyValue) and value.thing == first for value in rest)
         return isinstance(first, Node) and first.name == step and are_own and not self.stage.having
 
-    def handed_on(self, steps_before: int) -> dict[Expression, str]:
+    def handed_on(self, following: CheckedStage, steps_before: int) -> dict[Expression, str]:
         """What the following stage calls each of these columns."""
         names: dict[Expression, str] = {}
         for name, column in self.stage.columns.items():
@@ -160,7 +182,9 @@ class StageVerbalizer(Phrases):
             elif isinstance(column, Node):
                 continue
             else:
-                said = f"{self._said.get(name) or self.say(column)} from step {steps_before + self._showing_step}"
+                said = self._said.get(name) or self.say(column)
+                if _could_be_said_anew(column, following):
+                    said += f" from step {steps_before + self._showing_step}"
             names[Column(name, column)] = unused(said, list(names.values()), " ")
         return names
 
@@ -206,31 +230,43 @@ class StageVerbalizer(Phrases):
         else:
             denial = f"there is {self.referring.one(step, 'no')}"
         rest = [*self._links(step, skipped=step), *self._tests(step)]
-        return f"{denial} (counting only {self.referring.many(step)} where {joined(rest)})" if rest else denial
+        return f"{denial} (for which {joined(rest)})" if rest else denial
 
-    def _links(self, branch: str, skipped: str = "") -> list[str]:
-        """The branch's edges. One that goes on from the last thing mentioned is joined to it by "which"."""
+    def _links(self, branch: str, skipped: str = "", with_optional: bool = True) -> list[str]:
+        """The branch's edges. One that shares a thing with the edge before it is joined to that."""
         said: list[str] = []
+        one = self.referring.one
         last = None
+        is_simple = False  # whether the last clause has one subject, and ends with an object of that subject
+        has_two_objects = False
         for step in (step for step in self.stage.within(branch) if step.hop and step.id != skipped):
             link = self._edge(step)
-            if last and link.subject == last.object and not last.manner:
+            if last and link.subject == last.object and not last.manner and not has_two_objects:
                 pronoun = "who" if self._is_person(link.subject) else "which"
-                said[-1] += f", {pronoun} {link.verb} {self.referring.one(link.object)}{link.manner}"
+                said[-1] += f", {pronoun} {link.verb} {one(link.object)}{link.manner}"
+                is_simple = False
+            elif last and is_simple and link.subject == last.subject and not link.manner:
+                said[-1] += f" and {'' if link.verb == last.verb else f'{link.verb} '}{one(link.object)}"
+                has_two_objects = True
             else:
-                subject = self.referring.one(link.subject)
-                said.append(f"{subject} {link.verb} {self.referring.one(link.object)}{link.manner}")
+                said.append(f"{one(link.subject)} {link.verb} {one(link.object)}{link.manner}")
+                is_simple, has_two_objects = not link.manner, False
             last = link
-        return said + [f"({self.branch(step.id, False)}, if any)" for step in self.stage.optional_in(branch)]
+        optional = self.stage.optional_in(branch) if with_optional else []
+        return said + [f"({self.branch(step.id, False)}, {self._keeping(step)})" for step in optional]
 
     def _is_person(self, step: str) -> bool:
         return step in self.stage.steps and self.stage.steps[step].label.person
 
     def _tests(self, branch: str) -> list[str]:
-        stage = self.stage
-        tests = [test for test in stage.conditions if test not in self.referring.naming]
-        tests += [test for test in stage.differ if not self.referring.says_apart(test)]
-        return self.claims([test for test in tests if stage.branch_of(test) == branch])
+        return self.claims(self._unsaid_tests(branch))
+
+    def _unsaid_tests(self, branch: str) -> list[Expression]:
+        """The branch's conditions, but for those that a name or the word "other" already says."""
+        stage, referring = self.stage, self.referring
+        tests = dict.fromkeys([*stage.conditions, *stage.differ])
+        said = [*referring.naming, *filter(referring.says_apart, referring.differ)]
+        return [test for test in tests if test not in said and stage.branch_of(test) == branch]
 
     def _edge(self, step: CheckedStep) -> Link:
         hop = step.hop
@@ -278,24 +314,46 @@ class StageVerbalizer(Phrases):
 
     def _showing(self) -> str:
         stage = self.stage
+        keys = self._keys()
+        measures = [name for name in stage.columns if name not in keys]
         if is_yes_no(stage) and self.is_last:
             sentence = f"Say whether {self.claim(next(iter(stage.columns.values())))}"
+        elif self._shows_only_the_top():
+            sentence = self._top_alone()
+        elif measures and keys:
+            group = self.units([stage.columns[name] for name in keys])
+            group += " (sorted)" if self._is_in_order_of_groups() else ""
+            sentence = f"For each {group}, {self._figures(measures)}"
+        elif measures:
+            sentence = self._figures(measures)
+            sentence = sentence[0].upper() + sentence[1:]
         else:
-            keys = [name for name, column in stage.columns.items() if column.is_per_match() and stage.needs(column)]
-            keys = [name for name in keys if stage.columns[name] not in (window.value for window in stage.find(Window))]
-            measures = [name for name in stage.columns if name not in keys]
-            if measures and keys:
-                group = self.units([stage.columns[name] for name in keys])
-                sentence = f"For each {group}, {'show' if self.is_last else 'work out'} {self._measures(measures)}"
-            elif measures:
-                sentence = f"{'Show' if self.is_last else 'Work out'} {self._measures(measures)}"
-            else:
-                sentence = f"{'List' if self.is_last else 'Take'} {self._listed(keys)}"
-        if stage.zeros:
-            sentence += ", including those with none"
+            sentence = f"{'List' if self.is_last else 'Take'} {self._listed(keys)}"
+        if stage.timeline and not stage.find(Window):
+            sentence += f" (empty {plural(period_of(stage.timeline))} included)"
         if unmentioned := self._unmentioned():
             sentence += f", if {joined(unmentioned)}"
         return sentence
+
+    def _keys(self) -> list[str]:
+        """The columns that say which row it is."""
+        stage = self.stage
+        windowed = [window.value for window in stage.find(Window)]
+        return [
+            name
+            for name, column in stage.columns.items()
+            if column.is_per_match()
+            and stage.needs(column)
+            and not column.find(OverEarlierRows)
+            and column not in windowed
+        ]
+
+    def _figures(self, names: list[str]) -> str:
+        """What is done for each group, from its verb on."""
+        match [self.stage.columns[name] for name in names]:
+            case [Aggregate(functions.COUNT, Element() | Column() | Call(functions.COMBINATION) as subject, when=None)]:
+                return f"count the {self.counted(subject)}"
+        return f"{'show' if self.is_last else 'calculate'} {self._measures(names)}"
 
     def _listed(self, names: list[str]) -> str:
         first, *rest = (self.stage.columns[name] for name in names)
@@ -316,6 +374,8 @@ class StageVerbalizer(Phrases):
                 said.append(self._versus(column))
             elif not any(_is_part_of_versus(column, change) for change in changes):
                 said.append(self._column(name))
+                self._just_said = column
+        self._just_said = None
         return joined(said)
 
     def _versus(self, change: Expansion) -> str:
@@ -324,7 +384,7 @@ class StageVerbalizer(Phrases):
             if isinstance(column, Expansion) and _is_part_of_versus(column, change):
                 noun = f"{self.say(column.arguments[2])} figure" if column.function is IN_PERIOD else self._noun(column)
                 self.labels[column] = unused(f"the {noun}", list(self.labels.values()), " ")
-        return f"{value} in {earlier} and in {later} (by {date}), and the change from the first to the second"
+        return f"{value} in {earlier} and in {later} (by {date}), and the change from the first"
 
     def _column(self, name: str) -> str:
         column = self.stage.columns[name]
@@ -339,15 +399,35 @@ class StageVerbalizer(Phrases):
             said = f"whether {said}"
         if (
             _is_period(column)
-            or len(said.split()) <= LONGEST_UNNAMED
+            or (len(said.split()) <= LONGEST_UNNAMED and not said.startswith("its "))
             or column in self.labels
             or not self._is_used_again(name)
         ):
             self._said[name] = said
             return said
+        if self._goes_by_its_noun(column, said):
+            self.labels[column] = f"the {self._noun(column)}"
+            return said
         noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else self._noun(column) or "result"
-        self.labels[column] = unused(f'"{noun}"', list(self.labels.values()), " ")
+        taken = [label.strip('"') for label in self.labels.values()]
+        self.labels[column] = f'"{unused(noun, taken, " ")}"'
         return f"{said} as {self.labels[column]}"
+
+    def _goes_by_its_noun(self, column: Expression, said: str) -> bool:
+        """Whether "the growth" or "the rank" could mean only this column, which then needs no other name."""
+        noun, stage = self._noun(column), self.stage
+        if not isinstance(column, Window | Expansion | NetworkMeasure) or not re.match(
+            rf"(the|its) (\S+ )?{noun} ", said
+        ):
+            return False
+        parts = dict.fromkeys(part for output in stage.outputs() for part in output.walk())
+        things = [*stage.earlier.values(), *(part for step in stage.steps.values() for part in (step.node, step.link))]
+        taken = [self._noun(part) for part in parts if part != column]
+        taken += [
+            everyday(name) for thing in things if isinstance(thing, Element) for name in thing.element_type.properties
+        ]
+        taken += map(without_article, self.labels.values())
+        return noun not in (*taken, "previous", "next")
 
     def _noun(self, value: Expression) -> str:
         """One or two words for what kind of result it is."""
@@ -366,24 +446,88 @@ class StageVerbalizer(Phrases):
 
     def _is_used_again(self, name: str) -> bool:
         stage, column = self.stage, self.stage.columns[name]
-        if not self.is_last or name in (*dict(stage.order), *stage.per):
+        if not self.is_last or name in stage.per or (name in dict(stage.order) and not self._is_only_figure(name)):
             return True
-        return any(column in output.walk() for output in stage.outputs() if output != column)
+        outputs = [
+            output for output in stage.outputs() if output != column and not self._comes_right_after(output, column)
+        ]
+        return any(column in output.walk() for output in outputs)
 
-    def _ordering(self) -> str:
+    def _comes_right_after(self, window: Expression, value: Expression) -> bool:
+        """Whether it is a shown window that can say "its" for its value."""
+        columns = list(self.stage.columns.values())
+        is_next = columns[columns.index(value) + 1 :][:1] == [window]
+        return is_next and isinstance(window, Window) and window.value == value and can_say_its(window)
+
+    def _is_only_figure(self, name: str) -> bool:
+        """Whether "the highest" can mean nothing but this column."""
         stage = self.stage
-        keys = [(self._again(name), extreme(stage.columns[name], descends)) for name, descends in stage.order]
-        if not keys:
-            sentence = f"Keep any {stage.top}"
-        elif stage.top:
-            how_many = f"{stage.top} {keys[0][1]}" if stage.top > 1 else keys[0][1]
-            sentence = f"Keep the {how_many} by {keys[0][0]}"
-        else:
-            sentence = f"Sort by {keys[0][0]} ({keys[0][1]} first)"
-        sentence += "".join(f", then by {key} ({end} first)" for key, end in keys[1:])
-        if stage.per:
-            sentence += f", within each {self.units([stage.columns[name] for name in stage.per])}"
-        return sentence
+        figures = [other for other in stage.columns if other not in self._keys()]
+        tested = {part for test in (*stage.having, *stage.window_conditions) for part in test.aggregates()}
+        is_only_key = len(stage.order) == 1 and not stage.window_conditions
+        return figures == [name] and is_only_key and tested <= {stage.columns[name]}
+
+    # Order and top
+
+    def _shows_only_the_top(self) -> bool:
+        """Whether one sentence can say both what is shown and how it is picked: "the 3 films with the highest cost"."""
+        stage = self.stage
+        if not stage.top or len(stage.order) != 1 or stage.having or stage.window_conditions:
+            return False
+        things = self._beside_the_order()
+        if len(self._keys()) < len(stage.columns) or not things:
+            return False
+        return stage.top == 1 or (len(things) == 1 and isinstance(things[0], Node))
+
+    def _beside_the_order(self) -> list[Expression]:
+        stage = self.stage
+        return [column for name, column in stage.columns.items() if name not in (*dict(stage.order), *stage.per)]
+
+    def _top_alone(self) -> str:
+        stage, things = self.stage, self._beside_the_order()
+        ((name, descends),) = stage.order
+        picked = (
+            self.units(things) if stage.top == 1 else f"{stage.top} {self.referring.many(min(things[0].variables()))}"
+        )
+        key = f"{extreme(stage.columns[name], descends)} {self._again(name)}"
+        return f"{'Show' if self.is_last else 'Take'} the {picked} with the {key}{self._within_each()}"
+
+    def _top(self) -> str:
+        stage = self.stage
+        if not stage.order:
+            return f"Keep any {stage.top}{self._within_each()}"
+        (name, descends), *_ = stage.order
+        end = extreme(stage.columns[name], descends)
+        sentence = f"Keep the {stage.top} {end}" if stage.top > 1 else f"Keep the {end}"
+        if not self._is_only_figure(name) and len(stage.columns) > 1:
+            sentence += f" by {self._again(name)}"
+        return sentence + self._later_keys() + self._within_each()
+
+    def _add_sorting(self, sentences: list[str]) -> None:
+        """An order that the sentence before leaves in no doubt is added to it."""
+        stage = self.stage
+        (name, descends), *_ = stage.order
+        first = f"{extreme(stage.columns[name], descends)} first"
+        is_last_said = len(sentences) == self._showing_step and not stage.per
+        if is_last_said and self._is_only_figure(name):
+            sentences[-1] += f", {first}"
+        elif not self._is_in_order_of_groups():
+            sentences.append(f"Sort by {self._again(name)}, {first}{self._later_keys()}{self._within_each()}")
+
+    def _is_in_order_of_groups(self) -> bool:
+        stage, keys = self.stage, self._keys()
+        return len(keys) < len(stage.columns) and stage.order == [(key, False) for key in keys] and not stage.top
+
+    def _later_keys(self) -> str:
+        columns = self.stage.columns
+        later = self.stage.order[1:]
+        return "".join(
+            f", then by {self._again(name)} ({extreme(columns[name], descends)} first)" for name, descends in later
+        )
+
+    def _within_each(self) -> str:
+        per = [self.stage.columns[name] for name in self.stage.per]
+        return f", within each {self.units(per)}" if per else ""
 
     def _again(self, name: str) -> str:
         column = self.stage.columns[name]
@@ -394,6 +538,18 @@ class StageVerbalizer(Phrases):
 
 def _is_period(column: Expression) -> bool:
     return isinstance(column, Call) and column.function.name in functions.DATE_PARTS and column.is_per_match()
+
+
+def _could_be_said_anew(column: Expression, following: CheckedStage) -> bool:
+    """Whether the following stage could use the same words for a value of its own."""
+    if isinstance(column, Aggregate):
+        alike = [
+            other
+            for other in following.find(Aggregate)
+            if (other.function, other.subject.type) == (column.function, column.subject.type)
+        ]
+        return any(not other.subject.find(Column) for other in alike)
+    return bool(following.steps)
 
 
 def _is_part_of_versus(column: Expression, change: Expansion) -> bool:

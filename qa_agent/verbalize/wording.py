@@ -29,8 +29,8 @@ def everyday(name: str) -> str:
 
 
 def without_article(phrase: str) -> str:
-    return phrase.removeprefix("the ")
+    return phrase.removeprefix("the ").removeprefix("that ")
 
 
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, and {parts[-1]}"
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, {word} {parts[-1]}"
