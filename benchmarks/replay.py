@@ -1,8 +1,8 @@
 """Scores a model's replies to a file of questions, with the requests and replies passed through a folder.
 
-    python benchmarks/replay.py requests FOLDER QUESTIONS --graph NAME
-    python benchmarks/replay.py score FOLDER QUESTIONS --graph NAME [--time]
-    python benchmarks/replay.py report FOLDER [SET ...]
+    python -m benchmarks.replay requests FOLDER QUESTIONS --graph NAME
+    python -m benchmarks.replay score FOLDER QUESTIONS --graph NAME [--time]
+    python -m benchmarks.replay report FOLDER [SET ...]
 
 `requests` writes system.txt, and SET.N.request.txt for the Nth question, where SET is the file's name. `score` reads
 SET.N.reply.txt. Where a reply needs repair it writes SET.N.request2.txt, and reads SET.N.reply2.txt if that is there.
@@ -11,25 +11,26 @@ SET.N.reply.txt. Where a reply needs repair it writes SET.N.request2.txt, and re
 
 import argparse
 import json
-import time
 from collections import Counter
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks.compiler import milliseconds
 from qa_agent.assistant import Assistant
 from qa_agent.compiler import compile_plan
 from qa_agent.errors import QaError
 from qa_agent.evaluation.questions import Line, read_questions
 from qa_agent.evaluation.scoring import verdict
 from qa_agent.execution import Answer, Status
-from qa_agent.graph import Graph
+from qa_agent.execution.cheapest import with_cheapest_links
 from qa_agent.models import ScriptedModel
-from qa_agent.plan import check
+from qa_agent.plan import Plan
 from qa_agent.planners import Source
+from qa_agent.server import Managed
 
 NO_SECOND_REPLY = "decline: No second reply was written."
-RUNS = 5
+RUNS = 2
 NEGLIGIBLE_MS = 20
 
 
@@ -78,17 +79,18 @@ def _replay(assistant: Assistant, line: Line, folder: Path, stem: str, timed: bo
         "is_stale": bool(model.requests) and sent.read_text("utf-8") != model.requests[0].messages[1]["content"],
     }
     if timed and answer.answered and answer.plan and result["gold"]:
-        query = compile_plan(check(answer.plan, assistant.catalog), seek=True)
-        queries = [(query.cypher, query.parameters), (result["gold"], {})]
-        runs = [[_milliseconds(assistant.graph, *each) for each in queries] for _ in range(RUNS)]
-        result["ms"], result["gold_ms"] = map(min, zip(*runs, strict=True))
+        result["ms"], result["gold_ms"] = _server_milliseconds(assistant, answer.plan, result["gold"])
     return result
 
 
-def _milliseconds(graph: Graph, cypher: str, parameters: dict[str, Any]) -> float:
-    started = time.perf_counter()
-    graph.read(cypher, parameters)
-    return 1000 * (time.perf_counter() - started)
+def _server_milliseconds(assistant: Assistant, plan: Plan, gold: str) -> list[float]:
+    """The server's CPU time for the query that runs, and for the gold. Each is the least of a few runs."""
+    graph = assistant.graph
+    server = Managed.named(assistant.settings.home, graph.name).store().process()
+    query = compile_plan(with_cheapest_links(assistant.runner().prepare(plan), graph), seek=True)
+    queries = [(query.cypher, query.parameters), (gold, {})]
+    runs = [[milliseconds(graph, server, *each) for each in queries] for _ in range(RUNS)]
+    return [min(times) for times in zip(*runs, strict=True)]
 
 
 def report(folder: Path, sets: list[str]) -> None:

@@ -88,6 +88,12 @@ class Aggregation:
         self._aggregate(finished)
         return True
 
+    def count_without_rows(self, count: Aggregate, value: Expression) -> None:
+        """Take a count from a value of each group, where its things were never matched."""
+        self._deduplicate(set())
+        self.waiting.remove(count)
+        self.pipeline.extend(self.carry(count, count.function.name), value)
+
     def name_keys(self) -> None:
         """Work the keys out now, so that what reads them afterwards does not need the things that they came from."""
         for key in self.keys:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from qa_agent.catalog import Catalog
-from qa_agent.catalog.stored import any_name, name_of, stored_types, stored_value, value_of
-from qa_agent.compiler.operators import Exists, NodeName, NodeProperty, Parameter, ResultColumn, Template
+from qa_agent.catalog import Catalog, Hop
+from qa_agent.catalog.stored import any_name, link_pattern, name_of, stored_types, stored_value, value_of
+from qa_agent.compiler.operators import Degree, Exists, NodeName, NodeProperty, Parameter, ResultColumn, Template
 from qa_agent.compiler.scope import Scope
 from qa_agent.cypher import similarity
 from qa_agent.cypher.text import literal, quote
@@ -155,6 +155,8 @@ class ExpressionPrinter(ABC):
                 return value_of(self.text(thing), stored)
             case Template(text, arguments):
                 return text.format(*map(self.text, arguments))
+            case Degree():
+                return self._degree(expression)
             case Exists():
                 return self.exists(expression)
             case AnyItem(items, test):
@@ -181,6 +183,12 @@ class ExpressionPrinter(ABC):
                 links = f"relationships({self.text(path)})"
                 return f"reduce(sums = 0, item IN {links} | sums + ({self.for_element(expression)}))"
         raise AssertionError(f"{type(expression).__name__} was not lowered.")
+
+    def _degree(self, degree: Degree) -> str:
+        """The server keeps each node's degree, but can use it only where the far end needs no test."""
+        is_implied = self.seek and _always_reaches(degree.hop, degree.far_labels, self.catalog)
+        far = "" if is_implied else ":" + "|".join(map(quote, degree.far_labels))
+        return f"COUNT {{ ({self.text(degree.node)}){link_pattern(degree.hop, self.catalog)}({far}) }}"
 
     def _literal(self, constant: Literal) -> str:
         if constant.kind in ("null", "boolean"):
@@ -263,6 +271,16 @@ class ExpressionPrinter(ABC):
 
 def any_of_types(names: Sequence[str]) -> str:
     return ":" + "|".join(map(quote, names)) if names else ""
+
+
+def _always_reaches(hop: Hop, labels: Sequence[str], catalog: Catalog) -> bool:
+    """Whether every relationship of the hop's types has one of these labels at its far end."""
+    covered = 0
+    for edge in catalog.edges:
+        far = edge.end if hop.way == ">" else edge.start
+        if edge.type in hop.types and {far, *catalog.labels[far].within} & set(labels):
+            covered += edge.count
+    return covered == sum(catalog.types[name].count for name in hop.types)
 
 
 def _joined(parts: Sequence[Printed], operator: Precedence) -> Printed:

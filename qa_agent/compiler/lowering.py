@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from qa_agent.compiler.aggregation import Aggregation
+from qa_agent.compiler.degrees import CountedLinks, counted_links
 from qa_agent.compiler.matching import Matcher, lower_has_tests
 from qa_agent.compiler.operators import Binding, Operators, Parameter, Project, Return, Subquery, Template, template
 from qa_agent.compiler.pipeline import Pipeline, packed
@@ -10,8 +11,17 @@ from qa_agent.compiler.ranking import Groups
 from qa_agent.compiler.results import Cell, lower_result
 from qa_agent.compiler.scope import Scope
 from qa_agent.compiler.shortlist import ranks_large_label, shortlist
-from qa_agent.plan.checked import Checked, CheckedStage
-from qa_agent.plan.expressions import Aggregate, Each, Expression, NetworkMeasure, Overall, OverEarlierRows, Variable
+from qa_agent.plan.checked import CORE, Checked, CheckedStage
+from qa_agent.plan.expressions import (
+    Aggregate,
+    Comparison,
+    Each,
+    Expression,
+    NetworkMeasure,
+    Overall,
+    OverEarlierRows,
+    Variable,
+)
 from qa_agent.plan.grouping import counts_rows, group_of, partition_of
 
 
@@ -41,6 +51,8 @@ def _lower_stage(pipeline: Pipeline, source_row: str = "") -> Groups:
         shortlist(pipeline)
     elif stage.find(Each) or stage.late_conditions:
         _match_with_each(pipeline, aggregation, partitions)
+    elif counted := counted_links(aggregation, pipeline.scope.catalog):
+        _match_with_degree(pipeline, aggregation, counted)
     else:
         Matcher(pipeline, aggregation=aggregation).lower()
     groups = Groups(pipeline, aggregation.finish())
@@ -59,6 +71,15 @@ def _total_earlier_rows(pipeline: Pipeline, source_row: str) -> None:
         pipeline.extend(total.name, pipeline.resolve(total.value))
         for aggregate in aggregates:
             pipeline.known.pop(aggregate, None)
+
+
+def _match_with_degree(pipeline: Pipeline, aggregation: Aggregation, counted: CountedLinks) -> None:
+    matcher = Matcher(pipeline, wanted=aggregation.things)
+    matcher.leave_out(counted.step, counted.far)
+    matcher.lower()
+    aggregation.count_without_rows(counted.count_of_links, counted.degree)
+    if pipeline.stage.branch_at(counted.far) == CORE:
+        pipeline.filter([Comparison(">", counted.count_of_links, template("0"))])
 
 
 def _match_with_each(pipeline: Pipeline, outer: Aggregation, partitions: dict[Each, list[str]]) -> None:

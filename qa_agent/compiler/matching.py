@@ -1,5 +1,6 @@
 """Lowers a stage's steps and conditions: one match for each hop, keeping only what is still needed."""
 
+import math
 from collections.abc import Iterable
 
 from qa_agent.compiler.aggregation import Aggregation
@@ -9,6 +10,7 @@ from qa_agent.compiler.operators import (
     Exists,
     Match,
     Neighbourhood,
+    Parameter,
     Project,
     Reference,
     Return,
@@ -16,10 +18,23 @@ from qa_agent.compiler.operators import (
     Subquery,
     Unwind,
     kept,
+    template,
 )
 from qa_agent.compiler.pipeline import Pipeline
 from qa_agent.plan.checked import CORE, Branch, CheckedStep
-from qa_agent.plan.expressions import Along, Call, Comparison, Expression, Has, Item, Node, Path, Relationship
+from qa_agent.plan.expressions import (
+    Along,
+    Call,
+    Comparison,
+    Expression,
+    Has,
+    Item,
+    Node,
+    Path,
+    PathCost,
+    Relationship,
+    literal,
+)
 from qa_agent.plan.functions import SIMILAR, has_vectors
 
 
@@ -52,6 +67,12 @@ class Matcher:
         self.optional = self.stage.optional_in(branch)
         self.lists = self.stage.find(Item) if branch == CORE else []
 
+    def leave_out(self, step: CheckedStep, far: str) -> None:
+        """Do not walk the step's edge, nor match its `far` end."""
+        self.unseen.pop(far, None)
+        self.hops = [other for other in self.hops if other is not step]
+        self.optional = [other for other in self.optional if other is not step]
+
     def lower(self) -> None:
         if self.branch == CORE and (self.pipeline.bound or not self.unseen):
             self._filter()
@@ -78,6 +99,8 @@ class Matcher:
 
     def _rarity(self, step: CheckedStep) -> tuple[float, bool]:
         """Begin where the fewest matches are likely: at a named step, or else at one with a condition."""
+        if self.stage.cheapest_links.keys() & self.stage.lineage(step.id):
+            return math.inf, False  # The cheapest links are known only from their start.
         if mentions := self.stage.mentions_of(step.id):
             return sum(mention.count for mention in mentions) / max(step.label.count, 1), False
         return 2, not any(test.variables() == {step.id} for test in self.tests)
@@ -137,11 +160,23 @@ class Matcher:
         tests = self._take_tests()
         if step.depth != 1 and not step.is_inclusive and not step.is_cycle:
             tests = (Comparison("!=", reached, Reference(here)), *tests)
+        if step.id in self.stage.cheapest_links:
+            tests = (self._is_cheapest(step), *tests)
         self.pipeline.operators.append(Match(edge, tests))
         if link and isinstance(step.link, Relationship) and step.hop.way != "~":
             self.pipeline.multiply(by=link, fixing=here)
         else:
             self.pipeline.multiply()
+
+    def _is_cheapest(self, step: CheckedStep) -> Along:
+        """The test that each link of the step's path lies on a cheapest path from its start."""
+        by_start = {start: dict.fromkeys(links, True) for start, links in self.stage.cheapest_links[step.id].items()}
+        link = next(cost.element for cost in self.stage.find(PathCost) if cost.path == step.link)
+        lookup = template(
+            "{0}[elementId({1})][elementId({2})]", Parameter("cheapest", by_start), Reference(step.parent), link
+        )
+        assert isinstance(step.link, Path)
+        return Along(step.link, link, Comparison("==", lookup, literal(True)))
 
     def _reuse(self, step: CheckedStep) -> None:
         """Walking to a node that is already known is a check between two nodes, not an expansion."""

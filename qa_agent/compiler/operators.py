@@ -56,6 +56,15 @@ class Exists(Expression):
 
 
 @frozen
+class Degree(Expression):
+    """How many links a node has by the hop, to nodes with any of these labels."""
+
+    node: Expression
+    hop: Hop
+    far_labels: tuple[str, ...]
+
+
+@frozen
 class NodeName(Expression):
     """The name of a node, or the names of a list of nodes."""
 

@@ -16,6 +16,7 @@ RESERVED = {
 
 class Scope:
     def __init__(self, plan: Checked) -> None:
+        self.catalog = plan.catalog
         self.parameters: dict[str, Any] = {}
         self.matches, self.likenesses = plan.matches, plan.likenesses
         self._parameter_names: dict[tuple[str, str], str] = {}

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from qa_agent.compiler import Query, compile_plan
+from qa_agent.execution.cheapest import with_cheapest_links
 from qa_agent.execution.likeness import with_likenesses, with_shown_likenesses
 from qa_agent.execution.networks import with_network_values
 from qa_agent.execution.topics import TopicSearch
@@ -70,7 +71,7 @@ class Runner:
 
     def read(self, plan: Checked, limit: int | None = None, timeout: float | None = None, around: str = "{}") -> Rows:
         """`around` is Cypher that holds the Plan's query in place of its braces."""
-        query = compile_plan(plan, seek=True)
+        query = compile_plan(with_cheapest_links(plan, self.graph), seek=True)
         found = self.graph.read(around.format(query.cypher), query.parameters, limit=limit, timeout=timeout)
         return as_plain(found, self.graph_index.secrecy)
 

@@ -118,6 +118,8 @@ class CheckedStage:
     feeds_a_sequence: bool = False  # the next stage runs over these rows in order
     subqueries: dict[Overall, "CheckedStage"] = field(default_factory=dict)
     network_values: dict[NetworkMeasure, Mapping[str, float]] = field(default_factory=dict)  # the runner adds these
+    # For a repeated step, the ids of the links on the cheapest paths from each start. The runner adds these too.
+    cheapest_links: dict[str, dict[str, set[str]]] = field(default_factory=dict)
     aliases: set[str] = field(default_factory=set)  # the columns that the Plan named itself
 
     # Expressions

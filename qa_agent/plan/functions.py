@@ -72,7 +72,7 @@ class AggregateFunction(Function):
 class WindowFunction(Function):
     """Its Cypher makes the list of results from {0}, the list of the rows' values in order.
 
-    In its English, {row} is what a row stands for, such as a month. `english_after` is for when its value was just said.
+    In its English, {row} is what a row stands for, such as a month. `english_after` follows its value.
     """
 
     cypher: str

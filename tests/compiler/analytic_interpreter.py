@@ -4,13 +4,14 @@ import ast
 import math
 import statistics
 from dataclasses import replace
+from datetime import timedelta
 from itertools import combinations, pairwise
 
 from tests.compiler.interpreter import OPERATORS, TOTALS, Meaning, Thing, calls, folded, names, parsed
 
 AGGREGATES = (*TOTALS, "stdev", "percentile", "corr", "percent", "only", "every")
-WINDOWS = ("share", "rank", "change", "growth", "running", "previous", "next", "moving")
-NETWORKS = ("betweenness", "closeness", "triangles", "component", "pagerank")
+WINDOWS = ("share", "rank", "change", "growth", "running", "previous", "next", "moving", "peak", "streak")
+NETWORKS = ("betweenness", "closeness", "triangles", "component", "community", "pagerank")
 PERIODS = {"quarter": 4, "month": 12}
 EARTH_RADIUS = 6_378_140
 
@@ -32,6 +33,11 @@ SCALARS = {
     "year": lambda day: day.year,
     "quarter": lambda day: (day.month + 2) // 3,
     "month": lambda day: day.month,
+    "week": lambda day: day - timedelta(day.weekday()),
+    "months": lambda start, end: 12 * (end.year - start.year) + end.month - start.month - (end.day < start.day),
+    "log10": lambda number: math.log10(number) if number > 0 else None,
+    "upper": str.upper,
+    "replace": str.replace,
     "floor": math.floor,
     "ceil": math.ceil,
     "lower": str.lower,
@@ -55,6 +61,11 @@ def outside(tree, *stops):
 
 def has_call(tree, *functions):
     return any(isinstance(part, ast.Call) and part.func.id in functions for part in outside(tree, "each", "overall"))
+
+
+def own_order(name, arguments):
+    """A sequence's key and groups, if it gives them."""
+    return arguments[2:] if name == "moving" else arguments[1:]
 
 
 class Analysis(Meaning):
@@ -96,7 +107,19 @@ class Analysis(Meaning):
             self.key = key
             if all(self.value(test, group[0] if group else {}, group) is True for test in self.group_tests):
                 rows.append(self.row(key, group))
-        return rows
+        return self.top(rows) if self.whole.top else rows
+
+    def top(self, rows):
+        """Its Plans order by one column, and name their columns in `order` and `per`."""
+        (key,) = self.whole.order
+        at, sign = list(self.shown).index(key.lstrip("-")), -1 if key.startswith("-") else 1
+        rows = [row for row in rows if row[at] is not None]
+
+        def is_ahead(other, row):
+            is_alike = all(other[place] == row[place] for place in map(list(self.shown).index, self.whole.per))
+            return is_alike and sign * round(other[at], 8) < sign * round(row[at], 8)
+
+        return [row for row in rows if sum(is_ahead(other, row) for other in rows) < self.whole.top]
 
     def row(self, key, group):
         row = []
@@ -117,16 +140,20 @@ class Analysis(Meaning):
         return self.value(call.args[0], {}, [match for match in group if self.value(test, match)])
 
     def periods(self):
-        """The places of the year and of the quarter or month among the keys."""
-        return [at for at, key in enumerate(self.keys) if calls(key, "year", *PERIODS)]
+        """The places among the keys of the week, or of the year and the quarter or month."""
+        return [at for at, key in enumerate(self.keys) if calls(key, "year", "week", *PERIODS)]
 
     def with_empty_periods(self, groups):
         places = self.periods()
-        if not any(calls(tree, *WINDOWS[2:]) for tree in self.shown.values()) or not places:
+        sequences = [call for tree in self.shown.values() for call in calls(tree, *WINDOWS[2:])]
+        may_be_zero = any(ast.unparse(test).endswith("== 0") for test in self.group_tests)
+        if not places or not (may_be_zero or any(not own_order(call.func.id, call.args) for call in sequences)):
             return groups
         groups = {key: group for key, group in groups.items() if key[places[0]] is not None}
         found = [key[places[0] :] for key in groups]
         every = [(year,) for year in range(1900, 2100)]
+        if calls(self.keys[-1], "week"):
+            every = [(min(found)[0] + timedelta(weeks=weeks),) for weeks in range(500)] if found else []
         if len(places) > 1:
             every = [(*year, part) for year in every for part in range(1, PERIODS[self.keys[-1].func.id] + 1)]
         span = [period for period in every if found and min(found) <= period <= max(found)]
@@ -143,10 +170,18 @@ class Analysis(Meaning):
             case ast.Call(ast.Name(name), arguments) if name in SCALARS:
                 values = list(map(of, arguments))
                 return None if None in values else SCALARS[name](*values)
+            case ast.BinOp(ast.Attribute(_, "day") as day, ast.Add(), ast.Constant(days)):
+                return of(day) and of(day) + timedelta(days)
+            case ast.BinOp(base, ast.Pow(), ast.Constant(power)):
+                return None if of(base) is None else of(base) ** power
+            case ast.Call(ast.Name("greatest" | "least" as name), values):
+                return None if None in map(of, values) else (max if name == "greatest" else min)(map(of, values))
             case ast.Call(ast.Name("coalesce"), [first, second]):
                 return of(second) if of(first) is None else of(first)
             case ast.Call(ast.Name("label"), [node]):
                 return of(node).kinds[0]
+            case ast.Call(ast.Name("hops"), [ast.Name(step)]):
+                return len(match[f"{step}_"])
             case ast.Call(ast.Name("item")):
                 return match["item"]
             case ast.Call(ast.Name("same"), [left, right]):
@@ -159,7 +194,8 @@ class Analysis(Meaning):
                 values = [self.value(value, {f"{step}_": link, step: node}) for link, node in elements]
                 return all(values) if name == "along" else sum(values)
             case ast.Call(ast.Name("each"), [key, value]):
-                keys = [key, *(other for other in self.keys if not calls(other, "each"))]
+                is_subtotal = ast.unparse(key) in map(ast.unparse, self.keys) and not self.is_aggregated(tree)
+                keys = [key, *(other for other in self.keys if not calls(other, "each") and not is_subtotal)]
                 alike = [
                     other
                     for other in self.all
@@ -183,6 +219,9 @@ class Analysis(Meaning):
                 return self.aggregate(name, arguments, group)
         return super().value(tree, match, group)
 
+    def is_aggregated(self, each):
+        return any(each in call.args for tree in self.shown.values() for call in calls(tree, *AGGREGATES))
+
     def aggregate(self, name, arguments, group):
         subject = arguments[0]
         if name in ("percent", "only"):
@@ -196,6 +235,9 @@ class Analysis(Meaning):
             nodes = [node for node in self.data.nodes.values() if label in node.kinds]
             wanted = {node for node in nodes if all(self.value(test, {subject.id: node}) is True for test in tests)}
             return wanted == {match[subject.id] for match in group}
+        if name == "count" and len(arguments) > 1:
+            found = {tuple(folded(self.value(argument, match)) for argument in arguments) for match in group}
+            return sum(None not in combination for combination in found)
         things = sorted(names(subject.args[0] if calls(subject, "each") else ast.Tuple(arguments)))
         once_each = {tuple(map(match.get, things)): match for match in group}.values()
         found = [[self.value(argument, match) for argument in arguments] for match in once_each]
@@ -216,18 +258,35 @@ class Analysis(Meaning):
             name
         ](values)
 
+    def place_of(self, key):
+        return list(map(ast.unparse, self.keys)).index(ast.unparse(key))
+
+    def sequence(self, given):
+        """The keys of the rows that the current one is in a sequence with, in their order."""
+        if given:
+            descends = isinstance(given[0], ast.UnaryOp)
+            order, within = [self.place_of(given[0].operand if descends else given[0])], map(self.place_of, given[1:])
+        elif order := self.periods():
+            descends, within = False, range(order[0])
+        else:
+            (key,) = self.whole.order
+            descends, order = key.startswith("-"), [self.place_of(self.shown[key.lstrip("-")])]
+            within = (self.place_of(self.shown[name]) for name in self.whole.per)
+        within = list(within)
+        alike = [key for key in self.groups if all(key[at] == self.key[at] for at in within)]
+        return sorted(alike, key=lambda key: [key[at] for at in order], reverse=descends)
+
     def window(self, name, arguments):
         values = {key: self.value(arguments[0], group[0] if group else {}, group) for key, group in self.groups.items()}
         own = values[self.key]
         if name in ("share", "rank"):
-            places = [list(map(ast.unparse, self.keys)).index(ast.unparse(key)) for key in arguments[1:]]
+            places = list(map(self.place_of, arguments[1:] or map(self.shown.get, self.whole.per)))
             peers = [value for key, value in values.items() if all(key[at] == self.key[at] for at in places)]
             peers = [value for value in peers if value is not None]
             if name == "share":
                 return 100 * own / sum(peers) if sum(peers) else None
             return None if own is None else 1 + sum(round(value, 8) > round(own, 8) for value in peers)
-        start = self.periods()[0]
-        keys = sorted((key for key in values if key[:start] == self.key[:start]), key=lambda key: key[start:])
+        keys = self.sequence(own_order(name, arguments))
         at = keys.index(self.key)
         series = [values[key] for key in keys]
         before = series[at - 1] if at else None
@@ -235,12 +294,37 @@ class Analysis(Meaning):
             return before if name == "previous" else [*series, None][at + 1]
         if name == "running":
             return sum(series[: at + 1])
+        if name == "peak":
+            return max((value for value in series[: at + 1] if value is not None), default=None)
+        if name == "streak":
+            return [value is True for value in (*reversed(series[: at + 1]), False)].index(False)
         if name == "moving":
             last = series[: at + 1][-arguments[1].value :]
             return statistics.mean(last) if len(last) == arguments[1].value and None not in last else None
         if None in (own, before) or (name == "growth" and not before):
             return None
         return own - before if name == "change" else 100 * (own - before) / abs(before)
+
+
+def partitions(things):
+    if not things:
+        yield []
+        return
+    for rest in partitions(things[1:]):
+        yield [[things[0]], *rest]
+        for at, group in enumerate(rest):
+            yield [*rest[:at], [things[0], *group], *rest[at + 1 :]]
+
+
+def best_partition(component, near):
+    """Of all the ways to part it, the one with the highest modularity, which Louvain's method seeks."""
+    ends = sum(map(len, near.values()))
+
+    def modularity(groups):
+        inside = sum(len(near[node] & set(group)) for group in groups for node in group)
+        return inside / ends - sum((sum(len(near[node]) for node in group) / ends) ** 2 for group in groups)
+
+    return max(partitions(sorted(component, key=id)), key=modularity)
 
 
 def network_value(name, node, links):
@@ -265,6 +349,11 @@ def network_value(name, node, links):
     if name == "component":
         sizes = [sum(bool(shortest_paths(start, end)) for end in nodes) for start in nodes]
         return 1 + sum(1 / size for size in sizes if size > len(reached) + 1)
+    if name == "community":
+        components = {frozenset(other for other in nodes if shortest_paths(start, other)) for start in nodes}
+        groups = [group for component in components for group in best_partition(list(component), near)]
+        groups.sort(key=lambda group: (-len(group), min(map(id, group))))
+        return next(number for number, group in enumerate(groups, 1) if node in group)
     ranks = dict.fromkeys(nodes, 1 / len(nodes))
     for _ in range(200):
         given = {giver: [taker for taker, other in links if other is giver] or list(nodes) for giver in nodes}

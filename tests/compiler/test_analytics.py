@@ -7,7 +7,9 @@ from random import Random
 import pytest
 
 from qa_agent.compiler import compile_plan
+from qa_agent.execution.cheapest import with_cheapest_links
 from qa_agent.execution.networks import with_network_values
+from qa_agent.graph.values import plain
 from qa_agent.plan import Plan, check
 from qa_agent.plan.notation import read_stages
 from tests.compiler.analytic_interpreter import Analysis
@@ -23,8 +25,20 @@ CHOICES = {
     "total": ["count(v)", "sum(v.amount)", "sum(v.amount, where=v.title == 'Tea')"],
     "figure": ["<total>", "avg(v.amount)", "max(v.amount)", "stdev(v.amount)", "percentile(v.amount, 30)"],
     "period": ["y = year(v.day)", "y = year(v.day); p = quarter(v.day)", "y = year(v.day); p = month(v.day)"],
+    "number": [
+        "v.amount ** 2",
+        "log10(v.amount - 5)",
+        "max(v.amount, 12)",
+        "min(20, v.amount)",
+        "months(v.day, v.day + 45)",
+    ],
+    "sign": ["", "-"],
+    "ordered": ["running(x, <own>)", "change(x, <own>)", "previous(x, <own>)", "peak(x, <own>)", "moving(x, 2, <own>)"],
+    "own": ["<sign>(v.amount // 10), s"],
+    "cheap": ["", "; along(b, b_.paved)", "; along(b, b.status == 'open')"],
+    "groups": ["a:Shop <roads> || b_.km < 7", "a:Person b:a~KNOWS|MANAGES~Person || ", "a:Sale b:a>SOLD_AT>Shop || "],
     "within": ["", "k = s; ", "k = s.status; "],
-    "sequence": ["change(x)", "growth(x)", "previous(x)", "next(x)", "moving(x, 2)"],
+    "sequence": ["change(x)", "growth(x)", "previous(x)", "next(x)", "moving(x, 2)", "peak(x)"],
     "film": ["", "f.year > 1990", "f.budget < 25"],
     "genre": ["g.name == 'Drama'", "g.name != 'Drama'", "g.name == 'Comedy' or f.budget > 15"],
     "outer": ["avg", "median", "max", "sum"],
@@ -59,7 +73,20 @@ FORMS = [
     "a:Shop b:a>ROAD>Shop*0..2 v:b<SOLD_AT<Sale || v.amount > 7 || k = a; x = <total>",
     "<network> || k = a; x = betweenness(a, b); y = triangles(a, b); z = closeness(a, b)",
     "<network> || k = a; x = pagerank(a, b); y = component(a, b)",
+    "<groups> || k = community(a, b); x = count(a)",
+    f"{SALES} || v.amount > 5 || <within>p = week(v.day); x = <figure>; w = <sequence>",
+    f"{SALES} || v.amount > 5 || <within><period>; x = <total> > 9; w = streak(x)",
+    f"{SALES} || v.amount > 5; count(v) == 0 || <within><period>; x = count(v)",
+    f"{SALES} || <where> || k = s; j = v.amount // 10; x = <total>; w = <ordered>",
+    f"{SALES} || <where> || k = s; j = v.amount // 10; x = <total>; w = running(x) || <sign>j per k",
+    f"{SALES} || <where> || k = s; j = v.amount // 10; x = <total>; y = share(x); z = rank(x) || -x top 1 per k",
+    f"{SALES} || <where> || k = s; j = v.title; x = count(v) / each(s, count(v))",
+    f"{SALES} || <where> || k = s.status; x = count(s, v.title); y = avg(<number>)",
+    f"{SALES} || <where> || k = upper(replace(v.title, 'ea', 'oe')) + '!'; x = count(v)",
+    "a:Shop <roads>* || a.name != 'West'<cheap> || k = a; j = b; x = min(cost(b, b_.km))",
+    "a:Shop <roads>* || b.name == 'East'<cheap> || k = a; j = hops(b); x = cost(b, b_.km) || x top 1 per k",
 ]
+OF_TWO = {"max": "greatest", "min": "least"}  # The interpreter keeps these apart from the aggregates.
 SEEDS = range(2 * int(os.environ.get("QA_TEST_EXAMPLES", "1")))
 
 
@@ -86,7 +113,10 @@ def data(world):
 def test_a_plan_gives_the_rows_that_it_means(world, data, number, seed):
     line = with_columns_written_out(filled(FORMS[number], Random(f"{number} {seed}")))
     (stage,) = read_stages([line])
-    query = compile_plan(with_network_values(check(Plan((stage,)), world.catalog), world.graph))
+    plan = with_network_values(check(Plan((stage,)), world.catalog), world.graph)
+    query = compile_plan(with_cheapest_links(plan, world.graph))
+    assert ("cheapest" in query.parameters) == ("* ||" in line and "cost(" in line)
     rows = [list(map(folded, row)) for row in world.rows(query.cypher, query.parameters)]
-    expected = rounded(Analysis(stage, {}, data).rows())
+    (stage,) = read_stages([re.sub(r"max(?=\(v.amount, 12)|min(?=\(20)", lambda found: OF_TWO[found[0]], line)])
+    expected = rounded(plain(Analysis(stage, {}, data).rows()))
     assert sorted(rows, key=repr) == sorted(expected, key=repr), line

@@ -39,6 +39,11 @@ def test_titles_carry_their_units():
     ]
 
 
+def test_a_mass_noun_is_given_a_unit():
+    catalog = Catalog(owner("Staff", NAME), {}, ())
+    assert verbalize(check(Plan(read_stages(["s:Staff || || count(s) ||"])), catalog)) == "Count the staff members."
+
+
 def test_a_reading_uses_the_vocabulary_and_repeats_no_word():
     assert verbalize(checked("a; sum(i.total); count(i_)")) == (
         "1. Find where an agent worked on an invoice. "
