@@ -424,7 +424,7 @@ def _date_part(name: str, signatures: dict[str, str], cypher: str, english: str 
 YEAR = _date_part("year", {"date|datetime": "year", "number": "unchanged"}, "{0}.year")
 QUARTER = _date_part("quarter", {"date|datetime": "integer"}, "{0}.quarter")
 MONTH = _date_part("month", {"date|datetime": "integer"}, "{0}.month")
-WEEK = _date_part("week", {"date|datetime": "date"}, "date.truncate('week', {0})")
+WEEK = _date_part("week", {"date|datetime": "date"}, "CASE WHEN {0} IS NOT NULL THEN date.truncate('week', {0}) END")
 DATE = _date_part("date", {"date": "unchanged", "datetime": "date"}, "date({0})")
 DAY = _date_part("day", {"date|datetime": "integer"}, "{0}.day", "the day of the month of {0}")
 WEEKDAY = _date_part("weekday", {"date|datetime": "integer"}, "{0}.dayOfWeek", "the weekday (Monday is 1) of {0}")
@@ -715,8 +715,8 @@ for _name, _kind, _english in (
     ("betweenness", "float", "the betweenness (shortest chains passing through) of {0}"),
     ("closeness", "float", "the closeness to all others of {0}"),
     ("triangles", "integer", "the number of triangles through {0}"),
-    ("community", "integer", "the community (closely linked group) of {0}"),
-    ("component", "integer", "the component (connected group) of {0}"),
+    ("community", "integer", "the community (closely linked group, 1 the largest) of {0}"),
+    ("component", "integer", "the component (connected group, 1 the largest) of {0}"),
 ):
     _english += " in that network of links to {1}"
     register(NetworkFunction(_name, {"node, node": _kind}, _english, prompt=_NETWORK))

@@ -122,7 +122,8 @@ class StageVerbalizer(Phrases):
         if self._asks_for_any_match() and (facts := [*self._links(CORE), *self._tests(CORE)]):
             return [f"Say whether {joined([*facts, *self._unmentioned()])}."]
         starts = [step.id for step in stage.within(CORE) if step.id not in self.referring.names]
-        is_plain_list = len(stage.within(CORE)) == len(starts) == 1 and self._lists_only(starts[0])
+        is_one_start = len(stage.within(CORE)) == len(starts) == 1 and not stage.steps[starts[0]].hop
+        is_plain_list = is_one_start and self._lists_only(starts[0])
         if is_plain_list and not stage.late_conditions and not stage.top and not stage.optional_in(CORE):
             self.referring.introduced.update(starts)
             tests = self._tests(CORE)
@@ -499,7 +500,7 @@ class StageVerbalizer(Phrases):
         (name, descends), *_ = stage.order
         end = extreme(stage.columns[name], descends)
         sentence = f"Keep the {stage.top} {end}" if stage.top > 1 else f"Keep the {end}"
-        if not self._is_only_figure(name) and len(stage.columns) > 1:
+        if not self._is_only_figure(name) and (len(stage.columns) > 1 or stage.columns[name].kind == "node"):
             sentence += f" by {self._again(name)}"
         return sentence + self._later_keys() + self._within_each()
 

@@ -1,5 +1,6 @@
 """Small pieces of English: names, lists, and what to call an edge."""
 
+import re
 from collections.abc import Sequence
 
 from qa_agent.catalog import Edge
@@ -33,4 +34,7 @@ def without_article(phrase: str) -> str:
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:
-    return f" {word} ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, {word} {parts[-1]}"
+    """A comma comes before the last part in a long list, and after a part that has a clause hanging from it."""
+    if len(parts) < 2 or (len(parts) == 2 and not re.search(r", (which|who) ", parts[0])):
+        return f" {word} ".join(parts)
+    return f"{', '.join(parts[:-1])}, {word} {parts[-1]}"

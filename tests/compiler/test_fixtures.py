@@ -12,7 +12,7 @@ from qa_agent.compiler import compile_plan
 from qa_agent.cypher.text import inline
 from qa_agent.execution.networks import with_network_values
 from qa_agent.plan import Plan, PlanError, Stage, Step, check
-from qa_agent.verbalize import verbalize
+from qa_agent.verbalize import edge_phrase, verbalize
 from tests.plan_world import FOLDER, rounded
 
 REWRITE = bool(os.environ.get("QA_TEST_REWRITE"))
@@ -81,6 +81,8 @@ def test_case(case, world):
     with_ids = [name for name, value in query.parameters.items() if name.endswith("_ids") or isinstance(value, dict)]
     shown = {name: value for name, value in query.parameters.items() if name not in with_ids}
     said, cypher = verbalize(checked), inline(query.cypher, shown)
+    for step in (step for stage in checked.stages for step in stage.steps.values() if step.hop and not step.connects):
+        assert edge_phrase(world.catalog.edges_of(step.hop)[0]) in said, f"The reading leaves out {step.hop}."
     if REWRITE:
         case.rewrite(said, cypher)
     else:
