@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from collections.abc import Container, Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import lru_cache
 from itertools import count
 
@@ -60,6 +61,12 @@ def unused(wanted: str, taken: Container[str], joiner: str = "") -> str:
 def words_of(name: str) -> str:
     """A schema name as it is said: `postalCode` gives "postal code"."""
     return " ".join(name_words(name)) or name
+
+
+def two_places(value: float) -> str:
+    """Rounded as on paper: 2024.995 is 2,025.00, though the float that stands for it is a little less."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(f'{value:.15g}'):,.2f}" if abs(value) < 1e12 else f"{value:,.2f}"
 
 
 def listed(items: Sequence[str], total: int = 0, rest: str = "more") -> str:

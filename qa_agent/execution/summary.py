@@ -5,7 +5,7 @@ from typing import Any
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.shape import Shape, date_part
 from qa_agent.secrecy import masked
-from qa_agent.text import listed
+from qa_agent.text import listed, two_places
 
 NAMES_SHOWN = 3
 FIGURES_SHOWN = 4
@@ -34,7 +34,7 @@ def figure_text(value: Any) -> str:
         return "none"
     if value and abs(value) < 1:
         return f"{value:.3g}"
-    return f"{value:,.2f}".removesuffix(".00") if isinstance(value, float) else f"{value:,}"
+    return two_places(value).removesuffix(".00") if isinstance(value, float) else f"{value:,}"
 
 
 def _of_one_row(answer: Answer, shape: Shape) -> str:

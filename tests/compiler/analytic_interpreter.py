@@ -33,7 +33,7 @@ SCALARS = {
     "year": lambda day: day.year,
     "quarter": lambda day: (day.month + 2) // 3,
     "month": lambda day: day.month,
-    "week": lambda day: day - timedelta(day.weekday()),
+    "week": lambda day: day.to_native() - timedelta(day.weekday()),
     "months": lambda start, end: 12 * (end.year - start.year) + end.month - start.month - (end.day < start.day),
     "log10": lambda number: math.log10(number) if number > 0 else None,
     "upper": str.upper,

@@ -54,3 +54,8 @@ def test_any_rows_get_one_line(columns, data, truncated):
     rows = data.draw(st.lists(st.tuples(*kinds).map(list), max_size=4))
     sentence = summary(columns, rows, truncated=truncated)
     assert sentence.endswith(".") and "\n" not in sentence
+
+
+@pytest.mark.parametrize(("value", "said"), [(2024.995, "2,025"), (-1.005, "-1.01"), (1.125, "1.13"), (2.0049, "2")])
+def test_a_half_is_rounded_as_on_paper(value, said):
+    assert summary(["average"], [[value]]).endswith(f" {said}.")
