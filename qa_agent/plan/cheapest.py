@@ -18,7 +18,7 @@ class CheapestSearch(NamedTuple):
 
 def cheapest_searches(stage: CheckedStage) -> list[CheapestSearch]:
     costs = stage.find(PathCost)
-    if not costs or stage.find(Window) or stage.find(Each) or stage.find(NetworkMeasure):
+    if not costs or any(isinstance(part, Window | Each | NetworkMeasure) for part in stage.expressions()):
         return []
     return [search for cost in costs if (search := _search_for(cost, stage))]
 
