@@ -21,7 +21,7 @@ _PROGRAM = (
     "sys.stdout.buffer.write(pygraphviz.AGraph(string=sys.stdin.read()).draw(format='json0', prog='dot'))"
 )
 # The limits cut short the search for the very best places, which takes minutes on a dense network.
-_SETTINGS = 'graph [rankdir=LR nodesep=0.16 ranksep=0.6 nslimit=4 nslimit1=4]; node [shape=box fixedsize=true label=""]'
+_SETTINGS = 'graph [rankdir=LR nodesep=0.16 nslimit=4 nslimit1=4]; node [shape=box fixedsize=true label=""]'
 
 Size = tuple[float, float]
 
@@ -31,7 +31,7 @@ class Route(NamedTuple):
 
     points: list[complex]
     tip: complex | None  # An arrowhead runs from the last point to here.
-    label: complex  # the centre of its words
+    label: complex | None  # the centre of its words
 
 
 class Layout(NamedTuple):
@@ -46,14 +46,13 @@ class Line(NamedTuple):
 
     start: int
     end: int
-    label_size: Size
+    label_size: Size | None
     has_arrow: bool = True
 
 
 def layout(sizes: Sequence[Size], lines: Sequence[Line], roots: Sequence[int] = ()) -> Layout:
     """Boxes stand in columns, by their distance from the first of `roots` that they are linked to."""
     depths = _depths(len(sizes), lines, roots)
-    is_reversed = [depths[line.start] > depths[line.end] for line in lines]
     drawing = _run_dot(_source(sizes, lines, depths))
     _, _, width, height = map(float, drawing["bb"].split(","))
 
@@ -62,14 +61,13 @@ def layout(sizes: Sequence[Size], lines: Sequence[Line], roots: Sequence[int] = 
         return complex(float(x), height - float(y))
 
     routes = []
-    for edge, backwards in zip(
-        sorted(drawing.get("edges", ()), key=lambda edge: int(edge["id"])), is_reversed, strict=True
-    ):
+    edges = sorted(drawing.get("edges", ()), key=lambda edge: int(edge["id"]))
+    for edge, line in zip(edges, lines, strict=True):
         parts = edge["pos"].split()
-        tip = point(parts.pop(0)) if parts[0].startswith(("e,", "s,")) else None
-        routes.append(
-            Route([point(part) for part in (reversed(parts) if backwards else parts)], tip, point(edge["lp"]))
-        )
+        tip = point(parts.pop(0)) if line.has_arrow else None
+        if depths[line.start] > depths[line.end]:
+            parts.reverse()
+        routes.append(Route([point(part) for part in parts], tip, point(edge["lp"]) if line.label_size else None))
     return Layout(width, height, [point(node["pos"]) for node in drawing.get("objects", ())], routes)
 
 
@@ -103,7 +101,8 @@ def _depths(count: int, lines: Sequence[Line], roots: Sequence[int]) -> dict[int
 
 
 def _source(sizes: Sequence[Size], lines: Sequence[Line], depths: dict[int, int]) -> str:
-    statements = [_SETTINGS]
+    # The more lines there are, the more room they need between the columns to be told apart.
+    statements = [_SETTINGS, f"ranksep={min(0.6 + len(lines) / 70, 2.4):.2f}"]
     for number, (width, height) in enumerate(sizes):
         statements.append(f"{number} [width={width / _POINTS_AN_INCH:.3f} height={height / _POINTS_AN_INCH:.3f}]")
     for number, line in enumerate(lines):
@@ -111,12 +110,14 @@ def _source(sizes: Sequence[Size], lines: Sequence[Line], depths: dict[int, int]
         # A line that met a box at its corner could be taken for the next box's.
         ends = f"{left}:e -> {right}:w" if left != right else f"{left} -> {right}"
         arrow = "forward" if left == line.start else "back"
-        width, height = line.label_size
-        room = (
-            f'<<table border="0" fixedsize="true" width="{width:.0f}" height="{height:.0f}"><tr><td></td></tr></table>>'
-        )
-        statements.append(f"{ends} [id={number} dir={arrow if line.has_arrow else 'none'} label={room}]")
+        label = _empty_label(*line.label_size) if line.label_size else ""
+        statements.append(f"{ends} [id={number} dir={arrow if line.has_arrow else 'none'} {label}]")
     return f"digraph {{ {'; '.join(statements)} }}"
+
+
+def _empty_label(width: float, height: float) -> str:
+    size = f'fixedsize="true" width="{width:.0f}" height="{height:.0f}"'
+    return f'label=<<table border="0" {size}><tr><td></td></tr></table>>'
 
 
 def _run_dot(source: str) -> dict:

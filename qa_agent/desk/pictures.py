@@ -18,7 +18,7 @@ _ARROWS = {LinkStyle.STORED: "-->", LinkStyle.MUTUAL: "---", LinkStyle.REACHED: 
 def html(picture: Picture) -> str:
     """The page may run its own script and nothing else, and may fetch nothing."""
     script = Path(__file__).with_name("picture.js").read_text(encoding="utf-8")
-    notes = [f"<p>{markup(note)}</p>" for note in picture.notes]
+    notes = [f"<p>{markup(note)}</p>" for note in (picture.key, *picture.notes) if note]
     if picture.cut:
         notes.insert(0, f'<p class="cut">{markup(picture.cut)}</p>')
     return Template(Path(__file__).with_name("picture.html").read_text(encoding="utf-8")).substitute(

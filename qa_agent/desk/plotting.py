@@ -61,9 +61,9 @@ def draw_chart(chart: Chart, file_format: str, title: str = "", width: float = W
 def draw_network(picture: Picture, file_format: str) -> bytes:
     placed, fills = arranged(picture), fills_by_label(picture)
     width, height = max(placed.width + 2 * MARGIN, WIDTH * PIXELS_AN_INCH), placed.height + 2 * MARGIN
-    left = (placed.width - width) / 2
+    left, under = (placed.width - width) / 2, xml_safe(f"{picture.cut} {picture.key}")
     with _DRAWING, matplotlib.rc_context(_SETTINGS):
-        figure, axes = _figure(width / PIXELS_AN_INCH, height / PIXELS_AN_INCH + 0.2, picture.title, picture.cut)
+        figure, axes = _figure(width / PIXELS_AN_INCH, height / PIXELS_AN_INCH + 0.2, picture.title, under)
         axes.set(xlim=(left, left + width), ylim=(height - MARGIN, -MARGIN))
         axes.set_axis_off()
         for link, route in zip(picture.links, placed.routes, strict=True):
@@ -85,8 +85,9 @@ def _paint_link(axes: Axes, link: Link, route: Route) -> None:
     axes.add_patch(PathPatch(path, fill=False, ec=LINE, linestyle="--" if link.style == LinkStyle.REACHED else "-"))
     if corners := arrowhead(route):
         axes.add_patch(Polygon([(corner.real, corner.imag) for corner in corners], fc=LINE))
-    words = _label(shortened(link.type))
-    axes.text(route.label.real, route.label.imag, words, ha="center", va="center", size=7.5, color=FAINT)
+    if route.label is not None:
+        words = _label(shortened(link.type))
+        axes.text(route.label.real, route.label.imag, words, ha="center", va="center", size=7.5, color=FAINT)
 
 
 def _figure(width: float, height: float, title: str, cut: str) -> tuple[Figure, Axes]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from qa_agent.assistant import Assistant
@@ -26,6 +27,7 @@ from qa_agent.verbalize import edge_phrase
 MOST_NODES = 120
 MOST_LINKS = 400
 MOST_MATCHES = 2000
+MOST_WORDED_ALIKE = 12
 
 
 class LinkStyle(StrEnum):
@@ -54,6 +56,25 @@ class Picture:
     notes: tuple[str, ...] = ()
     cut: str = ""
     is_schema: bool = False
+
+    @cached_property
+    def unworded(self) -> frozenset[Link]:
+        """Links that `key` speaks for: there are many between the same two labels, and they all say the same."""
+        by_labels: dict[frozenset[str], list[Link]] = {}
+        for link in self.links:
+            by_labels.setdefault(frozenset(self.nodes[end].label for end in (link.start, link.end)), []).append(link)
+        alike = [links for links in by_labels.values() if len(set(map(self._sentence, links))) == 1]
+        return frozenset(
+            link for links in alike if len(links) > MOST_WORDED_ALIKE and not self.is_schema for link in links
+        )
+
+    @property
+    def key(self) -> str:
+        sentences = dict.fromkeys(self._sentence(link) for link in self.links if link in self.unworded)
+        return f"A line with no words means: {'; '.join(sentences)}." if sentences else ""
+
+    def _sentence(self, link: Link) -> str:
+        return f"{self.nodes[link.start].label} {link.type} {self.nodes[link.end].label}"
 
 
 class _Match(NamedTuple):

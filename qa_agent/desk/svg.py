@@ -62,7 +62,7 @@ def arranged(picture: Picture) -> Layout:
     number = {node_id: at for at, node_id in enumerate(picture.nodes)}
     lines = []
     for link in picture.links:
-        label_size = 0.8 * _width(shortened(link.type)) + 6, LABEL_HEIGHT
+        label_size = None if link in picture.unworded else (0.8 * _width(shortened(link.type)) + 6, LABEL_HEIGHT)
         lines.append(Line(number[link.start], number[link.end], label_size, link.style != LinkStyle.MUTUAL))
     sizes = [(box_width(node), BOX_HEIGHT) for node in picture.nodes.values()]
     return layout(sizes, lines, [at for node_id, at in number.items() if node_id in picture.marked])
@@ -88,11 +88,11 @@ def markup(text: str) -> str:
 def _link(link: Link, route: Route, number: dict[str, int]) -> str:
     first, *rest = map(_at, route.points)
     head = f'<polygon points="{" ".join(map(_at, arrowhead(route)))}"/>' if route.tip is not None else ""
-    return (
-        f'<g class="link {link.style}" data-ends="n{number[link.start]} n{number[link.end]}">'
-        f'<path d="M{first}C{" ".join(rest)}"/>{head}'
-        f'<text x="{route.label.real:.0f}" y="{route.label.imag + 3:.0f}">{markup(shortened(link.type))}</text></g>'
-    )
+    words = ""
+    if route.label is not None:
+        words = f'<text x="{route.label.real:.0f}" y="{route.label.imag + 3:.0f}">{markup(shortened(link.type))}</text>'
+    ends = f"n{number[link.start]} n{number[link.end]}"
+    return f'<g class="link {link.style}" data-ends="{ends}"><path d="M{first}C{" ".join(rest)}"/>{head}{words}</g>'
 
 
 def _box(node: Described, fill: str) -> str:
@@ -108,7 +108,7 @@ def _box(node: Described, fill: str) -> str:
 
 def _caption(picture: Picture, left: float, top: float, width: float) -> tuple[list[str], float]:
     lines = [(" heading", line) for line in textwrap.wrap(one_line(picture.title), int(width / 10.5))]
-    for note in (picture.cut, *picture.notes):
+    for note in (picture.cut, picture.key, *picture.notes):
         lines += [("", line) for line in textwrap.wrap(one_line(note), int(width / 7.4), subsequent_indent="\xa0" * 4)]
     drawn = [
         f'<text class="caption{kind}" x="{left:.0f}" y="{top + 21 * at:.0f}">{markup(line)}</text>'

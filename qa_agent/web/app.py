@@ -13,6 +13,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi.telemetry import TelemetryConfig
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
@@ -29,6 +30,8 @@ from qa_agent.web.visits import VisitReporter
 MOST_VISITS = 500
 IDLE_SECONDS = 12 * 3600
 THREADS = 64  # Most of them wait, for Neo4j or a model.
+# It would record addresses, which can hold the token.
+_NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
 def build_app(assistant: Assistant, access: Access) -> ASGIApp:
@@ -47,11 +50,10 @@ def build_app(assistant: Assistant, access: Access) -> ASGIApp:
         with progress.reported_by(VisitReporter()):
             async with mcp.session_manager.run():
                 yield
-        for visit in app.state.visits.values():
-            visit.stop()
+        app.state.visits.clear()  # Their uploads go with them.
         graphs.close()
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=_NO_TELEMETRY)
     app.state.access, app.state.graphs, app.state.visits = access, graphs, TTLCache(MOST_VISITS, IDLE_SECONDS)
     app.include_router(routes.router)
     app.include_router(routes.in_visit)

@@ -24,7 +24,7 @@ from qa_agent.execution.shape import ChartKind
 from qa_agent.graph.threads import in_thread
 from qa_agent.morphology import counted
 from qa_agent.web import views
-from qa_agent.web.uploads import ENDINGS, Upload, plain_name, without_folder
+from qa_agent.web.uploads import ENDINGS, Review, Upload, plain_name, without_folder
 from qa_agent.web.visits import Visit
 
 router = APIRouter()
@@ -41,6 +41,7 @@ async def _find_visit(request: Request, key: str) -> Visit:
 
 Visiting = Annotated[Visit, Depends(_find_visit)]
 Text = Annotated[str, Form()]
+Flag = Annotated[bool, Form()]
 Seen = Annotated[int | None, Form()]
 
 
@@ -169,7 +170,7 @@ async def redraw(visit: Visiting, place: int, kind: Annotated[ChartKind, Form()]
 
 
 @in_visit.post("/answers/{place}/keep")
-async def keep(visit: Visiting, place: int, name: Text, replace: Annotated[bool, Form()] = False) -> HTMLResponse:
+async def keep(visit: Visiting, place: int, name: Text, replace: Flag = False) -> HTMLResponse:
     answer = visit.answer_at(place)
     told = await visit.change(lambda conversation: commands.keep(conversation, answer, name.strip(), replace))
     return HTMLResponse(views.part("message", told))
@@ -188,17 +189,17 @@ async def leave_out(visit: Visiting, place: int) -> HTMLResponse:
 
 @in_visit.post("/upload")
 async def upload(
-    request: Request, visit: Visiting, name: Text, files: list[UploadFile], afresh: Annotated[bool, Form()] = False
-) -> HTMLResponse:
+    request: Request, visit: Visiting, name: Text, files: list[UploadFile], mapping: Text = "", afresh: Flag = False
+) -> dict[str, str]:
     visit.conversation.refuse_if_read_only()
     visit.upload = None
 
-    def work() -> tuple[Upload, list[str]]:
+    def work() -> tuple[Upload, Review]:
         received = Upload(request.app.state.graphs, name.strip(), [(file.filename or "", file.file) for file in files])
-        return received, received.review(afresh)
+        return received, received.review(mapping, afresh)
 
-    visit.upload, report = await visit.run(work)
-    return HTMLResponse(views.part("review", visit.upload, report))
+    visit.upload, review = await visit.run(work)
+    return {"html": views.part("review", visit.upload, review.report), "mapping": review.mapping}
 
 
 @in_visit.post("/load")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from qa_agent.errors import QaError, Refused, UsageError
 from qa_agent.files import write_whole
@@ -18,6 +18,11 @@ from qa_agent.web.graphs import Graphs
 ENDINGS = (*formats.TEXT_TABLES, *formats.WORKBOOKS, *formats.PARQUET, *formats.SQLITE)
 _PLAIN_NAME = re.compile(r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]*")
 _LONGEST_NAME = 200  # bytes
+
+
+class Review(NamedTuple):
+    report: list[str]  # the graph that would be made, and what is odd in the tables
+    mapping: str
 
 
 class _OnlyReviewed(Exception):
@@ -48,9 +53,8 @@ class Upload:
         self._target = graphs.target_of_load(name)
         self.name, self.replaces = self._target.name, self._target.store() is not None
         self._temporary = TemporaryDirectory(prefix="qa-agent-upload-")
-        self._tables = Path(self._temporary.name, "tables")
-        self._mapping = Path(self._temporary.name, "mapping.yaml")
-        self._tables.mkdir()
+        self._tables = Path(self._temporary.name)
+        self._mapping = self._tables / ".mapping"  # No visitor's file starts with a dot, and such files are not read.
         for file_name, content in files:
             path = self._tables / plain_name(file_name)
             if path.suffix.lower() not in ENDINGS:
@@ -60,17 +64,19 @@ class Upload:
             with path.open("wb") as file:
                 shutil.copyfileobj(content, file)
 
-    def review(self, afresh: bool = False) -> list[str]:
-        """The graph that would be made, and what is odd in the tables. `afresh` passes over a kept mapping."""
+    def review(self, edited: str = "", afresh: bool = False) -> Review:
+        """It follows the `edited` mapping if there is one. Otherwise `afresh` passes over the graph's kept mapping."""
+        given = self._mapping if edited.strip() else None
+        write_whole(self._mapping, edited)
         with (
             without_folder(self._tables),
             suppress(_OnlyReviewed),
-            load_tables(self._files(), self.name, self._graphs.settings, afresh=afresh) as job,
+            load_tables(self._files(), self.name, self._graphs.settings, given, afresh) as job,
         ):
-            report = job.report()
-            write_whole(self._mapping, job.mapping.as_yaml())
+            review = Review(job.report(), job.mapping.as_yaml())
             raise _OnlyReviewed
-        return report
+        write_whole(self._mapping, review.mapping)
+        return review
 
     def load(self) -> Size:
         """Follows the very mapping that was reviewed."""

@@ -35,6 +35,14 @@ def test_any_text_stays_text(text):
     assert len(lines) == 9 and re.fullmatch(r'  n0\["[^"<>`]*<br>[^"<>`]*"\]', lines[1])
 
 
+def test_a_key_speaks_for_many_like_links_only_if_nothing_else_joins_those_labels():
+    nodes = {"hub": Described("Actor", "Al", {})} | {str(at): Described("Movie", str(at), {}) for at in range(13)}
+    links = [Link("hub", "acted in", str(at)) for at in range(13)]
+    drawing = svg(Picture("", nodes, links))
+    assert drawing.count("acted in") == 1 and "no words means: Actor acted in Movie." in drawing
+    assert svg(Picture("", nodes, [*links, Link("hub", "directed", "0")])).count("acted in") == 13
+
+
 def points_on(route):
     for at in range(0, len(route.points) - 1, 3):
         a, b, c, d = route.points[at : at + 4]

@@ -164,9 +164,13 @@ def test_the_help_desk_is_dropped_in_and_asked_about_and_its_text_stays_text(pag
         tables,
     )
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})
-    page.get_by_label("Name of the graph").fill("dropped-desk")
-    press(page, "Preview")
     expect(page.locator("#review")).to_contain_text("4 Team nodes")
+    page.get_by_label("Name of the graph").fill("dropped-desk")
+    page.get_by_text("Edit the mapping", exact=True).click()
+    mapping = page.get_by_label("Mapping", exact=True)
+    mapping.fill(mapping.input_value().replace("label: Product", "label: Service"))
+    press(page, "Preview")
+    expect(page.locator("#review")).to_contain_text("6 Service nodes")
     try:
         press(page, "Load")
         expect(page.locator("#step")).to_contain_text("Importing")

@@ -45,8 +45,8 @@ class Visitor:
     def say(self, line):
         return html.unescape(self.post("/say", line=line).text)
 
-    def upload(self, file_name, content=TABLE, name="sent"):
-        return self.post("/upload", [("files", (file_name, content))], name=name)
+    def upload(self, file_name, content=TABLE, name="sent", **fields):
+        return self.post("/upload", [("files", (file_name, content))], name=name, **fields)
 
 
 @pytest.fixture
@@ -145,6 +145,8 @@ def test_a_visitor_can_name_no_path(visitor, site, http, tmp_path, monkeypatch):
         for command in ("/export", "/export all", "/save", "/draw"):
             assert "No path on the server" in visitor.say(f"{command} {name}")
     assert "No path on the server" in visitor.upload("../out.csv").text
+    refused = visitor.upload("a.csv", mapping="tables: {a: {label: 'A=../out.csv'}}").text
+    assert "cannot be a name" in refused and "qa-agent-upload" not in refused
     assert "cannot name a graph" in visitor.upload("a.csv", name="../out").text
     assert http.post(f"{site.base}/visits", data={"graph": "../shop"}, headers=visitor.headers).status_code == 403
     assert http.get(f"{site.base}/static/..%2Fguard.py", headers=visitor.headers).status_code == 404

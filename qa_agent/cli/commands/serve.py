@@ -6,7 +6,9 @@
 The token is new at each start, unless QA_AGENT_TOKEN holds one.
 """
 
+import asyncio
 import ipaddress
+import logging
 import os
 import re
 import secrets
@@ -36,6 +38,9 @@ def run(args: Namespace) -> int:
     from qa_agent.web.app import build_app, http_server, listen
     from qa_agent.web.guard import Access
 
+    # The driver logs each query that a visitor stops, and uvicorn each request that Ctrl-C cuts short.
+    logging.getLogger("neo4j").propagate = False
+    logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
     token = _token()
     with listen(args.host, args.port) as listener:
         address, port = listener.getsockname()[:2]
@@ -53,6 +58,10 @@ def run(args: Namespace) -> int:
             with suppress(KeyboardInterrupt):
                 server.run([listener])
     return 0
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _token() -> str:

@@ -3,9 +3,10 @@
 const token = new URLSearchParams(location.search).get("token");
 const byId = id => document.getElementById(id);
 const cards = byId("cards"), line = byId("line"), completions = byId("completions"), loader = byId("loader");
+const OPENING = "Opening the graph...";
 const typedLines = [];
 let visit = sessionStorage.getItem("visit"); // Each tab has its own conversation, which outlives a reload.
-let turns = 0, running = 0, isAsking = false, linesBack = 0;
+let turns = 0, running = 0, isAsking = false, isPolling = false, linesBack = 0;
 
 // Talking to the server
 
@@ -25,9 +26,9 @@ const inVisit = (path, fields) => request(`visits/${visit}${path}`, fields);
 const pathOf = element => `/answers/${element.closest("article").dataset.place}`;
 
 // If the work takes more than a moment, its progress and the stop button are shown.
-async function working(promise) {
+async function working(promise, label = "Working...") {
   running += 1;
-  const timer = setInterval(showProgress, 400);
+  const timer = setInterval(() => showProgress(label), 400);
   try {
     return await promise;
   } finally {
@@ -40,10 +41,14 @@ async function working(promise) {
   }
 }
 
-async function showProgress() {
+async function showProgress(label) {
   byId("working").hidden = false;
+  byId("step").textContent ||= label;
+  if (!visit || isPolling) return;
+  isPolling = true;
   const { now } = await inVisit("/progress").then(response => response.json(), () => ({}));
-  if (running) byId("step").textContent = now || "Working...";
+  isPolling = false;
+  if (running) byId("step").textContent = now || label;
 }
 
 const htmlFrom = async (path, fields) => (await working(inVisit(path, fields))).text();
@@ -65,13 +70,13 @@ function guarded(handler) {
 // The conversation
 
 async function startVisit(graph) {
-  visit = (await (await working(request("visits", { graph }))).json()).key;
+  visit = (await (await working(request("visits", { graph }), OPENING)).json()).key;
   sessionStorage.setItem("visit", visit);
   await showVisit();
 }
 
 async function showVisit() {
-  const state = await (await working(inVisit(""))).json();
+  const state = await (await working(inVisit(""), OPENING)).json();
   turns = state.turns;
   document.title = `${state.graph} · qa-agent`;
   byId("graph").replaceChildren(...state.graphs.map(name => new Option(name, name, false, name === state.graph)));
@@ -163,12 +168,12 @@ async function togglePanel(button) {
     if (button.ariaExpanded === "true") panel.innerHTML = html;
     centreDrawing(panel);
   } catch (error) {
-    panel.replaceChildren(problem(error));
+    panel.replaceChildren(paragraph("problem", error.message));
   }
 }
 
-function problem(error) {
-  return Object.assign(document.createElement("p"), { className: "problem", textContent: error.message });
+function paragraph(className, textContent) {
+  return Object.assign(document.createElement("p"), { className, textContent });
 }
 
 async function keep(form) {
@@ -227,20 +232,30 @@ const actions = {
   openLoader() {
     if (loader.open) return;
     byId("uploading").reset();
-    showReview("");
+    forgetReview();
     // A dialog shuts out the rest of the page, so the progress bar moves into it.
-    byId("review").after(byId("working"));
+    loader.querySelector(".buttons").append(byId("working"));
     loader.showModal();
   },
 
   closeLoader: () => loader.close(),
 
-  load: () => inLoader(async () => {
-    const { graph, told } = await (await working(inVisit("/load", {}))).json();
-    await startVisit(graph);
-    loader.close();
-    cards.querySelector(".welcome h2").after(Object.assign(document.createElement("p"), { className: "message", textContent: told }));
-  }),
+  async load() {
+    const loaded = await inLoader(async () => (await working(inVisit("/load", {}))).json());
+    if (!loaded) return;
+    // Closing the dialog stops what is running, so the next work waits until it has closed.
+    if (loader.open) {
+      await new Promise(closed => {
+        loader.addEventListener("close", closed, { once: true });
+        loader.close();
+      });
+    }
+    byId("graph").append(new Option(loaded.graph));
+    notify(loaded.told);
+    await startVisit(loaded.graph);
+    notify("");
+    cards.querySelector(".welcome h2").after(paragraph("message", loaded.told));
+  },
 };
 
 function goOnFrom(node) {
@@ -271,6 +286,22 @@ cards.addEventListener("change", guarded(async ({ target }) => {
   const html = await htmlFrom(`${pathOf(target)}/redraw`, { kind: target.value });
   replaceCard(target.closest("article"), html).querySelector("select").focus();
 }));
+
+// Pointing at a box, or moving to it by keyboard, picks out its own lines and neighbours.
+function pickOut({ target }) {
+  const drawing = target.closest(".drawing"), box = target.closest(".node");
+  if (!drawing) return;
+  const near = new Set([box?.id]);
+  for (const link of drawing.querySelectorAll(".link")) {
+    const ends = link.dataset.ends.split(" "), isOwn = !box || ends.includes(box.id);
+    link.classList.toggle("faded", !isOwn);
+    if (isOwn) ends.forEach(end => near.add(end));
+  }
+  drawing.querySelectorAll(".node").forEach(node => node.classList.toggle("faded", Boolean(box) && !near.has(node.id)));
+}
+
+cards.addEventListener("pointerover", pickOut);
+cards.addEventListener("focusin", pickOut);
 
 cards.addEventListener("submit", guarded(event => {
   event.preventDefault();
@@ -370,6 +401,14 @@ completions.addEventListener("mousedown", event => {
 
 // Loading tables
 
+let isMappingEdited = false;
+
+function forgetReview() {
+  showReview("");
+  isMappingEdited = false;
+  byId("editing").hidden = true;
+}
+
 function showReview(html) {
   byId("review").innerHTML = html;
   byId("preview").hidden = Boolean(html);
@@ -378,14 +417,14 @@ function showReview(html) {
 }
 
 async function inLoader(work) {
-  const controls = loader.querySelectorAll("input, .main");
+  const controls = loader.querySelectorAll("input, textarea, .main");
   const finished = work();
   controls.forEach(control => { control.disabled = true; });
   try {
-    await finished;
+    return await finished;
   } catch (error) {
     showReview("");
-    byId("review").append(problem(error));
+    byId("review").append(paragraph("problem", error.message));
   } finally {
     controls.forEach(control => { control.disabled = false; });
     loader.querySelector(".main:not([hidden])").focus();
@@ -397,7 +436,13 @@ async function preview() {
   if ([...files.files].reduce((total, file) => total + file.size, 0) > largest) {
     throw new Error(`That is over the limit of ${largest / 1e6} MB. Load a part of it, or ask the server's owner.`);
   }
-  showReview(await htmlFrom("/upload", new FormData(byId("uploading"))));
+  const fields = new FormData(byId("uploading"));
+  if (isMappingEdited) fields.set("mapping", byId("mapping").value);
+  const { html, mapping } = await (await working(inVisit("/upload", fields))).json();
+  showReview(html);
+  byId("mapping").value = mapping;
+  byId("editing").hidden = false;
+  byId("editing").open = false;
 }
 
 function filesChosen() {
@@ -405,13 +450,19 @@ function filesChosen() {
   if (!first) return;
   const stem = second ? "" : first.name.replace(/\.[^.]*$/, "").toLowerCase();
   byId("name").value ||= (stem.match(/[\p{L}\p{N}]+/gu) ?? ["tables"]).join("-").slice(0, 60);
-  showReview("");
+  forgetReview();
   byId("uploading").requestSubmit();
 }
 
 if (loader) {
   byId("files").addEventListener("change", filesChosen);
-  byId("uploading").addEventListener("input", () => showReview(""));
+  byId("uploading").addEventListener("input", ({ target }) => {
+    if (target.id !== "mapping") return showReview("");
+    // The findings stay in view while they are acted on, but what is loaded must be previewed first.
+    isMappingEdited = true;
+    byId("preview").hidden = false;
+    byId("load").hidden = true;
+  });
   byId("uploading").addEventListener("submit", event => {
     event.preventDefault();
     inLoader(preview);
