@@ -11,7 +11,7 @@ from qa_agent.errors import Refused
 from qa_agent.execution import Answer
 from qa_agent.execution.shape import ChartKind, Shape, chart_request, date_part
 from qa_agent.execution.summary import figure_text, main_figure
-from qa_agent.text import name_words
+from qa_agent.text import listed, name_words
 
 MOST_BARS = 30
 MOST_GROUPS = 100  # With more rows than this, and no ranking, their spread says more than the highest few do.
@@ -19,6 +19,7 @@ MOST_LINES = 8
 MOST_PERIODS = 4000
 MOST_NUMBERS = 3
 MOST_BINS = 30
+MOST_ROWS_FOR_A_NETWORK = 25  # to be drawn unasked
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,32 @@ def chart_if_possible(answer: Answer) -> Chart | None:
         return choose_chart(answer)
     except Refused:
         return None
+
+
+def suits_a_network(answer: Answer) -> bool:
+    """It was asked for, or the answer is about one thing, or is a short list of things that links lead to."""
+    if chart_request(answer.question).kind == ChartKind.NETWORK or answer.turn.basis:
+        return True
+    return follows_links(answer) and 0 < len(answer.rows) <= MOST_ROWS_FOR_A_NETWORK
+
+
+def follows_links(answer: Answer) -> bool:
+    return answer.plan is not None and any(len(stage.steps) > 1 for stage in answer.plan.stages)
+
+
+def title_of(answer: Answer) -> str:
+    """Its kept name or its question. A follow-up or a query says little, so what it shows is named instead."""
+    if answer.turn.kept_as or not answer.answered:
+        return answer.heading
+    question = chart_request(answer.question).question or answer.question
+    if not answer.turn.is_follow_up and answer.cypher != question:
+        return question
+    chart = chart_if_possible(answer)
+    if chart and chart.kind in (ChartKind.BARS, ChartKind.LINE, ChartKind.SCATTER):
+        title = f"{chart.y_title} by {chart.x_title.lower()}"
+    else:
+        title = listed(answer.titles[:3], len(answer.titles))
+    return title[:1].upper() + title[1:]
 
 
 def possible_kinds(answer: Answer) -> list[ChartKind]:

@@ -52,7 +52,7 @@ def check_output(path: Path, count: int) -> None:
 def export(answers: Sequence[Answer], path: Path, params: bool = False, assistant: Assistant | None = None) -> str:
     """Write the file, whose ending gives its format, and give the line to tell. An answer's `id` names its sheet.
 
-    With an `assistant`, a picture of rows that have no figures shows the nodes and links behind them.
+    With an `assistant`, a picture or report of rows with no figures shows the nodes and links behind them.
     """
     check_output(path, len(answers))
     answered = [answer for answer in answers if answer.answered]
@@ -61,7 +61,7 @@ def export(answers: Sequence[Answer], path: Path, params: bool = False, assistan
     file_format = format_of(path, FORMATS)
     if file_format in (Format.PNG, Format.SVG):
         return _save_chart(answered[0], path, file_format, assistant)
-    save(path, _content(answers, file_format, params))
+    save(path, _content(answers, file_format, params, assistant))
 
     rows = counted(sum(len(answer.rows) for answer in answered), "row")
     if file_format == Format.CYPHER:
@@ -95,7 +95,7 @@ def csv_text(answer: Answer) -> str:
     return out.getvalue()
 
 
-def _content(answers: Sequence[Answer], file_format: Format, params: bool) -> str | bytes:
+def _content(answers: Sequence[Answer], file_format: Format, params: bool, assistant: Assistant | None) -> str | bytes:
     match file_format:
         case Format.WORKBOOK:
             return workbook(answers)
@@ -110,7 +110,7 @@ def _content(answers: Sequence[Answer], file_format: Format, params: bool) -> st
         case Format.REPORT:
             from qa_agent.desk.report import report
 
-            return report(answers)
+            return report(answers, assistant)
         case _:
             return record(answers)
 

@@ -1,30 +1,36 @@
 """Answers as one page that fetches nothing, runs no script, and prints well."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from html import escape
 from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
+from qa_agent.assistant import Assistant
 from qa_agent.desk.cells import table_text
-from qa_agent.desk.charts import Chart, chart_if_possible
-from qa_agent.desk.svg import markup
+from qa_agent.desk.charts import Chart, chart_if_possible, suits_a_network, title_of
+from qa_agent.desk.subgraph import answer_picture
+from qa_agent.desk.svg import markup, svg
+from qa_agent.errors import Refused
 from qa_agent.execution import Answer
-from qa_agent.execution.shape import ChartKind, Shape
+from qa_agent.execution.shape import ChartKind, Shape, chart_request
 from qa_agent.text import printable
 
 MOST_ROWS = 50
+MOST_NODES = 30
 FEWEST_FOR_CONTENTS = 4
 
 
-def report(answers: Sequence[Answer]) -> str:
+def report(answers: Sequence[Answer], assistant: Assistant | None = None) -> str:
+    """With an `assistant`, an answer of things and links shows its network."""
     graph = next((answer.graph for answer in answers if answer.graph), "the graph")
     links = "".join(
-        f'<li><a href="#q{number}">{markup(answer.heading)}</a></li>' for number, answer in enumerate(answers, 1)
+        f'<li><a href="#q{number}">{markup(title_of(answer))}</a></li>' for number, answer in enumerate(answers, 1)
     )
     sections = [
-        "\n".join([f'<section id="q{number}">', *_section(answer), "</section>"])
+        "\n".join([f'<section id="q{number}">', *_section(answer, assistant), "</section>"])
         for number, answer in enumerate(answers, 1)
     ]
     return Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8")).substitute(
@@ -42,9 +48,11 @@ def notebook_html(answer: Answer) -> str:
     return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *parts, "</div>"])
 
 
-def _section(answer: Answer, with_chart: bool = True, is_folded: bool = True) -> Iterator[str]:
-    yield f"<h2>{markup(answer.heading)}</h2>"
-    if answer.heading != answer.question:
+def _section(
+    answer: Answer, assistant: Assistant | None = None, with_chart: bool = True, is_folded: bool = True
+) -> Iterator[str]:
+    yield f"<h2>{markup(title_of(answer))}</h2>"
+    if title_of(answer) != chart_request(answer.question).question:
         yield _paragraph(answer.question, "faint")
     if answer.turn.is_follow_up:
         yield _paragraph(f"Read as: {answer.reading}", "faint")  # Its own words do not say what it is about.
@@ -56,6 +64,8 @@ def _section(answer: Answer, with_chart: bool = True, is_folded: bool = True) ->
     chart = chart_if_possible(answer) if with_chart else None
     if chart:
         yield _figure(chart)
+    elif assistant and suits_a_network(answer):
+        yield from _network(answer, assistant)
     is_all_in_the_chart = chart and chart.kind == ChartKind.NUMBER and len(answer.columns) == 1
     if answer.rows and not is_all_in_the_chart:
         yield from _table(answer)
@@ -74,6 +84,19 @@ def _figure(chart: Chart) -> str:
 
     drawing = draw_chart(chart, "svg").decode()
     return f"<figure>{drawing[drawing.index('<svg') :]}</figure>"
+
+
+def _network(answer: Answer, assistant: Assistant) -> Iterator[str]:
+    """One that is too large to read on a printed page is drawn only if it was asked for."""
+    try:
+        picture = answer_picture(assistant, [answer])
+    except Refused:
+        return
+    if len(picture.nodes) <= MOST_NODES or chart_request(answer.question).kind == ChartKind.NETWORK:
+        # A report is handed on, so it holds no properties that its reader cannot see.
+        nodes = {node_id: node._replace(details={}) for node_id, node in picture.nodes.items()}
+        yield f"<figure>{svg(replace(picture, nodes=nodes), captioned=False)}</figure>"
+        yield from (_paragraph(text, "note") for text in (picture.cut, picture.key) if text)
 
 
 def _table(answer: Answer) -> Iterator[str]:

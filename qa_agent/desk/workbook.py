@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from qa_agent.desk.cells import cell_text, exact_text, one_line
-from qa_agent.desk.charts import Chart, chart_if_possible
+from qa_agent.desk.charts import Chart, chart_if_possible, title_of
 from qa_agent.execution import Answer
 from qa_agent.execution.shape import ChartKind
 
@@ -191,10 +191,11 @@ def _sheet_title(answer: Answer) -> str:
     """A kept question's name, or a short question, or else what its columns hold."""
     if isinstance(answer.id, str):
         return answer.id
-    chart = chart_if_possible(answer) if len(answer.question) > LONGEST_SHEET_NAME + 1 else None
+    title = title_of(answer)
+    chart = chart_if_possible(answer) if len(title) > LONGEST_SHEET_NAME + 1 else None
     if chart and chart.kind in (ChartKind.BARS, ChartKind.LINE):
         return f"{chart.y_title} by {chart.x_title.lower()}"
-    return answer.question
+    return title
 
 
 def _whole_words(text: str, most: int) -> str:

@@ -6,19 +6,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from qa_agent.desk.cells import table_text
-from qa_agent.desk.charts import choose_chart, possible_kinds
+from qa_agent.desk.charts import choose_chart, follows_links, possible_kinds, suits_a_network
 from qa_agent.desk.commands import COMMANDS, HINT, Chain, Control, Examples, Listing, Outcome, WentBack
 from qa_agent.desk.conversation import Conversation
 from qa_agent.desk.subgraph import Picture
 from qa_agent.desk.svg import svg
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer
-from qa_agent.execution.shape import ChartKind, Shape, chart_request
+from qa_agent.execution.shape import ChartKind, Shape
 from qa_agent.search.results import Found
 from qa_agent.text import fold, printable
 
 ROWS_A_PAGE = 15
-MOST_ROWS_FOR_A_NETWORK = 25  # to be drawn unasked
 _OVERVIEW_COLUMNS = ["section", "item", "detail"]
 _TERMINAL_ONLY = ("/more", "/quit")
 
@@ -119,8 +118,8 @@ def answer_card(conversation: Conversation, answer: Answer, lead: str = "") -> M
         chart_problem=chart_problem,
         kinds=possible_kinds(answer) if chart and not is_a_number else [],
         rows=rows,
-        has_nodes=_follows_links(answer) if is_a_number else bool(answer.cypher or any(answer.turn.things)),
-        opens_network=_suits_a_network(answer, has_chart=chart is not None),
+        has_nodes=follows_links(answer) if is_a_number else bool(answer.cypher or any(answer.turn.things)),
+        opens_network=chart is None and suits_a_network(answer),
         can_keep=bool(answer.cypher) and not conversation.read_only,
         is_left_out=conversation.is_left_out(place),
     )
@@ -160,14 +159,3 @@ def _sections(answer: Answer) -> dict[str, list[tuple[str, str]]]:
     for section, item, detail in answer.rows:
         sections.setdefault(section, []).append((table_text(item, False), table_text(detail, False)))
     return sections
-
-
-def _suits_a_network(answer: Answer, has_chart: bool) -> bool:
-    """It was asked for, or the answer is about one thing, or is a short list of things that links lead to."""
-    if chart_request(answer.question).kind == ChartKind.NETWORK or answer.turn.basis:
-        return True
-    return _follows_links(answer) and not has_chart and 0 < len(answer.rows) <= MOST_ROWS_FOR_A_NETWORK
-
-
-def _follows_links(answer: Answer) -> bool:
-    return answer.plan is not None and any(len(stage.steps) > 1 for stage in answer.plan.stages)

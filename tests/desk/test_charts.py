@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qa_agent.desk.charts import chart_if_possible, choose_chart
+from qa_agent.desk.charts import chart_if_possible, choose_chart, title_of
 from qa_agent.desk.export import export
 from qa_agent.desk.plotting import draw_chart
 from qa_agent.desk.report import report
 from qa_agent.desk.workbook import workbook
 from qa_agent.errors import Refused, UsageError
 from qa_agent.execution import Answer, Status
+from qa_agent.execution.answer import Turn
 from qa_agent.execution.shape import ChartKind, chart_request
 
 LIVELY = "<img src=x onerror=alert(1)> $\\frac$ ]]> Sheet1!A1"
@@ -111,6 +112,20 @@ def test_a_workbooks_chart_reads_the_cells_that_hold_its_figures():
         xml = parts.read(f"xl/charts/chart{number}.xml").decode()
         sheet, cells = re.search(r"<c:val>.*?<c:f>'?(.*?)'?!(.*?)</c:f>", xml).groups()
         assert [cell.value for [cell] in book[sheet][cells.replace("$", "")]] == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "fields", "title"),
+    [
+        ("Sales by city, as bars", {}, "Sales by city"),
+        ("only in 2025", {"turn": Turn(is_follow_up=True)}, "Fee by city"),
+        ("only in 2025", {"turn": Turn(is_follow_up=True, kept_as="last-year")}, "Last year"),
+        ("RETURN 1", {"cypher": "RETURN 1"}, "Fee by city"),
+    ],
+)
+def test_a_section_has_a_real_title(question, fields, title):
+    answer = Answer(question, Status.ANSWERED, columns=["city", "fee"], rows=[["A", 1], ["B", 2]], **fields)
+    assert title_of(answer) == title
 
 
 def test_the_report_has_each_part_and_keeps_text_as_text():

@@ -4,6 +4,7 @@ import pytest
 
 from qa_agent.assistant import Assistant
 from qa_agent.desk import subgraph
+from qa_agent.desk.report import report
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import Refused
@@ -101,6 +102,11 @@ def test_a_picture_of_several_answers_leaves_out_totals_over_the_whole_graph(ass
     picture = answer_picture(assistant, [finding, *totals])
     assert picture.nodes == answer_picture(assistant, [finding]).nodes
     assert sum(note.startswith("Not drawn") for note in picture.notes) == 2
+
+
+def test_a_report_draws_the_network_without_the_nodes_properties(assistant):
+    page = report([run(assistant, Stage(SUPPLY, ("k == M1",), ("s",)))], assistant)
+    assert 'class="network"' in page and "Smoked Raclette" in page and "unitPrice" not in page
 
 
 def test_a_cut_picture_says_so_and_has_every_row(assistant, monkeypatch):
