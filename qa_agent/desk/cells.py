@@ -1,10 +1,13 @@
 """A value as a reader sees it."""
 
 import json
+import re
 from typing import Any
 
 from qa_agent.graph.values import abridged
 from qa_agent.text import printable
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*")
 
 
 def cell_text(value: Any) -> str:
@@ -21,6 +24,8 @@ def cell_text(value: Any) -> str:
 
 def table_text(value: Any, is_figure: bool) -> str:
     """In a column of figures, whole numbers have separators too. Years and identifiers have none."""
+    if isinstance(value, str) and _MOMENT.fullmatch(value):
+        return value.replace("T", " ")
     return f"{value:,}" if is_figure and type(value) is int else cell_text(value)
 
 

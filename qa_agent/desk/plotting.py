@@ -50,9 +50,9 @@ _DRAWING = threading.Lock()  # matplotlib's settings are shared by all threads.
 
 def draw_chart(chart: Chart, file_format: str, title: str = "", width: float = WIDTH) -> bytes:
     """`file_format` is png or svg, and `width` is in inches."""
-    heights = {ChartKind.NUMBER: 1.9, ChartKind.BARS: 1.3 + 0.27 * len(chart.x), ChartKind.MAP: 5.5}
+    heights = {ChartKind.NUMBER: 1.9, ChartKind.BARS: 1.3 + 0.27 * len(chart.x), ChartKind.MAP: min(5.5, width)}
     with _DRAWING, matplotlib.rc_context(_SETTINGS):
-        figure, axes = _figure(width, heights.get(chart.kind, 3.8), title, chart.cut)
+        figure, axes = _figure(width, heights.get(chart.kind, min(3.8, 0.8 * width)), title, chart.cut)
         axes.set(xlabel=_label(chart.x_title, 80), ylabel=_label(chart.y_title, 45))
         _PAINTERS[chart.kind](axes, chart)
         return _saved(figure, file_format)

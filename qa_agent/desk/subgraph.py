@@ -28,6 +28,7 @@ MOST_NODES = 120
 MOST_LINKS = 400
 MOST_MATCHES = 2000
 MOST_WORDED_ALIKE = 12
+MOST_OF_A_KIND = 8
 
 
 class LinkStyle(StrEnum):
@@ -82,6 +83,7 @@ class _Match(NamedTuple):
     links: list[Link]
     named: Sequence[str] = ()
     turn: int = 0  # Every row of an answer gets one match drawn before any row gets a second.
+    is_surplus: bool = False  # It only shows that there are more than are drawn.
 
 
 def schema_picture(catalog: Catalog, graph_name: str) -> Picture:
@@ -120,7 +122,11 @@ def answer_picture(assistant: Assistant, answers: Sequence[Answer]) -> Picture:
     ids: dict[str, None] = {}
     links: dict[Link, None] = {}
     for match in sorted(matches, key=lambda match: match.turn):
-        if len(ids.keys() | match.nodes) > MOST_NODES or len(links.keys() | match.links) > MOST_LINKS:
+        if (
+            match.is_surplus
+            or len(ids.keys() | match.nodes) > MOST_NODES
+            or len(links.keys() | match.links) > MOST_LINKS
+        ):
             is_cut = True
         else:
             ids |= dict.fromkeys(match.nodes)
@@ -185,12 +191,29 @@ def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
         yield [_returned(row) for row in rows]
     else:
         ids = [node_id for thing in answer.turn.things if thing for node_id in thing.ids]
-        # Search results are drawn with the links among them, and one thing with those around it.
-        ends = "elementId(a) IN $ids AND elementId(b) IN $ids" if answer.turn.is_search else "elementId(a) IN $ids"
-        query = f"MATCH (a)-[r]-(b) WHERE {ends} RETURN DISTINCT {_link_as_list('r')}"
-        links = [Link(*link) for [link] in assistant.graph.read(query, {"ids": ids}, limit=MOST_MATCHES + 1).rows]
-        named = () if answer.turn.is_search else ids
-        yield [_Match(ids, [], named), *(_Match([link.start, link.end], [link]) for link in links)]
+        yield _among(assistant.graph, ids) if answer.turn.is_search else _around(assistant.graph, ids)
+
+
+def _among(graph: Graph, ids: list[str]) -> list[_Match]:
+    """Search results, with the links among them."""
+    query = (
+        f"MATCH (a)-[r]->(b) WHERE elementId(a) IN $ids AND elementId(b) IN $ids RETURN DISTINCT {_link_as_list('r')}"
+    )
+    links = [Link(*link) for [link] in graph.read(query, {"ids": ids}, limit=MOST_MATCHES + 1).rows]
+    return [_Match(ids, []), *(_Match([link.start, link.end], [link]) for link in links)]
+
+
+def _around(graph: Graph, ids: list[str]) -> list[_Match]:
+    """One thing with a few of each kind of neighbour, so that its commonest kind of link does not hide the others."""
+    query = f"""
+        MATCH (a)-[r]-(b) WHERE elementId(a) IN $ids
+        WITH type(r) AS type, startNode(r) = a AS is_outgoing, labels(b) AS labels, collect(DISTINCT r) AS links
+        RETURN [r IN links[..{MOST_OF_A_KIND + 1}] | {_link_as_list("r")}] ORDER BY type"""
+    matches = [_Match(ids, [], ids)]
+    for [links] in graph.read(query, {"ids": ids}).rows:
+        for turn, (start, link_type, end) in enumerate(links):
+            matches.append(_Match([start, end], [Link(start, link_type, end)], (), turn, turn == MOST_OF_A_KIND))
+    return matches
 
 
 def _matches_of_stage(

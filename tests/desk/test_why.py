@@ -4,6 +4,7 @@ import pytest
 
 from qa_agent.assistant import Assistant
 from qa_agent.desk import subgraph
+from qa_agent.desk.conversation import Conversation
 from qa_agent.desk.report import report
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.desk.why import why
@@ -107,6 +108,14 @@ def test_a_picture_of_several_answers_leaves_out_totals_over_the_whole_graph(ass
 def test_a_report_draws_the_network_without_the_nodes_properties(assistant):
     page = report([run(assistant, Stage(SUPPLY, ("k == M1",), ("s",)))], assistant)
     assert 'class="network"' in page and "Smoked Raclette" in page and "unitPrice" not in page
+
+
+def test_one_thing_is_drawn_with_a_few_of_each_kind_of_neighbour(assistant, shop):
+    query = "MATCH (p:Product)<--(o:Order) RETURN elementId(p), count(o) AS n ORDER BY n DESC LIMIT 1"
+    [[busiest, _]] = shop.read(query).rows
+    picture = answer_picture(assistant, [Conversation(assistant).about(busiest)])
+    labels = sorted(node.label for node in picture.nodes.values())
+    assert labels == ["Category", *["Order"] * 8, "Product", "Supplier"] and picture.cut
 
 
 def test_a_cut_picture_says_so_and_has_every_row(assistant, monkeypatch):
