@@ -61,6 +61,10 @@ def served(graph: str) -> Iterator[tuple[str, psutil.Process]]:
             server.terminate()
 
 
+def processor_seconds(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
+
+
 def one_person(address: str, assistant: Assistant) -> None:
     """Each question is asked in this process and then on the page, in turn, so that both meet the same load."""
     with chromium() as browser:
@@ -84,11 +88,28 @@ def one_person(address: str, assistant: Assistant) -> None:
     figure("A chart or network follows after, median", statistics.median(pictures), "ms")
 
 
-def many_people(address: str, assistant: Assistant, server: psutil.Process) -> None:
+def processor_time(http: httpx2.Client, assistant: Assistant, server: psutil.Process) -> None:
+    """Unlike a wait, this changes little on a busy machine. Neo4j's and the browser's are not counted."""
+    visit, questions = f"/visits/{http.post('/visits').json()['key']}", QUESTIONS * ROUNDS
+    ours, servers = time.process_time(), processor_seconds(server)
+    for question in questions:
+        assistant.ask(question)
+    bare = time.process_time() - ours
+    for question in questions:
+        http.post(f"{visit}/say", data={"line": question}).raise_for_status()
+    served_in = processor_seconds(server) - servers
+    figure("Processor time of a question, with no page", 1000 * bare / len(questions), "ms")
+    figure("  in the server, with its HTML", 1000 * served_in / len(questions), "ms")
+    servers = processor_seconds(server)
+    for width in range(800, 810):
+        http.get(f"{visit}/answers/3/chart", params={"width": width}).raise_for_status()
+    figure("  of a chart", 100 * (processor_seconds(server) - servers), "ms")
+
+
+def many_people(http: httpx2.Client, assistant: Assistant, server: psutil.Process) -> None:
     """All send at the same instant: a question of their own, then a follow-up, then one with a chart."""
     query = f"MATCH (c:Customer)-->(o:Order) RETURN c.companyName, count(o) ORDER BY count(o) DESC LIMIT {PEOPLE}"
     customers = assistant.graph.read(query).rows
-    base, _, token = address.partition("/?token=")
     together = threading.Barrier(PEOPLE)
     answers, charts = [], []
 
@@ -105,17 +126,13 @@ def many_people(address: str, assistant: Assistant, server: psutil.Process) -> N
         charts.append(time.perf_counter() - started)
         return f"There are {orders} results" in cards[0] and bool(re.search(rf"<strong[^>]*>{orders}<", cards[1]))
 
-    headers = {"Authorization": f"Bearer {token}"}
-    before = sum(server.cpu_times()[:2])
-    with (
-        httpx2.Client(base_url=base, headers=headers, trust_env=False, timeout=300) as http,
-        ThreadPoolExecutor(PEOPLE) as pool,
-    ):
+    before = processor_seconds(server)
+    with ThreadPoolExecutor(PEOPLE) as pool:
         right = sum(pool.map(person, customers))
     figure(f"Of {PEOPLE} people at once, those with their own right answers", right, least=PEOPLE)
     figure("  the wait for an answer, 95th percentile", statistics.quantiles(answers, n=20)[-1], "s", most=2)
     figure("  the wait for an answer and its chart, 95th percentile", statistics.quantiles(charts, n=20)[-1], "s")
-    figure("  the server's processor time for all of it", sum(server.cpu_times()[:2]) - before, "s")
+    figure("  the server's processor time for all of it", processor_seconds(server) - before, "s")
 
 
 def main() -> None:
@@ -124,7 +141,11 @@ def main() -> None:
             assistant.ask(question)
         with served("shop") as (address, server):
             one_person(address, assistant)
-            many_people(address, assistant, server)
+            base, _, token = address.partition("/?token=")
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx2.Client(base_url=base, headers=headers, trust_env=False, timeout=600) as http:
+                processor_time(http, assistant, server)
+                many_people(http, assistant, server)
     print(f"On {os.cpu_count()} cores, at a load of {psutil.getloadavg()[0]:.1f}.")
 
 

@@ -105,7 +105,7 @@ class Tools:
         return _search_json(shown) | {"id": self._memory.add((), search_answer(self._assistant(), shown)).id}
 
     def similar(self, name: str) -> dict[str, Any]:
-        """The ten nodes that share the most neighbours with the named one. `ask` can take the `id` as `after`."""
+        """The nodes that share the most neighbours with the named one. `ask` can take the `id` as `after`."""
         return as_json(self._memory.add((), Conversation(self._assistant()).similar(name)))
 
     def _assistant(self) -> Assistant:

@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage
 from mcp import Client, StdioServerParameters
 
 from qa_agent import Assistant, Refused
+from qa_agent.desk.conversation import Conversation
 from qa_agent.integrations import mcp
 from qa_agent.integrations.langchain import ChatModel, qa_chain, qa_tool
 from qa_agent.integrations.mcp import build_server
@@ -100,7 +101,8 @@ def test_every_mcp_tool_is_capped_and_says_so(assistant, monkeypatch):
             found = await call("search", words="dairy cheese italy", top=50)
             assert f"only the best {len(found['results'])} of 50" in found["message"]
             alike = await call("similar", name="Smoked Raclette")
-            assert len(alike["rows"]) == 10 and "Smoked Raclette" in alike["reading"]
+            assert alike["rows"] == Conversation(assistant).similar("Smoked Raclette").rows
+            assert "Smoked Raclette" in alike["reading"]
             monkeypatch.setattr(mcp, "MOST_CHARACTERS", 1500)
             assert "Give `word`" in (await call("schema"))["result"]
             assert "Cut" not in (await call("schema", word="category"))["result"]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import httpx2
@@ -16,10 +17,12 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from qa_agent.assistant import Assistant
 from qa_agent.cli.main import main
 from qa_agent.models import Reply
 from qa_agent.server import Managed
 from qa_agent.web import routes
+from qa_agent.web.graphs import Graphs
 
 TABLE = b"id,name\n1,Ada\n2,Bo\n"
 
@@ -173,6 +176,21 @@ def test_the_owners_other_graphs_are_out_of_reach(visitor, site, http, home):
     assert private.name not in visitor.get("").json()["graphs"]
     assert http.post(f"{site.base}/visits", data={"graph": private.name}, headers=visitor.headers).status_code == 403
     assert "is taken" in visitor.upload("a.csv", name=private.name).text
+
+
+def test_only_a_graph_that_began_on_the_page_is_listed_as_loaded_there(site, tmp_path):
+    with Assistant(site.assistant.settings) as served:
+        graphs = Graphs(served)
+        graphs.settings = replace(graphs.settings, home=tmp_path)
+        histories = {"owners": ["owner", "visitor"], "taken-back": ["visitor", "owner"], "sent": ["visitor", "visitor"]}
+        for name, loaders in histories.items():
+            managed = Managed.named(tmp_path, name)
+            for loader in loaders:
+                with managed.loading(), managed.replacement():
+                    pass
+                if loader == "visitor":
+                    graphs.mark_uploaded(managed)
+        assert graphs.names() == ["shop", "sent"]
 
 
 def test_a_visitors_cypher_only_reads_and_sees_nothing_hidden(visitor, shop):
