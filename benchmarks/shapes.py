@@ -4,6 +4,7 @@
 
 CASES holds a folder for each graph, with graph.cypher and questions.yaml. A question has `q`, `tags`, and `cypher`,
 which gives the right rows. A list of several statements means that the rows of any one are right.
+The profile of a thing ("Describe X") has other rows by design. One that holds every right value is counted apart.
 
 With --replies, each request to the model is written there as NAME.N.request.txt, and their system prompt as system.txt.
 The reply is read from NAME.N.reply.txt. Run it once, have a model write each reply from those two files alone, and run
@@ -27,7 +28,7 @@ from qa_agent.loading.load import reader
 from qa_agent.models.base import MAX_TOKENS, Messages, ModelError, Reply, Schema
 from qa_agent.server import Managed
 
-OUTCOMES = ("right", "wrong", "offered", "declined", "no reply")
+OUTCOMES = ("right", "profile", "wrong", "offered", "declined", "no reply")
 NO_REPLY = "No reply has been written."
 
 
@@ -57,7 +58,10 @@ def outcome(question: dict, answer: Answer, assistant: Assistant) -> str:
     if answer.status == Status.AMBIGUOUS:
         return "offered"
     statements = question["cypher"] if isinstance(question["cypher"], list) else [question["cypher"]]
-    return verdict({"answers": [assistant.cypher(statement).rows for statement in statements]}, answer).value
+    tables = [assistant.cypher(statement).rows for statement in statements]
+    if answer.columns[:1] == ["section"] and all(str(row[0]) in str(answer.rows) for row in tables[0]):
+        return "profile"
+    return verdict({"answers": tables}, answer).value
 
 
 def score(case: Path, assistant: Assistant, model: Replayed | None, show: bool) -> Counter[str]:

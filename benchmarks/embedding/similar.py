@@ -5,12 +5,16 @@ from scipy.sparse import csr_array
 
 from benchmarks.embedding.common import timed
 from qa_agent.algorithms.arrays import read_arrays
+from qa_agent.algorithms.reading import Reader
 from qa_agent.embed import methods, rules
 from qa_agent.embed.embedder import Embedder
 from qa_agent.embed.holdout import pair_keys
 from qa_agent.embed.recipe import Recipe
 from qa_agent.graph import open_graph
 from qa_agent.loading.load import load
+from qa_agent.search.index import Index
+from qa_agent.search.likeness import Likeness
+from qa_agent.secrecy import Secrecy
 from qa_agent.settings import Settings
 
 HIDDEN_SHARE = 0.2
@@ -26,6 +30,7 @@ def ratings(args):
     with open_graph(settings) as graph:
         whole = read_arrays(graph, args.home)
         users, rated, stars = graph.read(RATINGS).rows[0]
+        texts = list(Reader(graph, whole, Secrecy()).texts())
         asked = np.random.default_rng(0).choice(rated, 30).tolist()
         walls = [timed(lambda film=film: Embedder(graph, args.home).similar(film, "Movie"))[1].wall for film in asked]
         print(f"The query for one film, median of {len(walls)}: {np.median(walls):.2f} s wall")
@@ -54,6 +59,8 @@ def ratings(args):
     matrix = csr_array((np.ones(len(near.neighbour), "f4"), near.neighbour, near.edges[near.runs]), (rest.count,) * 2)
     counts = (matrix[given] @ matrix[films].T).toarray()
     print(f"| {len(queries):,} queries | Precision at {TOP} | Different films listed |")
+    likeness, is_film = Likeness(rest, Index.build(rest, texts)), rest.having(["Movie"])
+    report("likeness", (likeness.scores(film, is_film)[films] for film in given))
     report("shared neighbours", counts)
     report("the best-connected films, whatever the query", [near.degrees[films]] * len(given))
     for method in ("subgraph2vec", "deepwalk"):

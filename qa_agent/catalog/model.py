@@ -153,12 +153,8 @@ class Catalog:
     def is_extracted(self) -> bool:
         """Whether a model built the graph from text, so that one thing or relation may go by several names."""
         has_relations = any(type_.stored_type for type_ in self.types.values())
-        is_light_rag = any({"entity_id", "entity_type"} <= label.properties.keys() for label in self.labels.values())
-        return (
-            (is_light_rag and "base" in self.labels)
-            or "__Entity__" in self.labels
-            or (has_relations and "Entity" in self.labels)
-        )
+        is_light_rag = "base" in self.labels and "entity_type" in self.labels["base"].properties
+        return is_light_rag or "__Entity__" in self.labels or (has_relations and "Entity" in self.labels)
 
     def without_relations(self) -> "Catalog":
         """Without the types whose names are stored values."""

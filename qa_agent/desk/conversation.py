@@ -78,14 +78,14 @@ class Conversation:
         return found
 
     def similar(self, name: str) -> Answer:
-        """The nodes that share the most neighbours with the named one."""
+        """The nodes that are most like the named one."""
         assistant, question = self.assistant, f"What is most like {name}?"
         node = assistant.find(name)
         [mention] = mentions_of(assistant.graph, assistant.catalog, [node.element_id])
         if mention is None:
             raise Refused(f"No stored value tells {node.name} from its namesakes. Use `qa-agent similar`.")
         steps = (Step("a", "", spell(node.label)), Step("b", "", spell(node.label)))
-        stage = Stage(steps, ("a == M1",), ("b", "shared = similar(a, b)"), ("-shared",), MOST_SIMILAR)
+        stage = Stage(steps, ("a == M1",), ("b",), ("-likeness(a, b)",), MOST_SIMILAR)
         return self._take_turn(question, lambda: assistant.run(question, Plan((stage,), {"M1": mention})))
 
     def back(self, drop: bool = False) -> None:

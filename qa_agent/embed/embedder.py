@@ -80,12 +80,10 @@ class Embedder:
 
     def similar(self, element_id: str, label: str, top: int = 10, by: str = RANKINGS[0]) -> list[Alike]:
         """The nodes with the label that are most like the given one. Raises Refused if there is nothing to go by."""
-        _check_top(top)
+        check_top(top)
         if by not in RANKINGS:
             raise UsageError(f'Cannot rank by "{by}". Choose from: {", ".join(RANKINGS)}.')
-        unfinished = self.vectors_are_unfinished()
-        stored = self.graph.read(f"{_NAMED_NODE} RETURN a.{EMBEDDING} IS NOT NULL", {"id": element_id}).rows
-        use_vectors = stored == [[True]] and not unfinished
+        unfinished, use_vectors = self.vectors_are_unfinished(), self._has_vector(element_id)
         whole_label = f"MATCH (b:{quote(label)}) WHERE b <> a"
         two_hops = f"MATCH (a)--(x)--(b:{quote(label)}) WHERE a <> x <> b <> a WITH a, b, count(DISTINCT x) AS n"
         if by == "vectors":
@@ -104,10 +102,27 @@ class Embedder:
             raise Refused(f"No other {label} can be compared with it. {advice}")
         return found
 
+    def explain(self, element_id: str, scores: dict[str, float], top: int) -> list[Alike]:
+        """The nodes with the best of these scores, which are by element id, each with what it shares with the node."""
+        candidates = "MATCH (b) WHERE elementId(b) IN keys($scores)"
+        return self._best(element_id, candidates, "$scores[elementId(b)]", top, self._has_vector(element_id), scores)
+
+    def _has_vector(self, element_id: str) -> bool:
+        stored = self.graph.read(f"{_NAMED_NODE} RETURN a.{EMBEDDING} IS NOT NULL", {"id": element_id}).rows
+        return stored == [[True]] and not self.vectors_are_unfinished()
+
     def vectors_are_unfinished(self) -> bool:
         return self._writer.is_unfinished(EMBEDDING)
 
-    def _best(self, element_id: str, candidates: str, score: str, top: int, use_vectors: bool) -> list[Alike]:
+    def _best(
+        self,
+        element_id: str,
+        candidates: str,
+        score: str,
+        top: int,
+        use_vectors: bool,
+        scores: dict[str, float] | None = None,
+    ) -> list[Alike]:
         """`candidates` is Cypher that binds `b`, and `score` an expression over `a` and `b`."""
         cosine = f"2 * {similarity.closeness('a', 'b')} - 1" if use_vectors else "null"
         cypher = f"""{_NAMED_NODE} {candidates}
@@ -115,7 +130,7 @@ class Embedder:
             WITH a, b, score ORDER BY score DESC, elementId(b) LIMIT $top
             RETURN elementId(b), {similarity.shared_count("a", "b")}, {cosine},
                 [node IN {similarity.shared("a", "b")} | elementId(node)], score"""
-        rows = self.graph.read(cypher, {"id": element_id, "top": top + 1}).rows
+        rows = self.graph.read(cypher, {"id": element_id, "top": top + 1, "scores": scores}).rows
         first_unlisted_score = rows[top][-1] if len(rows) > top else None
         return [Alike._make([*row[:-1], row[-1] == first_unlisted_score]) for row in rows[:top]]
 
@@ -131,7 +146,7 @@ class Embedder:
         """Guess missing links of the type, for one node if it is given. Nothing is written to the graph."""
         from qa_agent.embed.prediction import predict
 
-        _check_top(top)
+        check_top(top)
         for name in (method, *compare):
             if name not in PREDICTORS:
                 raise UsageError(f'There is no predictor "{name}". Choose from: {", ".join(PREDICTORS)}.')
@@ -147,6 +162,6 @@ class Embedder:
         return read_arrays(self.graph, self._home)
 
 
-def _check_top(top: int) -> None:
+def check_top(top: int) -> None:
     if not 1 <= top <= MOST_RESULTS:
         raise UsageError(f"--top is {top}. Give a number from 1 to {MOST_RESULTS:,}.")

@@ -215,6 +215,8 @@ def _neighbours(element_id: str, hop: Hop, runner: Runner) -> Neighbours:
     date = owner.properties.get(owner.date)
     name = name_of("b", target)
     match = f"MATCH (a){link_pattern(hop, catalog, 'r')}(b:{quote(hop.target)})"
+    if ended := link_type.superseded_by:
+        match += f" WHERE coalesce(date({value_of('r', ended)}) > date(), true)"
     events = f"{match} WITH DISTINCT b, {value_of(variable, date) if date else 'null'} AS day WHERE day IS NOT NULL"
     event = f"{events} RETURN [day, elementId(b)] ORDER BY day"
     query = f"""

@@ -19,7 +19,7 @@ from qa_agent.home import Home
 from qa_agent.search import METHODS, MOST_KEYWORDS, MOST_RESULTS, MOST_WORDS
 from qa_agent.search.exact import Exact, Method, best
 from qa_agent.search.index import Index, keyword
-from qa_agent.search.likeness import likeness
+from qa_agent.search.likeness import Likeness
 from qa_agent.search.links import Links
 from qa_agent.search.meaning import MOST_WORDS_FOR_A_QUESTION, MOST_WORDS_UNASKED, Meaning, NoMeaning, open_meaning
 from qa_agent.search.ranked import MOST_WORDS_FOR_DISTANCE, Query, Ranked, weightiest
@@ -54,6 +54,10 @@ class _State:
     def arrows(self) -> Links:
         arrays = self.reader.arrays
         return Links.along(arrays.count, arrays.source, arrays.target)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self.reader.arrays, self.index)
 
 
 class Searcher:
@@ -108,8 +112,7 @@ class Searcher:
         node, allowed = int(arrays.positions([element_id])[0]), arrays.having(list(labels))
         if node < 0:
             return {}
-        allowed[node] = False
-        scores = likeness(node, arrays, state.index, allowed)
+        scores = state.likeness.scores(node, allowed)
         nodes = best(scores, allowed & (scores > 0), top)
         return dict(zip(arrays.ids_of(nodes), (round(score, 4) for score in scores[nodes].tolist()), strict=True))
 

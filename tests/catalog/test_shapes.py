@@ -74,6 +74,8 @@ def test_a_fact_that_has_ended_is_not_current_unless_its_dates_are_asked_for(hol
     assert (
         planned("Where does Ben Sill live?", plan("Entity>LIVES_IN>Entity", "b", "a == <Entity>")).rows == answer.rows
     )
+    profile = planned("Tell me about Ada Rook", {}).rows
+    assert "Red Mill" in str(profile) and "Blue Barn" not in str(profile)
     before = plan("Entity>LIVES_IN>Entity", "b", "a == <Entity>", "b_.invalid_at < '2025'")
     assert planned("Where did Ada Rook live before?", before).rows == [["Blue Barn"]]
 
@@ -139,7 +141,8 @@ def test_on_a_wide_graph_the_named_nodes_own_edges_reach_the_model(holding, assi
 
 def test_a_flag_that_is_only_ever_true_is_false_where_it_is_absent(holding, planned, plan):
     catalog = holding(
-        """CREATE (:Host {name: 'WEB01.ACME.EXAMPLE', exposed: true})-[:RESEMBLES_HrH]->(:Host {name: 'DB01.ACME.EXAMPLE'})"""
+        """CREATE (:Host {name: 'WEB01.ACME.EXAMPLE', exposed: true})
+            -[:RESEMBLES_HrH]->(:Host {name: 'DB01.ACME.EXAMPLE'})"""
     )
     assert planned("Which are not exposed?", plan("Host", "a", "not a.exposed")).rows == [["DB01.ACME.EXAMPLE"]]
     assert [(catalog.types[edge.type].noun, edge.mutual) for edge in catalog.edges] == [("resembles", True)]

@@ -158,7 +158,7 @@ def test_similar_tells_namesakes_apart(settings_for):
     with Assistant(settings_for("films", no_bank=True)) as films:
         answer = Conversation(films).similar("Hamlet 1996")
         node = films.find("Hamlet 1996")
-        assert answer.rows[0][-2] == films.embedder.similar(node.element_id, node.label)[0].shared
+        assert [answer.rows[0][-2]] == list(films.searcher.alike(node.element_id, [node.label], 1).values())
 
 
 def test_suggestions_call_no_model_and_are_answered(assistant):

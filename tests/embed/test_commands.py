@@ -120,13 +120,20 @@ def test_an_interrupted_run_leaves_the_old_vectors(library, command, monkeypatch
 
 
 def test_similar_counts_each_shared_neighbour_once_and_says_which(library, command):
-    answer = json.loads(command("similar", "whale", "--format", "json")[1])
+    answer = json.loads(command("similar", "whale", "--by", "shared", "--format", "json")[1])
     assert answer["columns"] == ["book", "shared", "through"]
     assert answer["rows"] == [["Reef", 4, ["Kim", "Sea", "Ann"]], ["Tide", 1, ["Sea"]]]
-    assert not answer["notes"] and "Others tie" in command("similar", "Tide", "--top", 1)[1]
-    for words in (["Dune"], ["Whale", "--by", "vectors"]):
+    assert not answer["notes"] and "Others tie" in command("similar", "Tide", "--by", "shared", "--top", 1)[1]
+    for words in (["Dune", "--by", "shared"], ["Whale", "--by", "vectors"]):
         status, _, err = command("similar", *words)
         assert status == 3 and "qa-agent embed" in err
+
+
+def test_similar_goes_by_likeness_unless_told_otherwise(library, command):
+    answer = json.loads(command("similar", "whale", "--format", "json")[1])
+    assert answer["columns"] == ["book", "shared", "through", "likeness"]
+    assert answer["rows"][0] == ["Reef", 4, ["Kim", "Sea", "Ann"], 1]
+    assert command("similar", "whale", "--top", 0)[0] == 2
 
 
 def test_vectors_order_ties_and_reach_further_as_they_do_in_questions(library, command):
@@ -134,7 +141,7 @@ def test_vectors_order_ties_and_reach_further_as_they_do_in_questions(library, c
         "UNWIND [['Tide', [1.0, 0.0]], ['Whale', [-1.0, 0.0]], ['Reef', [0.0, 1.0]], ['Dune', [2.0, 0.0]]] AS row "
         "MATCH (book {title: row[0]}) SET book.qa_embedding = row[1]"
     )
-    rows = json.loads(command("similar", "Tide", "--format", "json")[1])["rows"]
+    rows = json.loads(command("similar", "Tide", "--by", "shared", "--format", "json")[1])["rows"]
     assert rows == [["Reef", 1, 0, ["Sea"]], ["Whale", 1, -1, ["Sea"]], ["Dune", 0, 1, []]]
     scored = f"MATCH (a {{title: 'Tide'}}), (b:Book) WHERE b <> a RETURN b.title, {similarity.score('a', 'b')}"
     assert dict(library.read(scored).rows) == pytest.approx(

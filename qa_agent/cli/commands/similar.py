@@ -2,8 +2,8 @@
 
   qa-agent similar "Toy Story"
 
-Nodes are ranked by how many neighbours they share, as in questions ("films like Toy Story"). That favours well-known
-ones. After `qa-agent embed`, --by vectors ranks by the stored vectors, which favours close kin.
+Nodes are ranked by the neighbours and the words that they share, as in questions ("films like Toy Story").
+--by shared only counts neighbours. After `qa-agent embed`, --by vectors ranks by the stored vectors.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -13,15 +13,19 @@ from qa_agent.assistant import Assistant
 from qa_agent.cli.node_names import names_of
 from qa_agent.cli.options import add_graph_options, settings_from
 from qa_agent.cli.render import add_format_option, show
-from qa_agent.embed.embedder import RANKINGS
+from qa_agent.embed.embedder import RANKINGS, check_top
 from qa_agent.execution import Answer, Status
+
+LIKENESS = "likeness"
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", nargs="+", metavar="NAME")
     parser.add_argument("--label", help="the node's label, if its name is not enough")
     parser.add_argument("--top", type=int, default=10, metavar="N", help="how many to list (default: %(default)s)")
-    parser.add_argument("--by", choices=RANKINGS, default=RANKINGS[0], type=str.lower, help="default: %(default)s")
+    parser.add_argument(
+        "--by", choices=(LIKENESS, *RANKINGS), default=LIKENESS, type=str.lower, help="default: %(default)s"
+    )
     add_format_option(parser)
     add_graph_options(parser)
 
@@ -29,7 +33,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with Assistant(settings_from(args)) as assistant:
         node = assistant.find(" ".join(args.name), args.label)
-        found = assistant.embedder.similar(node.element_id, node.label, args.top, args.by)
+        check_top(args.top)
+        scores = assistant.searcher.alike(node.element_id, [node.label], args.top + 1) if args.by == LIKENESS else {}
+        if scores:
+            found = assistant.embedder.explain(node.element_id, scores, args.top)
+        else:
+            # With no neighbour or word in common, stored vectors are all that is left to go by.
+            by = RANKINGS[0] if args.by == LIKENESS else args.by
+            found = assistant.embedder.similar(node.element_id, node.label, args.top, by)
         names = names_of(assistant, (element_id for alike in found for element_id in (alike.node, *alike.through)))
         unfinished = assistant.embedder.vectors_are_unfinished()
     columns = [node.label.lower(), "shared", "cosine", "through"]
@@ -47,6 +58,12 @@ def run(args: Namespace) -> int:
         columns, rows = columns[:2] + columns[3:], [row[:2] + row[3:] for row in rows]
     elif args.by != "vectors":
         how += ", then by their stored vectors"
+    if scores:
+        how = "the neighbours and the words that they share"
+        columns, rows = (
+            [*columns, LIKENESS],
+            [[*row, scores[alike.node]] for row, alike in zip(rows, found, strict=True)],
+        )
     reading = f"{node.label} nodes most like {node.name}, by {how}."
     notes = []
     if found[-1].ties_unlisted:

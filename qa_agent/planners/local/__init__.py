@@ -2,7 +2,10 @@
 
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
+from qa_agent.planners.likeness import lift_likeness
 from qa_agent.planners.proposal import Past, Proposal, Source
+from qa_agent.planners.topics import lift_topic
+from qa_agent.planners.unions import with_unions
 
 
 class LocalPlanner:
@@ -11,4 +14,11 @@ class LocalPlanner:
     def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
         from qa_agent.planners.local import planner  # It brings in numpy, which a refusal does not need.
 
-        return planner.propose(linked, graph_index, past)
+        # The parser has no word for a topic or a likeness, so it is given the question without them.
+        if topic := lift_topic(linked, graph_index):
+            return topic.added_to(self.propose(topic.rest, graph_index, past))
+        if likeness := lift_likeness(linked, graph_index):
+            if likeness.rest is None:
+                return likeness.alone()
+            return likeness.added_to(self.propose(likeness.rest, graph_index, past))
+        return with_unions(planner.propose(linked, graph_index, past), linked, graph_index)
