@@ -158,3 +158,5 @@ def test_a_type_that_says_nothing_joins_any_two_entities_either_way(holding, ass
     assert [(str(edge.hop), edge.reads) for edge in catalog.edges] == [("base~DIRECTED~base", "is related to")]
     linked = assistant.runner().link("Which person is related to Greyport?")
     assert [(mention.owner, mention.shown) for mention in linked.mentions] == [("geo", "Greyport")]
+    assert assistant.ask(linked.text).rows == [["Ada Rook"]]
+    assert assistant.ask("What is Greyport connected to?").rows == [["Ada Rook"], ["The Flood"]]

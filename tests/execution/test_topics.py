@@ -83,3 +83,8 @@ def test_likeness_ranks_by_what_is_worked_out_beforehand(run, assistant):
     assert assistant.cypher(answer.cypher, answer.parameters).rows == answer.rows
     with pytest.raises(PlanError, match="names"):
         run("a:Question b:Question || b.year == 2021 || b; likeness(a, b) ||")
+
+
+def test_a_question_about_a_topic_needs_no_model(run, assistant):
+    answer = assistant.ask("Which questions from 2021 are about connection pooling?")
+    assert [row[0] for row in answer.rows] == ["Too many open"]

@@ -3,6 +3,7 @@
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.planners.likeness import lift_likeness
+from qa_agent.planners.neighbours import propose_neighbours
 from qa_agent.planners.proposal import Past, Proposal, Source
 from qa_agent.planners.topics import lift_topic
 from qa_agent.planners.unions import with_unions
@@ -14,6 +15,8 @@ class LocalPlanner:
     def propose(self, linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
         from qa_agent.planners.local import planner  # It brings in numpy, which a refusal does not need.
 
+        if neighbours := propose_neighbours(linked, graph_index):
+            return neighbours
         # The parser has no word for a topic or a likeness, so it is given the question without them.
         if topic := lift_topic(linked, graph_index):
             return topic.added_to(self.propose(topic.rest, graph_index, past))
