@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 MIXED = "mixed"  # stored as several types
 BOOLEAN_TEXT = "boolean text"
+LANGUAGE_TAG = "@[a-z]{2}(-[A-Za-z]{2,4})?"  # a pattern for how RDF ends a text: Vienna@en
 FLAG = "true or absent"
 LOCAL_DATETIME = "local"
 FORMATTED_NUMBER = "formatted number"  # such as $1,999.00, which `Property.rewrites` turns into plain digits

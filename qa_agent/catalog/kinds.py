@@ -200,6 +200,8 @@ def _from_text(prop: Property, counts: Counts) -> Property:
     spellings = set(folded)
     if len(spellings) < len(folded):
         prop = replace(prop, mixed_case=True, usual_spellings=_usual_spellings(counts, folded))
+    if prop.is_list and any(re.fullmatch(f".+{formats.LANGUAGE_TAG}", str(value)) for value in islice(counts, SAMPLE)):
+        prop = replace(prop, has_language_tags=True)
     placeholders = spellings.intersection((*listed("blank"), *listed("gap")))
     if "+" in spellings:  # Beside a plus, a minus is a value, as in a blood group.
         placeholders.discard("-")

@@ -33,6 +33,7 @@ class Property:
     formula: str = ""  # a measure or a filter, in place of stored values
     has_nan: bool = False  # NaN stands for a missing value, as in data that came through pandas
     is_always_true: bool = False
+    has_language_tags: bool = False
     is_link: bool = False  # prose that is a web address
     mixed_case: bool = False  # two values differ only in case or outer spaces
     unit: str = ""  # what a formatted number is written with, such as $ or kg

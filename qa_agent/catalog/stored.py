@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from qa_agent.catalog.formats import CASTS, FORMATTED_NUMBER
+from qa_agent.catalog.formats import CASTS, FORMATTED_NUMBER, LANGUAGE_TAG
 from qa_agent.catalog.hops import Hop
 from qa_agent.catalog.model import Catalog, ElementType, Property
 from qa_agent.cypher.text import literal, quote
@@ -44,11 +44,22 @@ def value_of(variable: str, prop: Property) -> str:
 def name_of(node: str, label: ElementType) -> str:
     """A node's name as one value. Of a list of names, that is the first."""
     naming = [label.properties[name] for name in label.naming or label.show[:1]]
-    parts = [f"head({value_of(node, prop)})" if prop.is_list else value_of(node, prop) for prop in naming]
+    parts = [_first_name(node, prop) if prop.is_list else value_of(node, prop) for prop in naming]
     if len(parts) < 2:
         return parts[0] if parts else literal(label.name)
     joined = " + ' ' + ".join(f"coalesce({part}, '')" for part in parts)
     return f"nullIf(trim({joined}), '')"
+
+
+def _first_name(node: str, prop: Property) -> str:
+    """Among names in several languages, English comes first. The language's tag is no part of the name."""
+    names = value_of(node, prop)
+    if not prop.has_language_tags:
+        return f"head({names})"
+    english_first = f"[part_ IN {names} WHERE part_ ENDS WITH '@en'] + {names}"
+    untagged = "left(part_, size(part_) - size(last(split(part_, '@'))) - 1)"
+    is_tagged = f"part_ =~ {literal(f'.+{LANGUAGE_TAG}')}"
+    return f"head([part_ IN {english_first} | CASE WHEN {is_tagged} THEN {untagged} ELSE part_ END])"
 
 
 def any_name(node: str, catalog: Catalog) -> str:

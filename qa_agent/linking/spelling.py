@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
+from qa_agent.catalog.formats import LANGUAGE_TAG
 from qa_agent.catalog.schema_words import listed
 from qa_agent.morphology import root, singular
 from qa_agent.text import words
@@ -15,7 +16,7 @@ RESPELT = 0.97  # at or above: the same letters, spaced or arranged otherwise
 WHOLE = 0.9  # at or above: the same name, written another way
 PART = 0.8  # at or below: only part of the name
 _ARTICLE = "the|an?|l[aeo]s?|l'|el|il|der|die|das"
-_LANGUAGE_TAG = re.compile(r"(?<=.)@[a-z]{2}(-[A-Za-z]{2,4})?$")  # as RDF has them: Vienna@en
+_LANGUAGE_TAG = re.compile(rf"(?<=.){LANGUAGE_TAG}$")
 _DOMAIN = re.compile(r"(?<=[A-Z\d])[@.][A-Z][A-Z\d-]+(\.[A-Z]{2,})+$")  # as a directory has them: FILE01.ACME.COM
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 

@@ -32,7 +32,7 @@ CODE = """
         (billing)-[:DEFINES]->(rate), (users)-[:DEFINES]->(main)"""
 RDF = """
     CREATE (:_GraphConfig {_keepLangTag: true}),
-        (:Resource:ns0__Painting {rdfs__label: ['Night Ferry@en', 'Nachtfähre@de'], ns0__height: [45]})
+        (:Resource:ns0__Painting {rdfs__label: ['Nachtfähre@de', 'Night Ferry@en'], ns0__height: [45]})
             -[:ns0__paintedBy]->(:Resource:ns0__Painter {rdfs__label: ['Alma Ferrin@en'], ns0__birthYear: [1890]}),
         (:S3Bucket {name: 'logs'})"""
 
@@ -98,13 +98,14 @@ def test_a_graph_that_people_designed_keeps_its_types_and_names_apart(holding, p
     assert planned("Who works at Corvane?", plan("Firm<WORKS_AT<Person", "b", "a == <Firm>")).rows == [["Ada Rook"]]
 
 
-def test_prefixes_tool_labels_and_lists_of_one_read_well(holding, assistant):
+def test_prefixes_tool_labels_and_lists_of_one_read_well(holding, assistant, planned, plan):
     catalog = holding(RDF)
     assert {label.noun for label in catalog.labels.values()} == {"painter", "painting", "resource", "s3 bucket"}
     assert [str(edge.hop) for edge in catalog.edges] == ["ns0__Painting>ns0__paintedBy>ns0__Painter"]
     born = catalog.labels["ns0__Painter"].properties["ns0__birthYear"]
     assert (born.kind, born.is_list, born.low) == ("year", False, 1890)
     assert assistant.find("Nachtfaehre", "ns0__Painting").name == "Nachtfähre@de"
+    assert planned("List the paintings", plan("ns0__Painting", "a")).rows == [["Night Ferry"]]
 
 
 def test_names_are_found_in_a_question_without_spaces(holding, assistant):
