@@ -1,40 +1,48 @@
 """Ways to rank similar films, scored on held-out ratings."""
 
+import json
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from benchmarks.embedding.common import timed
-from qa_agent.algorithms.arrays import read_arrays
-from qa_agent.algorithms.reading import Reader
+from qa_agent.algorithms.arrays import GraphArrays
+from qa_agent.algorithms.reading import text_of
 from qa_agent.embed import methods, rules
-from qa_agent.embed.embedder import Embedder
 from qa_agent.embed.holdout import pair_keys
 from qa_agent.embed.recipe import Recipe
-from qa_agent.graph import open_graph
-from qa_agent.loading.load import load
+from qa_agent.files import read_lines
 from qa_agent.search.index import Index
 from qa_agent.search.likeness import Likeness
-from qa_agent.secrecy import Secrecy
-from qa_agent.settings import Settings
 
 HIDDEN_SHARE = 0.2
 LIKED = 4
 TOP = 10
-RATINGS = "MATCH (u)-[r:RATED]->(m) RETURN collect(elementId(u)), collect(elementId(m)), collect(r.rating)"
+
+
+def _read(path):
+    """The graph, its films' texts, and for each edge its rating or 0."""
+    records = [json.loads(line) for line in read_lines(path)]
+    nodes = [record for record in records if record["type"] == "node"]
+    edges = [record for record in records if record["type"] == "relationship"]
+    place = {node["id"]: at for at, node in enumerate(nodes)}
+    types = sorted({edge["label"] for edge in edges})
+    is_film = ["Movie" in node["labels"] for node in nodes]
+    source, target = ([place[edge[end]["id"]] for edge in edges] for end in ("start", "end"))
+    type_ = [types.index(edge["label"]) for edge in edges]
+    arrays = GraphArrays.of(len(nodes), source, target, type_, types, is_film, (("Other",), ("Movie",)))
+    texts = [
+        (at, name, text_of(value))
+        for at, node in enumerate(nodes)
+        for name, value in node["properties"].items()
+        if is_film[at]
+    ]
+    return arrays, texts, np.array([edge.get("properties", {}).get("rating", 0) for edge in edges])
 
 
 def ratings(args):
     """Given a film that a user liked, how many of the 10 most like it did they like among their hidden ratings?"""
-    settings = Settings.load(home=args.home, graph="recommendations", timeout=0)
-    load(args.data / "graphs" / "recommendations", "recommendations", settings)
-    with open_graph(settings) as graph:
-        whole = read_arrays(graph, args.home)
-        users, rated, stars = graph.read(RATINGS).rows[0]
-        texts = list(Reader(graph, whole, Secrecy()).texts())
-        asked = np.random.default_rng(0).choice(rated, 30).tolist()
-        walls = [timed(lambda film=film: Embedder(graph, args.home).similar(film, "Movie"))[1].wall for film in asked]
-        print(f"The query for one film, median of {len(walls)}: {np.median(walls):.2f} s wall")
-    users, rated, liked = whole.positions(users), whole.positions(rated), np.array(stars) >= LIKED
+    whole, texts, stars = _read(args.data / "graphs" / "recommendations" / "graph.jsonl.gz")
+    users, rated, liked = whole.source[stars > 0], whole.target[stars > 0], stars[stars > 0] >= LIKED
     random, films = np.random.default_rng(0), np.flatnonzero(whole.having(["Movie"]))
     hidden = random.random(len(users)) < HIDDEN_SHARE
     edges, gone = np.column_stack([whole.source, whole.target]), np.column_stack([users, rated])[hidden]

@@ -8,11 +8,12 @@ from qa_agent.catalog.hops import spell
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.spelling import PART
+from qa_agent.morphology import root
 from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check
 from qa_agent.plan.expressions import Node
 from qa_agent.planners.alternatives import leaders, with_alternatives
 from qa_agent.planners.proposal import Candidate, Proposal, Source
-from qa_agent.text import unused
+from qa_agent.text import name_words, unused
 
 MOST_ALIKE = 10
 # The words that lead to the name, with those before them that would dangle once it is gone.
@@ -20,6 +21,7 @@ _OPENING = re.compile(
     r"(?:,? (?:that|which))?(?P<is> (?:is|are))?(?: the)?(?P<most> most)? (?:similar to|(?P<like>like)) (?:the )?",
     re.IGNORECASE,
 )
+_OPENS_A_QUESTION = {"who", "which", "do", "does", "did", "how"}
 _SAYS_NOTHING = {"find", "show", "list", "give", "recommend", "suggest", "something", "anything", "more", "thing"}
 
 
@@ -77,8 +79,9 @@ def lift_likeness(linked: Linked, graph_index: GraphIndex) -> LiftedLikeness | N
     catalog = graph_index.catalog
     for opening in _OPENING.finditer(linked.text):
         before = [token for token in linked.tokens if token.end <= opening.start()]
-        if opening["like"] and not (opening["is"] or opening["most"]) and _may_be_a_verb(linked, graph_index):
-            continue
+        may_be_a_verb = opening["like"] and not (opening["is"] or opening["most"])
+        if may_be_a_verb and linked.tokens[0].word in _OPENS_A_QUESTION:
+            continue  # "Who likes" and "Which users like" ask for a stored fact.
         start = sum(token.start < opening.end() for token in linked.tokens)
         names = [
             mention
@@ -86,7 +89,8 @@ def lift_likeness(linked: Linked, graph_index: GraphIndex) -> LiftedLikeness | N
             if mention.span[0] in (start - 1, start) and mention.span[1] > start and mention.owner in catalog.labels
             if catalog.labels[mention.owner].is_named_by(set(mention.properties))
         ]
-        if not names:
+        word = "like" if may_be_a_verb else "similar"
+        if not names or any(_is_stored(word, name.owner, catalog) for name in names):
             continue
         names.sort(key=lambda mention: (-mention.span[1], -mention.score))
         names = [name for name in names if name.span[1] == names[0].span[1]]
@@ -100,6 +104,6 @@ def lift_likeness(linked: Linked, graph_index: GraphIndex) -> LiftedLikeness | N
     return None
 
 
-def _may_be_a_verb(linked: Linked, graph_index: GraphIndex) -> bool:
-    """As in "Which users like Heat?" and "Does Ada like Heat?"."""
-    return graph_index.lexicon.knows("like") or linked.tokens[0].word in ("who", "which", "do", "does", "did", "how")
+def _is_stored(word: str, label: str, catalog: Catalog) -> bool:
+    """Whether the label has an edge such as LIKES or SIMILAR_TO, which the word then means."""
+    return any(word in map(root, name_words(name)) for hop in catalog.hops_from(label) for name in hop.types)

@@ -137,6 +137,8 @@ class Phrases(ABC):
                 return "each shortest chain of links" if path.hop.way == "*" else "each chain of links"
             case PathCost():
                 return f"the sum along the chain of {self._for_element(expression)}"
+            case SharedNeighbours() if self.stage.likeness and self.stage.likeness.function is functions.LIKENESS:
+                return "the most telling neighbours that they share"
             case SharedNeighbours():
                 return "the most telling of them"
             case TextMatch(node, topic, MatchPart.ABOUT):
