@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from qa_agent.linking.english import asking_words, is_common
+from qa_agent.planners.local import trees
 from qa_agent.planners.local.grammar import FIRST_ITEM, Derivation
 from qa_agent.planners.local.items import Item, Kind, Role
 from qa_agent.planners.local.matching import CHANNELS, Channel
@@ -93,7 +94,7 @@ class Coverage:
         for item in self.question.items:
             if item.kind == Kind.LITERAL and item.span[1] and self._lacks(item):
                 return linked.typed(item.span)
-        if unused := self.ignored_definition() or self._ignored_edge():
+        if unused := self.disobeyed() or self._ignored_edge():
             return unused
         negates = re.search(r"\bnot\b|!=|is None|== 0\b|[<>]", said)
         compares = self.tree.order or re.search(r"[<>]|!=|\b(not|versus|change|growth)\b", said)
@@ -112,6 +113,19 @@ class Coverage:
             return bound[0]
         opening = _OPENS_A_FRAGMENT.match(linked.text.lower())
         return opening[0] if opening and self.question.previous and not self.is_follow_up else ""
+
+    def disobeyed(self) -> str:
+        """Words whose meaning is settled, and which the Plan takes otherwise."""
+        return self.ignored_definition() or self._misplaced_pronoun()
+
+    def _misplaced_pronoun(self) -> str:
+        """After a list of things, "they" are those things, and not the one that the last question named."""
+        previous = self.question.previous
+        pronouns = [token.typed for token in self.tokens if token.word in ("they", "them", "their")]
+        if previous is None or not self.is_follow_up or not pronouns:
+            return ""
+        listed = {step for step, _ in trees.references(previous.show)}
+        return "" if listed & trees.needed_steps(self.tree) else pronouns[0]
 
     def ignored_definition(self) -> str:
         """Words that are the name of a measure or a filter, and of nothing that the Plan uses."""

@@ -57,7 +57,7 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     vectors = phrases.table([text for texts in inputs.phrases for text in texts], matcher)
     parses = search(parser_weights, Grammar(question), batch_of(inputs, vectors))
     decline = sum(math.exp(score) for derivation, score in parses if derivation.tree is None)
-    readings = _obeying_definitions(_readings(parses, basis, graph_index.catalog))
+    readings = _without_disobedient(_readings(parses, basis, graph_index.catalog))
 
     candidates: list[Candidate] = []
     for reading in readings[:MOST_READINGS]:
@@ -100,9 +100,9 @@ def _readings(parses: list[Parse], basis: Basis | None, catalog: Catalog) -> lis
     return sorted(readings.values(), key=lambda reading: -reading.probability)
 
 
-def _obeying_definitions(readings: list[Reading]) -> list[Reading]:
-    """If any reading uses the measures and filters that the question names, the others are ruled out."""
-    obeying = [reading for reading in readings if not Coverage(reading.derivation).ignored_definition()]
+def _without_disobedient(readings: list[Reading]) -> list[Reading]:
+    """If any reading obeys the definitions and pronouns, the others are ruled out, and it gains their probability."""
+    obeying = [reading for reading in readings if not Coverage(reading.derivation).disobeyed()]
     ruled_out = sum(reading.probability for reading in readings) - sum(reading.probability for reading in obeying)
     left = max(1 - ruled_out, DOUBTFUL)
     return [reading._replace(probability=reading.probability / left) for reading in obeying] or readings
