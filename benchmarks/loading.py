@@ -3,6 +3,7 @@
     python benchmarks/loading.py [NODES]
 
 The importer is given perfect files: typed headers and integer ids. Memory is the peak of all of a run's processes.
+The targets, on idle cores, are 30 s, 2 GB, and 1.5 times the importer's time.
 """
 
 import os
@@ -63,13 +64,13 @@ def measure(title, command, **options):
                 peak = max(peak, sum(part.memory_info().rss for part in [process, *process.children(recursive=True)]))
             time.sleep(0.1)
         output.seek(0)
-        last_lines = output.read().strip().splitlines()[-4:]
+        lines = output.read().strip().splitlines()
     if process.returncode:
-        sys.exit("\n".join(last_lines))
+        sys.exit("\n".join([f"{title} failed:", *lines[-30:]]))
     after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(f"{title}: {wall:.1f} s, {cpu:.1f} processor seconds, {peak / 1e9:.2f} GB, load {os.getloadavg()[0]:.1f}")
-    print("   ", *(line.strip() for line in last_lines if "node" in line or "relationship" in line))
+    print("   ", *(line.strip() for line in lines[-6:] if "node" in line or "relationship" in line))
     return wall, cpu
 
 
@@ -84,6 +85,7 @@ def main():
         (folder / "neo4j.conf").touch()
         importer = [java.executable(), "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", jars.cache() / "lib" / "*"]
         importer += ["org.neo4j.cli.AdminTool", "database", "import", "full", "neo4j", "--id-type=integer"]
+        importer += ["--path-pattern-style=none"]  # By default a name is a pattern, which needs a folder before it.
         importer += ["--nodes=Person=people.csv", "--nodes=Company=companies.csv"]
         importer += ["--relationships=KNOWS=knows.csv", "--relationships=WORKS_AT=works_at.csv"]
         home = {"NEO4J_HOME": name, "NEO4J_CONF": name}

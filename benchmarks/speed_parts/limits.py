@@ -19,7 +19,8 @@ from qa_agent.settings import Settings
 
 LIMITS = {"dbms.memory.transaction.total.max": "278m", "db.transaction.timeout": "5s"}
 HEAP = "-Xmx900m"
-_MAIN = "import sys; from qa_agent.cli.main import main; sys.exit(main(sys.argv[1:]))"
+# Each version's own program, which keeps the driver from importing pandas. Version 0.1.0 did that in `main`.
+_MAIN = "import sys; from qa_agent.cli import main, startup; sys.exit(getattr(startup, 'qa_agent', main.main)())"
 
 
 @contextmanager

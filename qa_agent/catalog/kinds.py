@@ -344,6 +344,8 @@ def _unclear_format(prop: Property, sample: list[str], shapes: int) -> str:
     if sum(map(formats.looks_like_date, sample)) > half:
         return formats.UNCLEAR_DATE
     padded_alike = shapes == 1 and sample[0].isdigit()
-    if not ends_as(prop.name, "name") and not padded_alike and sum(map(looks_like_amount, sample)) > half:
-        return formats.UNCLEAR_NUMBER
-    return ""
+    if ends_as(prop.name, "name") or padded_alike:
+        return ""
+    amounts = sum(map(looks_like_amount, sample))
+    all_hold_a_number = all(re.search(r"(?<!\S)\d+(?!\S)", value) for value in sample)  # 9, about 100, 12 or so
+    return formats.UNCLEAR_NUMBER if amounts > half or (amounts and all_hold_a_number) else ""

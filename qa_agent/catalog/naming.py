@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from qa_agent.catalog.model import TIMES, ElementType, Property
 from qa_agent.catalog.schema_words import ends_as, listed, suggests
+from qa_agent.morphology import singular
 from qa_agent.text import name_words
 
 MOST_SHOWN = 3
@@ -22,6 +23,7 @@ def with_naming(label: ElementType) -> ElementType:
     keys.sort(key=lambda prop: (suggests(prop.name, "contact"), not _is_own(label, prop), -prop.present))
     text_lists = [prop for prop in common if prop.is_list and prop.kind == "text" and prop.role != "category"]
     naming = _two_names(label, usual) or _name(label, usual) or _name(label, text_lists) or _identifier(usual, keys)
+    naming = naming or tuple(prop.name for prop in text_lists if ends_as(singular(prop.name), "name"))[:1]
     label = replace(label, naming=naming, person=len(naming) > 1 or ends_as(label.name, "person"))
 
     show = list(naming)

@@ -75,6 +75,7 @@ def test_a_date_is_read_one_way_or_marked_unclear(values, stored):
         ("1.200 €", "980 €"),
         ("10", "9", "about 12"),
         (10, 9, "12 or so"),
+        ("9", "about 100", "12 or so"),
     ],
 )
 def test_text_that_cannot_be_read_as_numbers_is_not_ranked(values):

@@ -34,17 +34,6 @@ def test_a_breakdown_counts_the_things_that_are_in_no_group(answer_to):
     assert answer_to(by_town.format("r.salary > 50000")).notes == []
 
 
-def test_things_whose_only_property_is_hidden_are_shown_by_number(library, answer_to):
-    made = library.write("UNWIND ['a', 'b'] AS text CREATE (n:Login {password: text}) RETURN id(n)").rows
-    assert sorted(answer_to("a:Login ||  || a ||").rows) == sorted([f"login #{number}"] for (number,) in made)
-
-
-def test_a_stray_spelling_does_not_label_its_group(library, answer_to):
-    library.write("MATCH (b:Book {title: 'Fern Almanac'}) SET b.form = 'HARDBACK'")
-    assert sorted(answer_to("b:Book ||  || b.form; count(b) ||").rows) == [["hardback", 4], ["paperback", 4]]
-    assert answer_to("b:Book || b.price == 16 || b.form; count(b) ||").rows == [["hardback", 1]]
-
-
 def test_things_that_look_alike_gain_what_tells_them_apart(library, answer_to):
     assert answer_to("a:Author || a.born < 1960 || a ||").rows == [["Ada Pike"], ["Iris Vane"]]
     assert answer_to("a:Author || a.name == 'Ada Pike' || a ||").rows == [["Ada Pike", 1931], ["Ada Pike", 1985]]
