@@ -66,7 +66,7 @@ def words_of(name: str) -> str:
 def two_places(value: float) -> str:
     """Rounded as on paper: 2024.995 is 2,025.00, though the float that stands for it is a little less."""
     with localcontext(rounding=ROUND_HALF_UP):
-        return f"{Decimal(f'{value:.15g}'):,.2f}" if abs(value) < 1e12 else f"{value:,.2f}"
+        return f"{Decimal(f'{value:.15g}'):z,.2f}" if abs(value) < 1e12 else f"{value:,.2f}"
 
 
 def listed(items: Sequence[str], total: int = 0, rest: str = "more") -> str:

@@ -16,6 +16,7 @@ from qa_agent.execution import Answer, Status
 from qa_agent.execution.equality import Table, holds_table
 from qa_agent.execution.keeping import difference
 from qa_agent.graph import QueryError
+from qa_agent.text import two_places
 
 SPARE_COLUMNS = 3
 _DECIMAL = re.compile(r"-?(0|[1-9]\d*)\.\d+")
@@ -127,7 +128,7 @@ def _as_typed(cell: Any) -> str:
     """Lower case, numbers to two places, and dates in ISO form."""
     text = " ".join(str(cell).casefold().split())
     if isinstance(cell, float) or _DECIMAL.fullmatch(text):
-        return f"{float(text):z.2f}".rstrip("0").rstrip(".")
+        return two_places(float(text)).replace(",", "").rstrip("0").rstrip(".")
     if day := _DAY_FIRST.fullmatch(text):
         return f"{day[3]}-{day[2]}-{day[1]:0>2}"
     if moment := _MOMENT.fullmatch(text):

@@ -26,6 +26,7 @@ from qa_agent.plan.expressions import (
     Variable,
     Window,
     conjuncts,
+    keeps_nodes_apart,
 )
 from qa_agent.plan.functions import WindowFunction
 from qa_agent.plan.mirrors import mirrors_differ
@@ -258,6 +259,9 @@ def _side_of(stage: CheckedStage, step: str) -> set[str]:
     for test in stage.conditions:
         read = stage.ends_of(stage.needs(test))
         on_a_link = any(stage.step_of(name) != name for name in test.variables())
+        # "Other people who saw all of Ann's films" leaves Ann out of the group, and no film out of the whole.
+        if keeps_nodes_apart(test) and step not in read and read & grouped:
+            continue
         if read & side and not on_a_link and (read - side or stage.needs(test) - set(stage.steps)):
             raise PlanError(f"With every({step}), a condition on {step}'s side cannot read anything else.")
     return side

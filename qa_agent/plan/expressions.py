@@ -535,6 +535,12 @@ def mention_tests(test: Expression) -> list[IsMention]:
     return found if len(found) == len(parts) and len({part.thing for part in found}) == 1 else []
 
 
+def keeps_nodes_apart(test: Expression) -> bool:
+    """Whether it is `a != b`, of two steps."""
+    is_inequality = isinstance(test, Comparison) and test.sign == "!="
+    return is_inequality and all(isinstance(side, Node) for side in test.children())
+
+
 def membership(test: Expression) -> tuple[Expression, list[Expression]] | None:
     """The subject and the constants of `x == 1 or x == 2`, which is how `x in [1, 2]` is read."""
     parts = test.operands if isinstance(test, Or) else ()

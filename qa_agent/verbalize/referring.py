@@ -6,7 +6,16 @@ from typing import NamedTuple
 from qa_agent.catalog import ElementType
 from qa_agent.morphology import countable, indefinite, plural
 from qa_agent.plan.checked import CORE, CheckedStage
-from qa_agent.plan.expressions import Call, Comparison, Expression, Literal, Node, PropertyValue, mention_tests
+from qa_agent.plan.expressions import (
+    Call,
+    Comparison,
+    Expression,
+    Literal,
+    Node,
+    PropertyValue,
+    keeps_nodes_apart,
+    mention_tests,
+)
 from qa_agent.plan.functions import FOLDED
 from qa_agent.verbalize.wording import everyday, joined
 
@@ -34,7 +43,7 @@ class ReferringExpressions:
                 self.naming.append(condition)
                 if len(mention_tests(condition)) > 1:
                     self._with_several_names.add(name.step)
-        stated = [test for test in stage.conditions if _keeps_nodes_apart(test) and stage.branch_of(test) == CORE]
+        stated = [test for test in stage.conditions if keeps_nodes_apart(test) and stage.branch_of(test) == CORE]
         self.differ = list(dict.fromkeys([*stage.differ, *stated]))
         shown = {node.name: node for column in stage.columns.values() for node in column.find(Node)}
         nodes = {name: node for name, node in stage.earlier.items() if isinstance(node, Node)}
@@ -115,12 +124,6 @@ class ReferringExpressions:
 
 def noun_of(node: Node) -> str:
     return " or ".join(map(countable, list(map(everyday, node.any_of)) or [node.element_type.noun]))
-
-
-def _keeps_nodes_apart(test: Expression) -> bool:
-    return (
-        isinstance(test, Comparison) and test.sign == "!=" and all(isinstance(side, Node) for side in test.children())
-    )
 
 
 def _is_a_name(properties: tuple[str, ...], label: ElementType) -> bool:

@@ -83,7 +83,7 @@ def _numbered(linked: Linked, graph_index: GraphIndex, past: Past) -> dict[str, 
         return score
 
     def is_worth_listing(mention: Mention) -> bool:
-        if mention.text.isdigit() and mention.score <= PART and len(linked.rivals(mention)) > MOST_RIVALS_OF_A_NUMBER:
+        if mention.text.isdigit() and mention.score < EXACT and len(linked.rivals(mention)) > MOST_RIVALS_OF_A_NUMBER:
             return False
         has_content = not all(token.is_function for token in linked.tokens[slice(*mention.span)])
         return has_content or mention.score >= EXACT or mention.pointed

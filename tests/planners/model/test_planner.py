@@ -247,3 +247,8 @@ def test_neither_show_prompt_nor_a_key_alone_sends_anything(command, monkeypatch
             assert shown[0] == 0 and "Author>WROTE>Book" in shown[1]
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_a_bare_number_does_not_list_the_many_values_that_begin_with_it(assistant_with, library):
+    library.write("UNWIND range(10, 29) AS n CREATE (:Phone {number: '1-(0' + n + ')537-67' + n})")
+    assert "537-67" not in assistant_with().prompt("Who lives at 1 High Street?")[1]["content"]
