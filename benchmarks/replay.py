@@ -69,12 +69,13 @@ def _replay(assistant: Assistant, line: Line, folder: Path, stem: str, timed: bo
         (folder / f"{stem}.request2.txt").write_text("\n".join(turns), encoding="utf-8")
     sent = folder / f"{stem}.request.txt"
     has_gold = "answers" in line.fields or "decline" in line.fields
+    gold = line.fields.get("cypher")
     result = answer.to_dict() | {
         "id": stem,
         "verdict": verdict(line.fields, answer) if has_gold else f"{answer.status}, with no gold",
         "model_calls": len(model.requests),
         "reply": replies[0].strip(),
-        "gold": line.fields.get("cypher"),
+        "gold": gold[0] if isinstance(gold, list) else gold,  # A list holds a query for each acceptable table.
         # A reply's mentions mean something else if the request has changed since it was written.
         "is_stale": bool(model.requests) and sent.read_text("utf-8") != model.requests[0].messages[1]["content"],
     }
