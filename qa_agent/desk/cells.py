@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from qa_agent.graph.values import abridged
-from qa_agent.text import printable
+from qa_agent.text import printable, two_places
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*")
 
@@ -14,7 +14,7 @@ def cell_text(value: Any) -> str:
     """Rounded for reading. Files keep every digit."""
     value = abridged(value)
     if isinstance(value, float):
-        return f"{value:,.2f}" if abs(value) >= 1 or not value else f"{value:.4g}"
+        return two_places(value) if abs(value) >= 1 or not value else f"{value:.4g}"
     if isinstance(value, list):
         return ", ".join(map(cell_text, value))
     if isinstance(value, bool):
