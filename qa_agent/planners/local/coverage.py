@@ -94,7 +94,7 @@ class Coverage:
         for item in self.question.items:
             if item.kind == Kind.LITERAL and item.span[1] and self._lacks(item):
                 return linked.typed(item.span)
-        if unused := self.disobeyed() or self._ignored_edge():
+        if unused := self.disobeyed() or self._ignored_label() or self._ignored_edge():
             return unused
         negates = re.search(r"\bnot\b|!=|is None|== 0\b|[<>]", said)
         compares = self.tree.order or re.search(r"[<>]|!=|\b(not|versus|change|growth)\b", said)
@@ -137,6 +137,17 @@ class Coverage:
         is_explained = is_exact | used[..., [Channel.IN_SPAN, Channel.IN_NAME]].any((1, 2))
         ignored = [self.tokens[at] for at in np.flatnonzero(is_defined & ~is_explained)]
         return " ".join(token.typed for token in ignored if not token.is_function)
+
+    def _ignored_label(self) -> str:
+        """The "bank" of "which bank", if it names a label and the Plan has only something near, such as an account."""
+        labels = list(self.derivation.grammar.labels.values())
+        for at, token in enumerate(self.tokens[1:], 1):
+            fits = self.question.fits[at]
+            is_asked_for = self.tokens[at - 1].word in ("which", "what", "many")
+            is_a_label = fits[labels, Channel.EXACT + Role.NAME].max() == 1
+            if is_asked_for and is_a_label and fits[self.used, Channel.EXACT :].max() < 1:
+                return token.typed
+        return ""
 
     def _ignored_edge(self) -> str:
         """A last word that looks idle and is the name of an edge, as in "what does she like?"."""

@@ -109,8 +109,8 @@ def _without_disobedient(readings: list[Reading]) -> list[Reading]:
 
 
 def _plan_of(derivation: Derivation, basis: Basis | None) -> Plan:
-    tree = derivation.tree
-    assert tree is not None
+    assert derivation.tree is not None
+    tree = trees.without_the_named_one(derivation.tree)
     if basis is None or derivation.keys[0] != "edit":
         return trees.to_plan(tree)
     says_each = any(token.word == "each" for token in derivation.grammar.question.linked.tokens)

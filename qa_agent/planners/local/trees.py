@@ -92,6 +92,18 @@ def renamed(clause: str, names: Mapping[str, str]) -> str:
     return ast.unparse(Renamer().visit(parse(clause)))
 
 
+def without_the_named_one(tree: Tree) -> Tree:
+    """For "born in the same year as X": the named thing that others are matched with is not one of them."""
+    where = list(tree.where)
+    for condition in tree.where:
+        if same := re.fullmatch(r"s(\d+)([.\[].+) == s(\d+)\2", condition):
+            first, second = (tree.nodes[int(number)] for number in (same[1], same[3]))
+            is_named = any(re.fullmatch(rf"s({same[1]}|{same[3]}) == M\d+", text) for text in tree.where)
+            if is_named and first.label == second.label and first.parent is None and second.parent is None:
+                where.append(f"s{same[1]} != s{same[3]}")
+    return replace(tree, where=tuple(dict.fromkeys(where)))
+
+
 def tested_steps(tree: Tree) -> set[int]:
     """The steps that `has` is applied to."""
     return {int(number) for clause in tree.clauses for number in re.findall(r"\bhas\(s(\d+)\)", clause)}
