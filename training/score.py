@@ -34,10 +34,12 @@ class Observed(Assistant):
     """Keeps the local parser's candidates for each question, so that those below the threshold can be judged too."""
 
     candidates: tuple[Candidate, ...] = ()
+    votes: tuple[Candidate, ...] = ()
 
     def _plan(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
         proposal = super()._plan(linked, past, runner)
         self.candidates = tuple(candidate for candidate in proposal.candidates if candidate.evidence)
+        self.votes = tuple(candidate for candidate in proposal.candidates if candidate.is_vote)
         return proposal
 
 
@@ -111,7 +113,7 @@ def _record(line: Line, assistant: Observed, conversations: dict[tuple[str, ...]
         record["first"] = {
             "is_right": _is_right(line, pools[0].result),
             "may_answer": leader.sure and not other_names(pools) and (answer.answered or bool(answer.choices)),
-            "signals": signals_of(pools),
+            "signals": signals_of(pools, list(assistant.votes), runner),
             "plan": leader.plan.to_dict(),
         }
     return record

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from qa_agent.execution.equality import holds_table
 from qa_agent.execution.runner import Result, Runner
-from qa_agent.graph import QueryTimeout
+from qa_agent.graph import QueryError, QueryTimeout
 from qa_agent.planners import Candidate, confidence
 
 NEGLIGIBLE = 0.02  # A candidate with less than this share of the best one's weight is not run.
 EMPTY = 0.15  # the part of its weight that a candidate keeps when it finds nothing
-ABSURD = 0.08  # With less confidence than this, nothing is offered.
+ABSURD = 0.2  # With less confidence than this, doubtful readings are not even offered.
 ALTERNATIVE_SECONDS = 3  # for each candidate after the first
 MOST_READINGS = 3
 MOST_NAMES = 9
@@ -49,17 +49,19 @@ class Pool:
 
 def select(candidates: tuple[Candidate, ...], runner: Runner) -> Selection:
     """Only the local parser's candidates have a confidence. Those of other planners differ just in a name."""
+    votes = [candidate for candidate in candidates if candidate.is_vote]
+    candidates = tuple(candidate for candidate in candidates if not candidate.is_vote)
     if not candidates:
         return Selection()
     if not any(candidate.sure or candidate.evidence for candidate in candidates):
         return Selection(offers=candidates[:MOST_NAMES])
     pools = pooled(candidates, runner)
     best, leader, names = pools[0], pools[0].leader, other_names(pools)
-    certainty = round(confidence.confidence(signals_of(pools)), 3) if leader.evidence else None
+    certainty = round(confidence.confidence(signals_of(pools, votes, runner)), 3) if leader.evidence else None
     is_likely = certainty is None or certainty >= confidence.threshold()
     if is_likely and leader.sure and best.result and not names:
         return Selection(best.result, assumptions=leader.assumptions, confidence=certainty)
-    if certainty is not None and certainty < ABSURD:
+    if certainty is not None and certainty < ABSURD and confidence.is_doubtful(candidates):
         return Selection(confidence=certainty)
     if names:
         return Selection(offers=(leader, *names)[:MOST_NAMES], confidence=certainty)
@@ -85,13 +87,22 @@ def pooled(candidates: tuple[Candidate, ...], runner: Runner) -> list[Pool]:
     return sorted(pools, key=lambda pool: -pool.weight)
 
 
-def signals_of(pools: list[Pool]) -> dict[str, float]:
+def signals_of(pools: list[Pool], votes: list[Candidate], runner: Runner) -> dict[str, float]:
     """What the confidence in the first pool rests on."""
     best = pools[0]
     # The names that one reading could mean share its evidence, which counts once.
     evidence = dict.fromkeys(candidate.evidence for candidate in best.candidates if candidate.evidence)
     share = best.weight / sum(pool.weight for pool in pools)
-    return confidence.signals(list(evidence), share, best.is_empty)
+    rules_agree = _backs(votes[0], best, runner) if votes and not best.is_empty else None
+    return confidence.signals(list(evidence), share, best.is_empty, rules_agree)
+
+
+def _backs(vote: Candidate, pool: Pool, runner: Runner) -> bool:
+    try:
+        result = runner.run(vote.plan, ALTERNATIVE_SECONDS)
+    except (QueryError, QueryTimeout):
+        return False
+    return _covers(pool.result, result) or _covers(result, pool.result)
 
 
 def other_names(pools: list[Pool]) -> list[Candidate]:

@@ -5,13 +5,15 @@ It is a logistic regression, which `python -m training.calibrate` fits on real g
 
 import json
 import math
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qa_agent.planners.proposal import Evidence
+from qa_agent.planners.proposal import Candidate, Evidence
 
 CALIBRATION = Path(__file__).with_name("calibration.json")
+DOUBTFUL = 0.15
 LEAST_TRUST = 0.2  # The verifier is wrong too often to rule a Plan out alone.
 
 
@@ -24,6 +26,11 @@ def threshold() -> float:
     return float(_calibration()["threshold"])
 
 
+def is_doubtful(candidates: Iterable[Candidate]) -> bool:
+    """Whether the parser thinks little of them all. The user is then told why, as for a decline."""
+    return all(candidate.evidence.parser < DOUBTFUL for candidate in candidates if candidate.evidence)
+
+
 def weight(evidence: Evidence | None) -> float:
     """How a candidate stands against the question's others, before any is run."""
     if evidence is None:
@@ -31,8 +38,11 @@ def weight(evidence: Evidence | None) -> float:
     return evidence.parser * (LEAST_TRUST + (1 - LEAST_TRUST) * evidence.verifier)
 
 
-def signals(agreeing: list[Evidence], share: float, is_empty: bool) -> dict[str, float]:
-    """For the candidates that gave one result, the likeliest first. `share` is their part of all candidates' weight."""
+def signals(agreeing: list[Evidence], share: float, is_empty: bool, rules_agree: bool | None) -> dict[str, float]:
+    """For the candidates that gave one result, the likeliest first. `share` is their part of all candidates' weight.
+
+    `rules_agree` is None if the rules were not asked, or had no reading.
+    """
     best = agreeing[0]
     return {
         "constant": 1,
@@ -42,6 +52,8 @@ def signals(agreeing: list[Evidence], share: float, is_empty: bool) -> dict[str,
         "decline": _log_odds(best.decline),
         "empty": is_empty and not best.is_yes_or_no,
         "no": is_empty and best.is_yes_or_no,
+        "rules agree": rules_agree is True,
+        "rules differ": rules_agree is False,
         "spelt out": best.is_spelt_out,
         "weakest link": 1 - best.weakest_link,
         "weakest word": 1 - best.weakest_word,

@@ -61,6 +61,7 @@ class Candidate:
     assumptions: tuple[str, ...] = ()  # sentences that say what it takes for granted
     evidence: Evidence | None = None  # from the local parser
     lesson: Lesson | None = None
+    is_vote: bool = False  # The rules' reading. It can back one of the parser's, and is never given or offered.
 
     def confirmed(self) -> "Candidate":
         """The candidate once the user has chosen it."""

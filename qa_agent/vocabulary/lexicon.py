@@ -69,14 +69,14 @@ class Lexicon:
     def _add_owner(self, owner: ElementType) -> None:
         if not owner.is_type:
             label = [Sense("label", (owner.name,))]
-            self._add(_spellings(owner.name), label)
-            for word in _parted(owner.name)[-1:]:
+            self._add(spellings(owner.name), label)
+            for word in split_name(owner.name)[-1:]:
                 self._add_loosely([word, *synonyms("n").get((root(word),), ())], label)
         for prop in owner.properties.values():
             if prop.kind != "vector" and not self.catalog.inherits(owner, prop.name):
                 name, senses = prop.name.removeprefix("qa_"), self._of_property(owner, prop.name)
                 own = _own_words(name, [owner.name])
-                self._add([*_spellings(name), " ".join(own)], senses)
+                self._add([*spellings(name), " ".join(own)], senses)
                 if prop.role != "key":
                     self._add_loosely(own, senses)
 
@@ -84,7 +84,7 @@ class Lexicon:
         senses = [Sense("edge", (edge.start, edge.end), edge.type)]
         own = _own_words(edge.type, [edge.start, edge.end])
         if own:
-            self._add([" ".join(_parted(edge.type)), " ".join(own)], senses, "v")
+            self._add([" ".join(split_name(edge.type)), " ".join(own)], senses, "v")
             doers = [root(own[0]).rstrip("e") + ending for ending in ("er", "or")]  # A director directs.
             self._add_loosely([*own, *doers], senses)
 
@@ -118,17 +118,17 @@ def _phrases(entry: dict[str, Any]) -> Iterator[str]:
                 yield " ".join(word for word in words(phrase) if word not in function_words())
 
 
-def _spellings(name: str) -> list[str]:
-    return [" ".join(_parted(name)), " ".join(name_words(name)), "".join(name_words(name))]
+def spellings(name: str) -> list[str]:
+    return [" ".join(split_name(name)), " ".join(name_words(name)), "".join(name_words(name))]
 
 
 def _own_words(name: str, labels: list[str]) -> list[str]:
     """The content words of a name that do not just repeat one of these labels."""
-    repeated = {root(word) for label in labels for word in _parted(label)}
-    return [word for word in _parted(name) if word not in function_words() and root(word) not in repeated]
+    repeated = {root(word) for label in labels for word in split_name(label)}
+    return [word for word in split_name(name) if word not in function_words() and root(word) not in repeated]
 
 
-def _parted(name: str) -> list[str]:
+def split_name(name: str) -> list[str]:
     """A name's words, with two that were run together, as in "starttime", parted."""
     parts = []
     for word in name_words(name):

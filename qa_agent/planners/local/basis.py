@@ -55,7 +55,7 @@ def basis_of(plan: Plan | None, linked: Linked, catalog: Catalog) -> Basis | Non
         handed_on = checked.stages[-2].columns.get(PICKED)
         if not isinstance(handed_on, Node) or any(step.origin not in _ids(last) for step in last.steps):
             return None
-        last = replace(last, steps=(Step(PICKED, "", spell(handed_on.owner.name)), *last.steps))
+        last = replace(last, steps=(Step(PICKED, "", spell(handed_on.labels[0])), *last.steps))
     tree = trees.from_plan(replace(plan, stages=(last,)))
     if tree is None or len(tree.nodes) > MOST_STEPS or any(node.label not in catalog.labels for node in tree.nodes):
         return None

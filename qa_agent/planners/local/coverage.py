@@ -79,7 +79,7 @@ class Coverage:
         for at, token in enumerate(self.tokens):
             if not (self.named[at] or token.is_function or token.root in asking_words()):
                 return False
-        items, is_exact = self.question.items, self.question.fits[..., Channel.EXACT :].any((0, 2))
+        items, is_exact = self.question.items, self.question.fits[..., Channel.EXACT :].max((0, 2)) > 0
         rows = {option.row - FIRST_ITEM for decision, option in self.derivation.choices if decision.step != "anchor"}
         picked = [at for at, item in enumerate(items) if at in rows and item.kind in (Kind.LABEL, Kind.PROPERTY)]
         return all(is_exact[at] or items[at].traits & _UNDERSTOOD for at in picked)

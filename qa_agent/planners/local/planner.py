@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +18,7 @@ from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.models.pretrained import load_encoder, mapped
 from qa_agent.plan import Plan, PlanError, check
+from qa_agent.planners import confidence
 from qa_agent.planners.alternatives import with_alternatives
 from qa_agent.planners.local import declining, remarks, trees
 from qa_agent.planners.local.basis import Basis, basis_of
@@ -30,13 +32,15 @@ from qa_agent.planners.local.question import read_question, read_words
 from qa_agent.planners.local.schema import schema_items
 from qa_agent.planners.local.weights import load_weights
 from qa_agent.planners.proposal import Candidate, Evidence, Past, Proposal, Source
+from qa_agent.vocabulary.model import SECTIONS
 
 MOST_WORDS = 60
 MOST_READINGS = 4
 LEAST_PROBABILITY = 0.004  # A reading that is less likely is not even offered.
 UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
-DOUBTFUL = 0.1  # Below this, the reason for a decline goes with the offers.
 FAR_BEHIND = 0.015  # Nor is one with less than this share of the best one's probability.
+CERTAIN_PARSER, CERTAIN_VERIFIER = 0.9, 0.9
+_BEYOND_THE_RULES = re.compile(r"\b(percent|share|rank|change|growth|running|versus|overall|chain|hops)\(")
 _LOADING = threading.Lock()  # so that questions which come together do not each unpack the weights
 
 
@@ -71,8 +75,22 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     refusal = declining.hidden_property(linked, graph_index) or declining.unknown_name(linked, graph_index)
     if not candidates or (refusal and not any(candidate.sure for candidate in candidates)):
         return Proposal(Source.LOCAL, reason=declining.reason(question, graph_index))
-    is_doubtful = decline > 0.5 or readings[0].probability < DOUBTFUL
+    candidates += _vote(candidates[0], linked, graph_index, past)
+    is_doubtful = decline > 0.5 or confidence.is_doubtful(candidates)
     return Proposal(Source.LOCAL, tuple(candidates), declining.reason(question, graph_index) if is_doubtful else "")
+
+
+def _vote(first: Candidate, linked: Linked, graph_index: GraphIndex, past: Past) -> list[Candidate]:
+    """The rules are asked only where they help: with a vocabulary, on what they can read, if the networks waver."""
+    assert first.evidence is not None
+    is_certain = first.evidence.parser > CERTAIN_PARSER and first.evidence.verifier > CERTAIN_VERIFIER
+    is_beyond_them = _BEYOND_THE_RULES.search(str(first.plan.stages[-1]))
+    if is_certain or is_beyond_them or not any(graph_index.vocabulary.get(section) for section in SECTIONS):
+        return []
+    from qa_agent.planners.voter import best_plan
+
+    plan = best_plan(linked, graph_index, past)
+    return [Candidate(plan, sure=False, is_vote=True)] if plan else []
 
 
 class Reading(NamedTuple):
@@ -104,7 +122,7 @@ def _without_disobedient(readings: list[Reading]) -> list[Reading]:
     """If any reading obeys the definitions and pronouns, the others are ruled out, and it gains their probability."""
     obeying = [reading for reading in readings if not Coverage(reading.derivation).disobeyed()]
     ruled_out = sum(reading.probability for reading in readings) - sum(reading.probability for reading in obeying)
-    left = max(1 - ruled_out, DOUBTFUL)
+    left = max(1 - ruled_out, confidence.DOUBTFUL)
     return [reading._replace(probability=reading.probability / left) for reading in obeying] or readings
 
 
