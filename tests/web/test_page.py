@@ -174,7 +174,7 @@ def test_the_help_desk_is_dropped_in_and_asked_about_and_its_text_stays_text(pag
     try:
         press(page, "Load")
         expect(page.locator("#step")).to_contain_text("Importing")
-        expect(page.locator(".welcome")).to_contain_text("Loaded")
+        expect(page.locator(".welcome")).to_contain_text("Loaded", timeout=600_000)  # Neo4j imports and starts.
         expect(page.get_by_label("Graph", exact=True)).to_have_value("dropped-desk")
         tickets = len(tables["tickets.csv"].strip().splitlines()) - 1
         expect(ask(page, "How many tickets are there?").locator("strong")).to_have_text(f"{tickets:,}")
