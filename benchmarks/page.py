@@ -43,7 +43,7 @@ _TIMED_QUESTION = """async question => {
     const card = cards.lastElementChild, answered = performance.now() - started;
     const chart = card.querySelector(".chart"), hasNetwork = card.querySelector("[data-opens]");
     await until(() => (!chart || chart.naturalWidth) && (!hasNetwork || card.querySelector(".panel *")));
-    if (!card.querySelector(".summary")) throw new Error(card.textContent);
+    if (card.querySelector(".problem") && !card.querySelector(".choices")) throw new Error(card.textContent);
     return [answered, chart || hasNetwork ? performance.now() - started - answered : null];
 }"""
 
@@ -77,6 +77,7 @@ def one_person(address: str, assistant: Assistant) -> None:
         figure("From opening the page to its first answer", time.perf_counter() - started, "s", most=1)
         added, pictures = [], []
         for question in QUESTIONS * ROUNDS:
+            page.evaluate(_TIMED_QUESTION, "/new")  # Or it would be read as a follow-up on the page alone.
             started = time.perf_counter()
             assistant.ask(question)
             bare = 1000 * (time.perf_counter() - started)
@@ -96,6 +97,7 @@ def processor_time(http: httpx2.Client, assistant: Assistant, server: psutil.Pro
         assistant.ask(question)
     bare = time.process_time() - ours
     for question in questions:
+        http.post(f"{visit}/say", data={"line": "/new"})
         http.post(f"{visit}/say", data={"line": question}).raise_for_status()
     served_in = processor_seconds(server) - servers
     figure("Processor time of a question, with no page", 1000 * bare / len(questions), "ms")
@@ -118,6 +120,8 @@ def many_people(http: httpx2.Client, assistant: Assistant, server: psutil.Proces
         visit = f"/visits/{http.post('/visits').json()['key']}"
         cards = []
         for line in (f"Which orders has {name} placed?", "how many is that?", QUESTIONS[3]):
+            if line == QUESTIONS[3]:
+                http.post(f"{visit}/say", data={"line": "/new"})
             together.wait()
             started = time.perf_counter()
             cards.append(http.post(f"{visit}/say", data={"line": line}).text)

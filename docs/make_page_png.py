@@ -9,11 +9,11 @@ from tests.browser import chromium
 
 PICTURE = Path(__file__).with_name("page.png")
 
-with served("shop") as (address, _), chromium(760, 520) as browser:
+with served("shop") as (address, _), chromium(760, 560) as browser:
     page = browser.new_page()
     page.goto(address)
     page.wait_for_selector(".welcome")
-    page.fill("#line", "How many orders are there per month?")
+    page.fill("#line", "How many products are there in each category?")
     page.keyboard.press("Enter")
     page.wait_for_function("() => document.querySelector('.chart')?.naturalWidth")
     page.screenshot(path=PICTURE)

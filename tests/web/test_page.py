@@ -38,13 +38,21 @@ def page(browser, site):
 
 
 def ask(page, question=""):
+    """Gives the answer's card. If the planner offers readings, Enter takes the first."""
+    card = enter(page, question)
+    return enter(page, "") if card.locator(".choices").count() else card
+
+
+def enter(page, question):
     """By keyboard alone. Gives the new card."""
+    cards = page.locator("article")
+    place = cards.count()
     expect(page.locator("#line")).to_be_focused()
     page.keyboard.insert_text(question)
-    with page.expect_response("**/say"):
-        page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(cards).to_have_count(place + 1)
     expect(page.locator("#line")).to_have_value("")
-    return page.locator("article").nth(page.locator("article").count() - 1)
+    return cards.nth(place)
 
 
 def press(parent, name):
@@ -89,7 +97,7 @@ def test_a_name_is_completed_and_a_node_is_gone_on_from(page):
 
 
 def test_a_choice_is_picked_and_the_conversation_outlives_a_reload(page):
-    choices = ask(page, "Tell me about Mistvale").locator(".choices button")
+    choices = enter(page, "Tell me about Mistvale").locator(".choices button")
     choices.filter(has_text="Tea Gardens").click()
     expect(page.locator(".summary")).to_contain_text("Mistvale Tea Gardens is a supplier")
     page.reload()
