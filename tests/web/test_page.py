@@ -193,6 +193,7 @@ def test_the_help_desk_is_dropped_in_and_asked_about_and_its_text_stays_text(pag
         press(card, "Network")
         press(card, LIVELY)
         expect(page.locator("article h2").last).to_have_text(f"Tell me about {LIVELY}")
+        expect(page.locator("article").last.locator(".marked")).to_have_attribute("aria-label", LIVELY)
         expect(page.locator("main img:not(.chart)")).to_have_count(0)
     finally:
         Managed.named(home, "dropped-desk").stop(patience=0)
