@@ -96,7 +96,9 @@ class ElementType:
 
     @property
     def has_long_text(self) -> bool:
-        return any(prop.role == "prose" and not prop.is_link for prop in self.properties.values())
+        """Text that a question can ask "about". Comments count however short they are."""
+        texts = [prop for prop in self.properties.values() if prop.kind == "text" and not prop.is_link]
+        return any(prop.role == "prose" or ends_as(prop.name, "free_text") for prop in texts)
 
     @property
     def superseded_by(self) -> Property | None:

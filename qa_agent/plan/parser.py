@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -76,13 +77,19 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _STRING_OR_NUMBER = re.compile(rf"{STRING}|(?<![\w.])\d[\d_.]*(?=and|else|for|if|in|is|not|or)", re.DOTALL)
 _ESCAPE = re.compile(r"""\\(?:([\n\\'"abfnrtvxNuU]|[0-3][0-7]{2}|[0-7]{1,2}(?![0-7]))|.)""", re.DOTALL)
+_PARSING = threading.Lock()  # Some releases of Python 3.11 fail if two threads build a syntax tree at once.
+
+
+def python_expression(text: str) -> ast.expr:
+    with _PARSING:
+        return ast.parse(text, mode="eval").body
 
 
 def parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise PlanError(f"An expression may have at most {MAX_LENGTH:,} characters.")
     try:
-        tree = ast.parse(_STRING_OR_NUMBER.sub(_without_warnings, text.strip()), mode="eval").body
+        tree = python_expression(_STRING_OR_NUMBER.sub(_without_warnings, text.strip()))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise PlanError(f"{text!r} is not a Python expression.") from None
     level: list[ast.AST] = [tree]

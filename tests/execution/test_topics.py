@@ -88,3 +88,11 @@ def test_likeness_ranks_by_what_is_worked_out_beforehand(run, assistant):
 def test_a_question_about_a_topic_needs_no_model(run, assistant):
     answer = assistant.ask("Which questions from 2021 are about connection pooling?")
     assert [row[0] for row in answer.rows] == ["Too many open"]
+
+
+def test_short_comments_can_be_asked_about(library, assistant):
+    library.write("MATCH (n) DETACH DELETE n")
+    library.write("UNWIND range(1, 20) AS n CREATE (:Job {ref: n, comments: ['Tap still leaking', 'On time'][n % 2]})")
+    assert lift_topic(assistant.runner().link("Which jobs are about water leaks?"), assistant.graph_index)
+    plan = Plan(read_stages(["j:Job || about(j, 'leaks') || count(j) ||"]))
+    assert assistant.run("?", plan).rows == [[10]]

@@ -2,17 +2,16 @@
 
 import ast
 import re
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from qa_agent.catalog import Catalog, Hop
 from qa_agent.catalog.hops import read_path, spell, unspell
 from qa_agent.plan import Mention, Plan, Stage, Step
+from qa_agent.plan.parser import python_expression
 from qa_agent.text import name_words, unused
 
 _REFERENCE = re.compile(r"s(\d+)(_?)")
-_PARSING = threading.Lock()  # Some releases of Python 3.11 fail if two threads build a syntax tree at once.
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,7 @@ class Tree:
 
 
 def parse(text: str) -> ast.expr:
-    with _PARSING:
-        return ast.parse(text.strip(), mode="eval").body
+    return python_expression(text.strip())
 
 
 def aggregates(clause: str) -> bool:
