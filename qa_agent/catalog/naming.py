@@ -29,10 +29,24 @@ def with_naming(label: ElementType) -> ElementType:
     show = list(naming)
     if keys and (len(naming) != 1 or not label.has_names):
         show.append(keys[0].name)
+    if naming and all(label.properties[name].kind == "integer" for name in show):
+        show += _telling_text(label, usual)
     if all(_is_opaque(label.properties[name]) for name in naming):
         categories = [prop for prop in usual if prop.role == "category"]
         show += [prop.name for prop in (*dates[:1], *categories, *usual) if prop.role != "prose"]
     return replace(label, show=tuple(dict.fromkeys(show))[:MOST_SHOWN])
+
+
+def _telling_text(label: ElementType, usual: list[Property]) -> list[str]:
+    """A serial number tells a reader little, so a text of its own that differs from node to node goes beside it."""
+    texts = [prop for prop in usual if prop.kind == "text" and prop.role in ("", "key") and _tells_apart(prop)]
+    own = [prop for prop in texts if _is_prefixed(label, prop) and not _is_opaque(prop)]
+    return [prop.name for prop in own if not suggests(prop.name, "contact")][:1]
+
+
+def _is_prefixed(label: ElementType, prop: Property) -> bool:
+    """Whether its name opens as the label's key does, like `apt_number` beside `apt_id`."""
+    return name_words(prop.name)[:-1] == name_words(label.naming[0])[:-1]
 
 
 def _is_data(prop: Property) -> bool:

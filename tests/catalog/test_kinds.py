@@ -136,3 +136,15 @@ def test_a_label_is_named_by_what_tells_its_nodes_apart(label, columns, naming):
     properties = {name: learnt(*values, name=name) for name, values in columns.items()}
     count = len(next(iter(columns.values())))
     assert with_naming(ElementType(label, count, properties)).naming == naming
+
+
+@pytest.mark.parametrize(
+    ("columns", "show"),
+    [
+        ({"van_id": [1, 2, 3], "van_details": ["Tipper", "Luton", "Flatbed"]}, ("van_id", "van_details")),
+        ({"van_id": [1, 2, 3], "depot_details": ["North", "South", "East"]}, ("van_id",)),
+    ],
+)
+def test_a_serial_number_is_shown_with_a_text_of_its_own(columns, show):
+    properties = {name: learnt(*values, name=name) for name, values in columns.items()}
+    assert with_naming(ElementType("Van", 3, properties)).show == show
