@@ -113,6 +113,7 @@ def other_names(pools: list[Pool]) -> list[Candidate]:
         for pool in pools
         for candidate in pool.candidates
         if candidate is not leader and candidate.name and candidate.plan.stages == leader.plan.stages
+        if candidate.evidence == leader.evidence  # A less likely reading may repeat the same names.
     ]
     matters = not leader.sure or any(pool is not pools[0] and not pool.is_empty for pool, _ in alike)
     return [candidate for _, candidate in alike] if leader.name and matters else []

@@ -141,7 +141,7 @@ def test_an_entry_that_does_not_fit_leaves_the_file_alone(assistant_with):
 def test_kept_plans_that_no_longer_fit_fail_doctor_and_rerun(assistant, command):
     assistant.keep(assistant.ask("What is the salary of Cleo Quist?"), "pay")
     assistant.keep(assistant.ask("How many books are there?"), "books")
-    assistant.keep(assistant.ask("What is the highest salary?"), "top")
+    assistant.keep(assistant.ask("What is the average salary of readers?"), "top")
     assert command("doctor")[0] == command("rerun")[0] == 0
     with Path("qa-agent.yaml").open("a") as file:
         file.write("hidden: [Reader.salary]\n")

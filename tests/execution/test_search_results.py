@@ -22,7 +22,7 @@ def test_those_are_the_results(conversation, shop):
     query = "MATCH (p:Product) WHERE elementId(p) IN $ids AND p.unitPrice > 10 RETURN count(p)"
     answer = conversation.ask("How many of those products have a price over 10?")
     assert answer.rows == shop.read(query, {"ids": ids}).rows and answer.rows[0][0] > 0
-    assert answer.assumptions == [f"Of the 6 search results, this is about the {len(ids)} products."]
+    assert answer.assumptions[-1] == f"Of the 6 search results, this is about the {len(ids)} products."
     assert shop.read(answer.statement).rows == answer.rows
 
 

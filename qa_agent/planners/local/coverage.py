@@ -102,7 +102,7 @@ class Coverage:
             if self.named[at]:
                 continue
             is_name = (token.capital or token.quoted) and not token.is_function and not self._is_schema_word(at)
-            if is_name or (token.word in _NEGATIONS and not negates and not self.is_follow_up):
+            if is_name or self._is_no_word(at) or (token.word in _NEGATIONS and not negates and not self.is_follow_up):
                 return linked.typed((at, at + 1))
             if (self._is_comparison(at) and not compares and not self.is_follow_up) or self._quantifies(at, said):
                 return linked.typed((at, at + 1))
@@ -125,7 +125,8 @@ class Coverage:
         if previous is None or not self.is_follow_up or not pronouns:
             return ""
         listed = {step for step, _ in trees.references(previous.show)}
-        return "" if listed & trees.needed_steps(self.tree) else pronouns[0]
+        walked = {above for step, _ in trees.references(self.tree.clauses) for above in self.tree.above(step)}
+        return "" if listed & walked else pronouns[0]
 
     def ignored_definition(self) -> str:
         """Words that are the name of a measure or a filter, and of nothing that the Plan uses."""
@@ -194,6 +195,11 @@ class Coverage:
     def _is_schema_word(self, at: int) -> bool:
         """People write "Customers" and "ID" with capitals too."""
         return bool(self.question.fits[at, self.used, Channel.LIKE_PHRASE].max() > 0.55)
+
+    def _is_no_word(self, at: int) -> bool:
+        """The encoder splits an unknown string into many pieces, and finds it a little like everything."""
+        is_unknown = self.question.word_of_piece.count(at) >= 3 and not is_common(self.tokens[at].word)
+        return is_unknown and self.tokens[at].word.isalpha() and not self._is_schema_word(at)
 
     def _is_comparison(self, at: int) -> bool:
         before_number = any(item.literal and item.span[0] == at + 1 for item in self.question.items)

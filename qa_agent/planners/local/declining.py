@@ -7,15 +7,20 @@ from pathlib import Path
 
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
-from qa_agent.linking.english import is_common
+from qa_agent.linking.english import asking_words
+from qa_agent.linking.tokens import Token
 from qa_agent.planners.local.items import Kind
 from qa_agent.planners.local.matching import Channel
 from qa_agent.planners.local.question import Question
 from qa_agent.planners.local.schema import spoken
 from qa_agent.vocabulary.model import roots
 
-UNLIKE = 0.5  # A word that is no more like any phrase than this has no counterpart in the graph.
+UNLIKE = 0.65  # A word that is no more like any phrase than this has no counterpart in the graph.
 MOST_LISTED = 8
+_FIGURES = """
+    average mean median sum percent percentage share rank top bottom more most less least fewer than above below between
+    before after since first last best worst different same change growth compare versus vs day week month quarter year
+""".split()  # noqa: SIM905
 
 
 def reason(question: Question, graph_index: GraphIndex) -> str:
@@ -73,10 +78,21 @@ def _no_last_answer(question: Question) -> str:
     return "That seems to follow an earlier answer, and there is none that I can build on. Ask it as a whole question."
 
 
+def _is_a_subject(token: Token) -> bool:
+    """Not so a word that frames the question, or that asks for a figure or an order."""
+    asks_for_a_figure = token.word in _FIGURES or token.word.endswith("est")
+    return not (token.is_function or token.root in asking_words() or asks_for_a_figure)
+
+
 def _not_recorded(question: Question) -> str:
     linked, items, fits = question.linked, question.items, question.fits
-    known = fits[..., [Channel.LIKE_PHRASE, Channel.IN_SPAN, Channel.IN_NAME, Channel.IN_PHRASE]].max((1, 2))
-    strange = [at for at, token in enumerate(linked.tokens) if known[at] < UNLIKE and not is_common(token.word)]
+    is_spelt = fits[..., [Channel.IN_SPAN, Channel.IN_NAME, Channel.IN_PHRASE]].max((1, 2)) >= UNLIKE
+    likeness = fits[..., Channel.LIKE_PHRASE].max(1)
+    strange = [
+        at
+        for at, token in enumerate(linked.tokens)
+        if likeness[at] < UNLIKE and not is_spelt[at] and _is_a_subject(token)
+    ]
     words = " or ".join(dict.fromkeys(f'"{linked.typed((at, at + 1))}"' for at in strange[:3]))
     cause = f"I found nothing in the graph for {words}." if words else "I found no sure reading of that."
 
@@ -87,7 +103,8 @@ def _not_recorded(question: Question) -> str:
         if item.kind in (Kind.LABEL, Kind.MENTION) and item.owner in question.catalog.labels
     ]
     label = question.catalog.labels[items[max(things, key=lambda at: nearness[at])].owner]
-    facts = [spoken(name) for name, prop in label.properties.items() if prop.role != "key" and prop.kind != "vector"]
+    stored = [prop for prop in label.properties.values() if not prop.formula]
+    facts = [spoken(prop.name) for prop in stored if prop.role != "key" and prop.kind != "vector"]
     links = [spoken(hop.target) for hop in question.catalog.hops_from(label.name)]
     recorded = ", ".join(dict.fromkeys(facts[:MOST_LISTED] + links[:MOST_LISTED]))
     return (

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -32,7 +33,6 @@ from qa_agent.planners.local.question import read_question, read_words
 from qa_agent.planners.local.schema import schema_items
 from qa_agent.planners.local.weights import load_weights
 from qa_agent.planners.proposal import Candidate, Evidence, Past, Proposal, Source
-from qa_agent.vocabulary.model import SECTIONS
 
 MOST_WORDS = 60
 MOST_READINGS = 4
@@ -81,11 +81,11 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
 
 
 def _vote(first: Candidate, linked: Linked, graph_index: GraphIndex, past: Past) -> list[Candidate]:
-    """The rules are asked only where they help: with a vocabulary, on what they can read, if the networks waver."""
+    """The rules are asked only where they help: on what they can read, and if the networks waver."""
     assert first.evidence is not None
     is_certain = first.evidence.parser > CERTAIN_PARSER and first.evidence.verifier > CERTAIN_VERIFIER
     is_beyond_them = _BEYOND_THE_RULES.search(str(first.plan.stages[-1]))
-    if is_certain or is_beyond_them or not any(graph_index.vocabulary.get(section) for section in SECTIONS):
+    if is_certain or is_beyond_them:
         return []
     from qa_agent.planners.voter import best_plan
 
@@ -129,10 +129,19 @@ def _without_disobedient(readings: list[Reading]) -> list[Reading]:
 def _plan_of(derivation: Derivation, basis: Basis | None) -> Plan:
     assert derivation.tree is not None
     tree = trees.without_the_named_one(derivation.tree)
+    if derivation.keys[0] == "connect":
+        return _with_length(trees.to_plan(tree))
     if basis is None or derivation.keys[0] != "edit":
         return trees.to_plan(tree)
     says_each = any(token.word == "each" for token in derivation.grammar.question.linked.tokens)
     return basis.plan_of(basis.with_subject(tree) if says_each else tree)
+
+
+def _with_length(connection: Plan) -> Plan:
+    """A connection always says how many links it has."""
+    (stage,) = connection.stages
+    chains = [column for column in stage.show if column.startswith("chain(")]
+    return replace(connection, stages=(replace(stage, show=(*chains, f"links = hops({stage.steps[-1].id})")),))
 
 
 def _evidence(coverage: Coverage, reading: Reading, verifier: float, decline: float) -> Evidence:

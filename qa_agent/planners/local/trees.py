@@ -149,7 +149,7 @@ def to_plan(tree: Tree, start: tuple[int, str] | None = None) -> Plan:
     `start` gives a step that must come first, and its id.
     """
     fixed_ids = dict([start] if start else [])
-    kept = needed_steps(tree, fixed_ids)
+    kept = _needed_steps(tree, fixed_ids)
     tree = _without_idle_tests(tree)
     neighbours: dict[int, list[int]] = {number: [] for number in sorted(kept)}
     for number in neighbours:
@@ -188,7 +188,7 @@ def to_plan(tree: Tree, start: tuple[int, str] | None = None) -> Plan:
     return Plan((stage,), {name: mention for name, mention in tree.mentions.items() if name in said})
 
 
-def needed_steps(tree: Tree, also: Iterable[int] = ()) -> set[int]:
+def _needed_steps(tree: Tree, also: Iterable[int] = ()) -> set[int]:
     """The steps that the clauses refer to, any others that are asked for, and those between them."""
     tested, wanted = tested_steps(tree), set(also)
     for step, is_link in references(tree.clauses):
@@ -225,7 +225,7 @@ def _named_starts(tree: Tree, kept: set[int]) -> list[int]:
 
 def signature(tree: Tree, catalog: Catalog) -> str:
     """The same for two trees that differ only in their start, their numbering or the order of their clauses."""
-    kept = needed_steps(tree)
+    kept = _needed_steps(tree)
     tree = _without_idle_tests(tree)
     values = {name: repr(repr(mention.tests)) for name, mention in tree.mentions.items()}
     anonymous = values | {f"s{step}{mark}": "other" for step in kept for mark in ("", "_")}

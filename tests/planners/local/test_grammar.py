@@ -13,13 +13,14 @@ from qa_agent.catalog import Catalog, Edge, ElementType, Property
 from qa_agent.linking import Linked
 from qa_agent.linking.quantities import quantities
 from qa_agent.linking.tokens import tokenize
+from qa_agent.models.layers import MASKED, Layers
 from qa_agent.plan import Mention, check
-from qa_agent.planners.local import packing, remarks, trees
+from qa_agent.planners.local import networks, packing, remarks, trees
 from qa_agent.planners.local.coverage import Coverage
-from qa_agent.planners.local.features import features
+from qa_agent.planners.local.features import decoder_inputs, features
 from qa_agent.planners.local.grammar import DeadEnd, Derivation, Grammar
 from qa_agent.planners.local.matching import Matcher
-from qa_agent.planners.local.parser import Phrases, batch_of, rescore, search
+from qa_agent.planners.local.parser import Phrases, batch_of, past_blank, search
 from qa_agent.planners.local.question import read_question, read_words
 from qa_agent.planners.local.schema import schema_items
 from qa_agent.planners.local.weights import load_weights
@@ -138,12 +139,29 @@ def test_the_signature_tells_plans_apart_by_meaning_alone():
     assert trees.signature(forward, CATALOG) != trees.signature(replace(forward, show=("s1",)), CATALOG)
 
 
+def scored_at_once(derivation, batch):
+    """The derivation's log-probability from one pass of the decoder over all its choices, as in training."""
+    layers = Layers(load_weights("parser"))
+    memory, items = networks.remember(layers, batch), len(derivation.grammar.items)
+    inputs, used = decoder_inputs(derivation, items + 1)
+    times = np.arange(len(inputs))
+    rows, visible = memory.table[0][past_blank(inputs[:, :4], items)], np.float32(MASKED) * (times[:, None] < times)
+    steps = networks.Steps(rows[None], inputs[None, :, 4], times[None], used[None], visible)
+    total = 0
+    for (decision, option), scores in zip(
+        derivation.choices, networks.decode(layers, memory, steps, None)[0][0], strict=True
+    ):
+        logits = scores[past_blank(np.array([option[1:] for option in decision.options]), items)].sum(1)
+        total += logits[decision.options.index(option)] - np.logaddexp.reduce(logits)
+    return total
+
+
 def test_decoding_step_by_step_scores_as_decoding_at_once_does(grammar_of, phrases):
     grammar = grammar_of("How many pages has the longest book by Vane?")
     inputs = features(grammar.question)
     batch = batch_of(inputs, phrases.table([text for texts in inputs.phrases for text in texts]))
     parses = search(load_weights("parser"), grammar, batch)
-    at_once = rescore(load_weights("parser"), [parse.derivation for parse in parses], batch)
+    at_once = [scored_at_once(parse.derivation, batch) for parse in parses]
     assert parses and at_once == pytest.approx([parse.log_probability for parse in parses], abs=1e-3)
 
 

@@ -122,6 +122,7 @@ def test_a_choice_teaches_a_word_and_the_question_is_then_answered(scratch, sett
         """UNWIND [['Low Tide', 'Shoals'], ['Ash Choir', 'Embers'], ['Ash Choir', 'Cinders']] AS row
            MERGE (a:Artist {name: row[0]}) CREATE (a)-[:RELEASED]->(:Album {title: row[1]})"""
     )
+    usual = confidence.threshold()
     monkeypatch.setattr(confidence, "threshold", lambda: 1.1)
     console = Console(file=io.StringIO(), width=200, markup=False)
     with Assistant(settings_for("scratch", no_bank=True)) as assistant:
@@ -130,5 +131,6 @@ def test_a_choice_teaches_a_word_and_the_question_is_then_answered(scratch, sett
         session.handle(session.default_line())
         assert session.conversation.last.rows == [["Low Tide"]] and session.default_line() == ""
         assert session.handle("/remember") == 0 and 'keeps "musician" as a word for Artist' in console.file.getvalue()
+        monkeypatch.setattr(confidence, "threshold", lambda: usual)
         answer = assistant.ask("Which musician released Embers?")
     assert answer.rows == [["Ash Choir"]]

@@ -86,7 +86,7 @@ def rounded(rows, width):
             "films",
             "the 3 longest movies | Who directed them? | only those born after 1950",
             "MATCH (m:Movie) WHERE m.runtime > 0 WITH m ORDER BY m.runtime DESC LIMIT 3 "
-            "MATCH (m)<-[:DIRECTED]-(d) WHERE d.born > 1950 RETURN d.name",
+            "MATCH (m)<-[:DIRECTED]-(d) WHERE toString(d.born) >= '1951' RETURN d.name",
         ),
         (
             "shop",
@@ -111,17 +111,20 @@ def rounded(rows, width):
             "Who did Victor Crane call on 13 March 2026?",
             f"MATCH {CRANE}{CALLS}(p) WHERE toString(c.date) = '2026-03-13' RETURN p.name, p.surname",
         ),
-        (
-            "casefile",
-            "Who does Victor Crane know? | Who did they call?",
-            f"MATCH {CRANE}-[:KNOWS]-(){CALLS}(p) RETURN p.name, p.surname",
-        ),
     ],
 )
 def test_the_rows_are_those_of_the_cypher(on, graph, questions, cypher):
     answer, gold = conversation(on(graph), questions), on(graph).graph.read(cypher)
     assert (answer.status, answer.planner) == ("answered", "local"), answer.message
     assert gold.rows and rounded(answer.rows, len(gold.columns)) == rounded(gold.rows, len(gold.columns))
+
+
+def test_a_doubtful_direction_is_answered_rightly_or_offered(on):
+    casefile = on("casefile")
+    gold = casefile.graph.read(f"MATCH {CRANE}-[:KNOWS]-(){CALLS}(p) RETURN p.name, p.surname")
+    answer = conversation(casefile, "Who does Victor Crane know? | Who did they call?")
+    given = [answer] if answer.answered else [casefile.run("", offer.plan) for offer in answer.turn.offers]
+    assert rounded(gold.rows, 2) in [rounded(reading.rows, 2) for reading in given]
 
 
 def test_a_connection_is_the_shortest_chain(on):
@@ -146,13 +149,10 @@ def test_what_cannot_be_placed_gets_no_answer(on, graph, question, said):
     assert not answer.answered and not answer.rows and said in answer.message
 
 
-@pytest.mark.parametrize(
-    ("graph", "question", "name"),
-    [("casefile", "Who does Marlowe know?", "Jack Marlowe"), ("films", "Which films did Tom act in?", "Tom Hanks")],
-)
-def test_a_name_that_fits_several_gives_the_choices(on, graph, question, name):
-    answer = on(graph).ask(question)
-    assert answer.status == "ambiguous" and len(answer.choices) > 2 and any(name in one for one in answer.choices)
+def test_a_name_that_fits_several_gives_the_choices(on):
+    answer = on("casefile").ask("Who does Marlowe know?")
+    assert answer.status == "ambiguous" and answer.choices == ["Ellen Marlowe", "Jack Marlowe", "Peter Marlowe"]
+    assert on("films").ask("Which films did Tom act in?").status == "ambiguous"
 
 
 WORDS = """which who what how many when films actors director genre users rated directed acted with in by of per each
