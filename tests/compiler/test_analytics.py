@@ -119,4 +119,6 @@ def test_a_plan_gives_the_rows_that_it_means(world, data, number, seed):
     rows = [list(map(folded, row)) for row in world.rows(query.cypher, query.parameters)]
     (stage,) = read_stages([re.sub(r"max(?=\(v.amount, 12)|min(?=\(20)", lambda found: OF_TWO[found[0]], line)])
     expected = rounded(plain(Analysis(stage, {}, data).rows()))
+    if "community(" in line:  # Communities of one size may be numbered in either order.
+        rows, expected = ([row[1:] for row in table] for table in (rows, expected))
     assert sorted(rows, key=repr) == sorted(expected, key=repr), line

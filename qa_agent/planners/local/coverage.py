@@ -17,6 +17,7 @@ _BEFORE_A_NUMBER = {"over", "under", "above", "below", "least", "most", "between
 _POINTERS = {"he", "she", "him", "those", "these"}
 _REFLEXIVES = {"themselves", "himself", "herself", "itself"}
 _BOUND = re.compile(r"\bat most\b|\bat least\b(?! (one|1|once)\b)")
+_LIMITS_A_CONNECTION = {"avoiding", "ignoring", "through", "via", "using", "by"}
 _EXCLUSIVE = {"only", "solely", "exclusively"}
 _UNIVERSAL = {"all", "every"}
 # After these, "all" just means the whole list: "the names of all ships".
@@ -102,7 +103,13 @@ class Coverage:
             if self.named[at]:
                 continue
             is_name = (token.capital or token.quoted) and not token.is_function and not self._is_schema_word(at)
-            if is_name or self._is_no_word(at) or (token.word in _NEGATIONS and not negates and not self.is_follow_up):
+            limits_the_way = self.derivation.keys[0] == "connect" and token.word in _LIMITS_A_CONNECTION
+            if (
+                is_name
+                or limits_the_way
+                or self._is_no_word(at)
+                or (token.word in _NEGATIONS and not negates and not self.is_follow_up)
+            ):
                 return linked.typed((at, at + 1))
             if (self._is_comparison(at) and not compares and not self.is_follow_up) or self._quantifies(at, said):
                 return linked.typed((at, at + 1))

@@ -37,9 +37,9 @@ from qa_agent.planners.proposal import Candidate, Evidence, Past, Proposal, Sour
 MOST_WORDS = 60
 MOST_READINGS = 4
 LEAST_PROBABILITY = 0.004  # A reading that is less likely is not even offered.
-UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
 FAR_BEHIND = 0.015  # Nor is one with less than this share of the best one's probability.
-CERTAIN_PARSER, CERTAIN_VERIFIER = 0.9, 0.9
+UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
+CERTAIN_PARSER, CERTAIN_VERIFIER = 0.9, 0.9  # Above both, the rules are not asked.
 _BEYOND_THE_RULES = re.compile(r"\b(percent|share|rank|change|growth|running|versus|overall|chain|hops)\(")
 _LOADING = threading.Lock()  # so that questions which come together do not each unpack the weights
 

@@ -130,6 +130,7 @@ def test_a_doubtful_direction_is_answered_rightly_or_offered(on):
 def test_a_connection_is_the_shortest_chain(on):
     answer = on("casefile").ask("How is Jack Marlowe connected to Raymond Teague?")
     assert answer.answered and "Crane" in str(answer.rows) and "Garrick" in str(answer.rows)
+    assert not on("casefile").ask("How is Jack Marlowe connected to Raymond Teague, avoiding friends?").answered
 
 
 @pytest.mark.parametrize(
