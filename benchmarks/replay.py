@@ -1,16 +1,21 @@
 """Scores a model's replies to a file of questions, with the requests and replies passed through a folder.
 
+    python -m benchmarks.replay sample FOLDER QUESTIONS ... [--size 150] [--seed 13]
     python -m benchmarks.replay requests FOLDER QUESTIONS --graph NAME
     python -m benchmarks.replay score FOLDER QUESTIONS --graph NAME [--time]
     python -m benchmarks.replay report FOLDER [SET ...]
 
-`requests` writes system.txt, and SET.N.request.txt for the Nth question, where SET is the file's name. `score` reads
-SET.N.reply.txt. Where a reply needs repair it writes SET.N.request2.txt, and reads SET.N.reply2.txt if that is there.
+`sample` draws from all the files at once, and writes each one's part as SET.jsonl, where SET is the file's name.
+`requests` writes system.txt, and SET.N.request.txt for the Nth question. A follow-up's request holds the Plan before
+it, so SET.N.after1.request.txt comes first, for the earlier question. Run `requests` again once that has its reply.
+`score` reads SET.N.reply.txt. Where a reply needs repair it writes SET.N.request2.txt, and reads SET.N.reply2.txt if
+that is there.
 `report` sums up what was scored, and counts tokens with the package bpe-openai.
 """
 
 import argparse
 import json
+import random
 from collections import Counter
 from pathlib import Path
 from statistics import median
@@ -24,6 +29,7 @@ from qa_agent.evaluation.questions import Line, read_questions
 from qa_agent.evaluation.scoring import verdict
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.cheapest import with_cheapest_links
+from qa_agent.files import read_lines
 from qa_agent.models import ScriptedModel
 from qa_agent.plan import Plan
 from qa_agent.planners import Source
@@ -38,11 +44,36 @@ def set_name(questions: Path) -> str:
     return questions.name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".txt")
 
 
+def write_sample(files: list[Path], folder: Path, size: int, seed: int) -> None:
+    lines = [(set_name(file), text.strip()) for file in sorted(files) for text in read_lines(file)]
+    drawn = [lines[at] for at in sorted(random.Random(seed).sample(range(len(lines)), size))]
+    for name in map(set_name, files):
+        own = "".join(f"{text}\n" for source, text in drawn if source == name)
+        (folder / f"{name}.jsonl").write_text(own, encoding="utf-8")
+
+
 def write_requests(assistant: Assistant, questions: Path, folder: Path) -> None:
     for number, line in enumerate(read_questions(questions), 1):
-        rules, request = assistant.prompt(line.question)
+        stem = f"{set_name(questions)}.{number}"
+        earlier = _earlier_answers(assistant, line, folder, stem)
+        question = (*line.after, line.question)[len(earlier)]
+        if len(earlier) < len(line.after):
+            stem += f".after{len(earlier) + 1}"
+        rules, request = assistant.prompt(question, earlier)
         (folder / "system.txt").write_text(rules["content"], encoding="utf-8")
-        (folder / f"{set_name(questions)}.{number}.request.txt").write_text(request["content"], encoding="utf-8")
+        (folder / f"{stem}.request.txt").write_text(request["content"], encoding="utf-8")
+
+
+def _earlier_answers(assistant: Assistant, line: Line, folder: Path, stem: str) -> list[Answer]:
+    """The answers to the questions before a follow-up, as far as they have replies."""
+    answers: list[Answer] = []
+    for turn, question in enumerate(line.after, 1):
+        reply = folder / f"{stem}.after{turn}.reply.txt"
+        if not reply.exists():
+            break
+        assistant.model = ScriptedModel([reply.read_text(encoding="utf-8"), NO_SECOND_REPLY])
+        answers.append(assistant.ask(question, answers))
+    return answers
 
 
 def score(assistant: Assistant, questions: Path, folder: Path, timed: bool = False) -> None:
@@ -59,9 +90,10 @@ def _replay(assistant: Assistant, line: Line, folder: Path, stem: str, timed: bo
     first, second = folder / f"{stem}.reply.txt", folder / f"{stem}.reply2.txt"
     replies = [first.read_text(encoding="utf-8")]
     replies.append(second.read_text(encoding="utf-8") if second.exists() else NO_SECOND_REPLY)
+    earlier = _earlier_answers(assistant, line, folder, stem)
     model = assistant.model = ScriptedModel(replies)
     try:
-        answer = assistant.ask(line.question)
+        answer = assistant.ask(line.question, earlier)
     except QaError as error:
         answer = Answer(line.question, Status.ERROR, str(error))
     if len(model.requests) > 1:
@@ -126,16 +158,21 @@ def _list(title: str, results: list[dict[str, Any]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("action", choices=["requests", "score", "report"])
+    parser.add_argument("action", choices=["sample", "requests", "score", "report"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="files of questions, or for `report` the names of sets")
     parser.add_argument("--graph", help="a managed graph, already indexed")
     parser.add_argument("--time", action="store_true", help="time each query beside its question's `cypher`")
+    parser.add_argument("--size", type=int, default=150, help="how many questions `sample` draws")
+    parser.add_argument("--seed", type=int, default=13)
     args = parser.parse_args()
     if args.action == "report":
         report(args.folder, args.names)
         return
     args.folder.mkdir(exist_ok=True)
+    if args.action == "sample":
+        write_sample(list(map(Path, args.names)), args.folder, args.size, args.seed)
+        return
     with Assistant(graph=args.graph) as assistant:
         for questions in map(Path, args.names):
             if args.action == "requests":

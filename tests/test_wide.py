@@ -6,7 +6,7 @@ from benchmarks.speed_parts import invented, wide
 from qa_agent.assistant import Assistant
 from qa_agent.bank.pairs import answered_pairs
 from qa_agent.models import ScriptedModel
-from qa_agent.planners.model.schema import SCHEMA_CHARACTERS
+from qa_agent.planners.model.prompt import REQUEST_CHARACTERS
 
 PROMPT_CHARACTERS = 12_800  # 4,000 tokens at 3.2 characters each. benchmarks/speed.py counts the tokens themselves.
 
@@ -34,9 +34,12 @@ def test_labels_with_many_properties_do_not_crowd_out_one_that_the_question_name
            FOREACH (at IN range(1, 28) | SET n['measurement_number_' + at] = toString(1.5 * at * i))"""
     )
     with Assistant(settings_for("scratch", no_bank=True)) as assistant:
-        request = assistant.prompt("Which pilots fly model 9x3?")[1]["content"]
-    assert all(f"Pilot>FLIES>Craft{kind}" in request for kind in range(1, 10))
-    assert "toFloat(n.x) for Craft" in request and len(request) < SCHEMA_CHARACTERS + 500
+        short = "Which pilots fly model 9x3?"
+        long = f"Which pilots fly {' or '.join(f'model 9x{number}' for number in range(1, 13))}?"
+        requests = [assistant.prompt(question)[1]["content"] for question in (short, long)]
+    for request in requests:
+        assert all(f"Pilot>FLIES>Craft{kind}" in request for kind in range(1, 10))
+        assert "toFloat(n.x) for Craft" in request and len(request) <= REQUEST_CHARACTERS
 
 
 def test_queries_shared_by_many_labels_give_each_pair_its_own_sample(scratch, settings_for):

@@ -21,6 +21,8 @@ from qa_agent.planners.alternatives import leaders
 from qa_agent.planners.model.schema import SchemaExcerpt
 from qa_agent.planners.proposal import Past
 
+# The fixed rules take 2,400 tokens of 4,000, and a token of the rest holds a little over three characters.
+REQUEST_CHARACTERS = 5000
 MOST_MENTIONS = 16
 MOST_RIVALS_OF_A_NUMBER = 3  # A number that is a part of more values than this, such as phone numbers, means none.
 MOST_EXAMPLES = 2
@@ -42,7 +44,7 @@ def request(
 ) -> tuple[list[dict[str, str]], dict[str, Mention]]:
     """The messages, fixed part first, and the mentions that they number. Without `bank`, no pairs or examples go."""
     mentions = _numbered(linked, graph_index, past)
-    parts = [SchemaExcerpt(linked, graph_index, mentions.values(), past.plan, values).text(with_pairs=bank)]
+    parts = []
     if bank and values and (examples := _kept_examples(linked, graph_index)):
         parts.append("\n".join(["# Kept on this graph (their mentions are their own)", *examples]))
     if past.questions:
@@ -51,10 +53,13 @@ def request(
     parts.append("\n".join(["# Mentions", *(lines or ["none"])]))
     today = f" (today is {date.today():%A %Y-%m-%d})" if _needs_today(linked) else ""
     parts.append(f"# Question{today}\n{linked.text}")
+    about_question = "".join(f"\n\n{part}" for part in parts)
+    excerpt = SchemaExcerpt(linked, graph_index, mentions.values(), past.plan, values)
+    schema = excerpt.text(REQUEST_CHARACTERS - len(about_question), with_pairs=bank)
     rules = prompt_file("planner.md").replace("{functions}", "\n".join(prompt_lines()))
     if bank:
         rules += f"\n{prompt_file('examples.txt')}"
-    return [{"role": "system", "content": rules}, {"role": "user", "content": "\n\n".join(parts)}], mentions
+    return [{"role": "system", "content": rules}, {"role": "user", "content": schema + about_question}], mentions
 
 
 def _last_answer(past: Past) -> list[str]:

@@ -25,8 +25,7 @@ class Detail(IntEnum):
     FULL = 3  # with values, ranges, formulas and one-hop pairs
 
 
-SCHEMA_CHARACTERS = 5200
-WIDE_SCHEMA_CHARACTERS = 3400  # where not every label fits, even bare
+LEAST_ROOM = 3400  # in characters; also the room where not every label fits, even bare
 MOST_LABELS = 60
 MOST_POINTED_AT = 8
 MOST_EDGES_BETWEEN_TWO = 40
@@ -64,21 +63,21 @@ class SchemaExcerpt:
         self._blocks: dict[tuple[ElementType, Detail], str] = {}
         self._lists: dict[tuple[ElementType, Detail], list[Property]] = {}
 
-    def text(self, with_pairs: bool) -> str:
-        """As much of the schema as fits, nearest to the question first.
+    def text(self, room: int, with_pairs: bool) -> str:
+        """As much of the schema as fits in `room` characters, nearest to the question first.
 
         Labels go in bare before any goes in full, so that a long one cannot crowd out one that is needed.
         """
         self._pairs = edge_pairs(self.catalog, self.graph_index.vocabulary) if with_pairs else {}
         nearest = self._nearest_first()
         pointed_at = [label for label in nearest if label.key in self.votes][:MOST_POINTED_AT]
-        room, shown = SCHEMA_CHARACTERS, dict.fromkeys(nearest, Detail.BARE)
+        room, shown = max(room, LEAST_ROOM), dict.fromkeys(nearest, Detail.BARE)
         wishes = [(label, Detail.BRIEF) for label in pointed_at] + [(label, Detail.FULL) for label in pointed_at[:2]]
         if len(nearest) == len(self.catalog.labels) and len(self._laid_out(shown)) <= room:
             wishes += [(label, detail) for detail in Detail for label in (*pointed_at, *nearest)]
         else:
             ends = [self.catalog.labels[end] for edge in self.own_edges for end in (edge.start, edge.end)]
-            room, shown = WIDE_SCHEMA_CHARACTERS, dict.fromkeys([*nearest[:1], *pointed_at, *ends], Detail.BARE)
+            room, shown = LEAST_ROOM, dict.fromkeys([*nearest[:1], *pointed_at, *ends], Detail.BARE)
             wishes += [(label, detail) for label in (*pointed_at, *nearest) for detail in Detail]
         for label, detail in wishes:
             if shown.get(label, 0) < detail and len(self._laid_out(shown | {label: detail})) <= room:
