@@ -22,6 +22,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMING = threading.Lock()
 
+CURRENCY_SIGN = "[$¢£¤¥\u20a0-\u20bf]"
+
 
 def fold(text: str) -> str:
     """Lower case, without accents."""
@@ -73,3 +75,13 @@ def listed(items: Sequence[str], total: int = 0, rest: str = "more") -> str:
     """Gives "a, b and c", or "a, b and 7 more" if they are the first of a larger total."""
     parts = [*items, f"{total - len(items):,} {rest}"] if total > len(items) else list(items)
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def currency_sign_in(text: str) -> str:
+    """The one currency sign in a header or a format, such as £ or HK$. That of "£000", "£m" or "£/kg" is left out."""
+    signs = set(re.findall(rf"(?:\b[A-Z]{{1,2}})?{CURRENCY_SIGN}(?!\s?(?:['’,]?000|[kKmM]\b|bn\b|/))", text))
+    return signs.pop() if len(signs) == 1 else ""
+
+
+def is_currency_sign(unit: str) -> bool:
+    return bool(re.fullmatch(f"[A-Z]{{0,2}}{CURRENCY_SIGN}", unit))

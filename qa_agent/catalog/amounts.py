@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from qa_agent.catalog.schema_words import listed
+from qa_agent.text import CURRENCY_SIGN
 
 _SPACES = " \xa0\u202f"
 _GROUP_MARKS = f"{_SPACES}'’"
@@ -101,7 +102,7 @@ def _split(text: str) -> Amount | None:
 
 def _currency() -> str:
     codes = "|".join(map(re.escape, listed("currency")))
-    return rf"[A-Z]{{0,2}}[$¢£¤¥\u20a0-\u20bf]|{codes}"
+    return f"[A-Z]{{0,2}}{CURRENCY_SIGN}|{codes}"
 
 
 @cache

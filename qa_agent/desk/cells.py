@@ -4,9 +4,11 @@ import json
 import re
 from typing import Any
 
+from qa_agent.execution import Answer
 from qa_agent.graph.values import abridged
 from qa_agent.text import printable, two_places
 
+_OVERVIEW_COLUMNS = ["section", "item", "detail"]
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*")
 
 
@@ -37,3 +39,13 @@ def exact_text(value: Any) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def overview_sections(answer: Answer) -> dict[str, list[tuple[str, str]]]:
+    """An overview's rows under their headings. Any other answer has none."""
+    sections: dict[str, list[tuple[str, str]]] = {}
+    if answer.columns == _OVERVIEW_COLUMNS and not answer.cypher:
+        for section, item, detail in answer.rows:
+            heading = "Properties" if section == "property" else section.capitalize()
+            sections.setdefault(heading, []).append((table_text(item, False), table_text(detail, False)))
+    return sections

@@ -11,7 +11,7 @@ from qa_agent.errors import Refused
 from qa_agent.execution import Answer
 from qa_agent.execution.shape import ChartKind, Shape, chart_request, date_part
 from qa_agent.execution.summary import figure_text, main_figure
-from qa_agent.text import listed, name_words
+from qa_agent.text import name_words
 
 MOST_BARS = 30
 MOST_GROUPS = 100  # With more rows than this, and no ranking, their spread says more than the highest few do.
@@ -73,21 +73,6 @@ def follows_links(answer: Answer) -> bool:
     return answer.plan is not None and any(len(stage.steps) > 1 for stage in answer.plan.stages)
 
 
-def title_of(answer: Answer) -> str:
-    """Its kept name or its question. A follow-up or a query says little, so what it shows is named instead."""
-    if answer.turn.kept_as or not answer.answered:
-        return answer.heading
-    question = chart_request(answer.question).question or answer.question
-    if not answer.turn.is_follow_up and answer.cypher != question:
-        return question
-    chart = chart_if_possible(answer)
-    if chart and chart.kind in (ChartKind.BARS, ChartKind.LINE, ChartKind.SCATTER):
-        title = f"{chart.y_title} by {chart.x_title.lower()}"
-    else:
-        title = listed(answer.titles[:3], len(answer.titles))
-    return title[:1].upper() + title[1:]
-
-
 def possible_kinds(answer: Answer) -> list[ChartKind]:
     """The kinds of chart that the rows can be drawn as."""
     shape = Shape.of(answer)
@@ -119,7 +104,7 @@ def _number(answer: Answer, shape: Shape) -> Chart | None:
     if len(answer.rows) > 1 or not (shape.figures or len(answer.columns) == 1):
         return None
     [row], columns = answer.rows, shape.figures[-MOST_NUMBERS:]
-    texts = [figure_text(row[at]) for at in columns] or [one_line(cell_text(row[0])) or "none"]
+    texts = [figure_text(row[at], answer.units[at]) for at in columns] or [one_line(cell_text(row[0])) or "none"]
     subject = shape.label_of(row) if shape.figures and (shape.labels or shape.periods) else ""
     return Chart(ChartKind.NUMBER, texts, {}, subject, names=[answer.titles[at] for at in columns or [0]])
 

@@ -21,7 +21,7 @@ from qa_agent.desk.subgraph import Picture, answer_picture, schema_picture
 from qa_agent.desk.why import Exchange, why
 from qa_agent.errors import Refused, UsageError
 from qa_agent.execution import Answer
-from qa_agent.overviews.coverage import suggestions
+from qa_agent.overviews.suggestions import suggestions
 from qa_agent.planners.saved import rerun_slots
 from qa_agent.search.results import Found
 

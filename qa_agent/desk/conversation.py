@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_SIMILAR = 10
 RECORD_VERSION = 1
+READ_ONLY = "This server is read-only, so nothing can be kept, defined or loaded. Ask its owner."
 STOPPED = "Stopped before it finished."
 
 
@@ -44,13 +45,16 @@ class Conversation:
         self.log: list[Answer] = []
         self._left_out: set[int] = set()  # the places in the log of answers that were dropped or came before a restart
 
-    def ask(self, question: str) -> Answer:
-        """A number picks one of the choices just offered, and "as a line" alone changes the last answer's chart."""
+    def ask(self, question: str, *, alone: bool = False) -> Answer:
+        """A number picks one of the choices just offered, and just "as a line" changes the last answer's chart.
+
+        A question that is asked `alone` is never read as a follow-up.
+        """
         request = chart_request(question.strip())
         if request.ending and not request.question:
             return self.redraw(self.last, request.ending)
         were_offered = bool(self.answers and self.answers[-1].turn.offers)
-        answer = self._take_turn(question, lambda: self.assistant.ask(question, self.answers))
+        answer = self._take_turn(question, lambda: self.assistant.ask(question, () if alone else self.answers))
         if were_offered and answer.status == Status.DECLINED and question.strip().isdecimal():
             self.answers.pop()  # A slip of the finger leaves the choices open.
         return answer
@@ -129,7 +133,7 @@ class Conversation:
 
     def refuse_if_read_only(self) -> None:
         if self.read_only:
-            raise Refused("This server is read-only, so nothing can be kept, defined or loaded. Ask its owner.")
+            raise Refused(READ_ONLY)
 
     def place_of(self, answer: Answer) -> int:
         """Its place in the log."""
@@ -156,8 +160,12 @@ class Conversation:
 
     @property
     def answered(self) -> list[Answer]:
-        """Every answer since the start that was not dropped. A query that was run twice counts once."""
+        """Every answer since the start that was not dropped. A query that was run twice counts once.
+
+        "What can I ask?" is no finding, and is among them only if it is all that there is.
+        """
         answers = [answer for at, answer in enumerate(self.log) if answer.answered and at not in self._left_out]
+        answers = [answer for answer in answers if not answer.turn.is_guide] or answers
         # Of the runs of one query, a kept one stands for the rest, and else the latest does.
         kept_last = sorted(answers, key=lambda answer: bool(answer.id))
         by_query = {answer.statement or answer.question: answer for answer in kept_last}

@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from qa_agent.desk.cells import cell_text, exact_text, one_line
-from qa_agent.desk.charts import Chart, chart_if_possible, title_of
+from qa_agent.desk.charts import Chart, chart_if_possible
+from qa_agent.desk.titles import title_of, what_it_shows
 from qa_agent.execution import Answer
 from qa_agent.execution.shape import ChartKind
 
@@ -194,7 +195,7 @@ def _sheet_title(answer: Answer) -> str:
     title = title_of(answer)
     chart = chart_if_possible(answer) if len(title) > LONGEST_SHEET_NAME + 1 else None
     if chart and chart.kind in (ChartKind.BARS, ChartKind.LINE):
-        return f"{chart.y_title} by {chart.x_title.lower()}"
+        return what_it_shows(answer)
     return title
 
 

@@ -23,7 +23,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Turn:
-    """What a conversation remembers of an answer, so that the next question can lean on it. It is never shown."""
+    """What a conversation remembers of an answer, for the next question to lean on and for a report's headings."""
 
     offers: tuple[Candidate, ...] = ()  # the candidate behind each of the answer's choices
     picked: Candidate | None = None  # the choice that the user made to get this answer
@@ -34,6 +34,9 @@ class Turn:
     offers_profiles: bool = False  # whether the choices are things to be told about
     kept_as: str = ""  # the name of the kept question that it answers, or that it became
     is_search: bool = False  # whether those are the results of a keyword search
+    is_guide: bool = False  # whether it only tells what can be asked, and so is no finding to hand on
+    scope: str = ""  # what the rows are limited to, in words, by which a follow-up is headed
+    subjects: tuple[str, ...] = ()  # the nouns of the labels that the rows come from
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,15 @@ class Answer:
     titles: list[str] = field(default_factory=list)  # what people call the columns, which is their names by default
     cut_note: str = field(default="", repr=False)  # which of the notes says that rows were cut
     kinds: list[str] = field(default_factory=list, repr=False)  # each column's kind, such as date, where it is known
+    units: list[str] = field(default_factory=list, repr=False)  # each column's unit, such as £, or nothing
     plan: Plan | None = field(default=None, repr=False)
     turn: Turn = field(default=Turn(), repr=False)
 
     def __post_init__(self) -> None:
         if len(self.titles) != len(self.columns):
             object.__setattr__(self, "titles", list(self.columns))
+        if len(self.units) != len(self.columns):
+            object.__setattr__(self, "units", [""] * len(self.columns))
 
     @property
     def answered(self) -> bool:

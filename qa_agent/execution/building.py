@@ -17,7 +17,7 @@ from qa_agent.plan import Mention, check
 from qa_agent.plan.expressions import Node, PropertyValue
 from qa_agent.planners import Candidate, Proposal, Source
 from qa_agent.planners.keywords import search_hint
-from qa_agent.verbalize import column_titles, verbalize
+from qa_agent.verbalize import column_titles, column_units, scope, verbalize
 
 POINTABLE_ROWS = 50
 
@@ -114,6 +114,7 @@ def _with_foreign_cypher(answer: Answer, proposal: Proposal, runner: Runner) -> 
 def _with_result(answer: Answer, result: Result, runner: Runner, linked: Linked | None) -> Answer:
     plan = result.plan
     things = tuple(_thing_in(result, row) for row in result.rows.rows[:POINTABLE_ROWS])
+    subjects = [step.label.noun for stage in plan.stages for step in stage.steps.values()]
     answer = replace(
         answer,
         reading=verbalize(plan),
@@ -122,9 +123,10 @@ def _with_result(answer: Answer, result: Result, runner: Runner, linked: Linked 
         parameters=result.query.parameters,
         columns=result.rows.columns,
         titles=column_titles(plan, result.query.sources),
+        units=column_units(plan, result.query.sources),
         kinds=_column_kinds(result),
         plan=replace(plan.plan, mentions=plan.mentions),
-        turn=replace(answer.turn, things=things),
+        turn=replace(answer.turn, things=things, scope=scope(plan), subjects=tuple(dict.fromkeys(subjects))),
     )
     return with_rows(answer, result.rows, notes(result, runner, linked), _rows_before_cut(result, runner))
 

@@ -5,7 +5,7 @@ from typing import Any
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.shape import Shape, date_part
 from qa_agent.secrecy import masked
-from qa_agent.text import listed, two_places
+from qa_agent.text import is_currency_sign, listed, two_places
 
 NAMES_SHOWN = 3
 FIGURES_SHOWN = 4
@@ -22,16 +22,23 @@ def summarize(answer: Answer) -> str:
         return _of_a_trend(answer, shape)
     if shape.figures and (shape.labels or shape.periods or len(shape.figures) > 1):
         return _of_groups(answer, shape)
-    names = [_short(shape.label_of(row)) if not shape.figures else figure_text(row[0]) for row in answer.rows]
+    first_rows = answer.rows[:NAMES_SHOWN]
+    if shape.figures:
+        names = [figure_text(row[0], answer.units[0]) for row in first_rows]
+    else:
+        names = [_short(shape.label_of(row)) for row in first_rows]
     if answer.truncated:
-        return f"There are {answer.size} results, starting with {listed(names[:NAMES_SHOWN])}."
-    return f"There are {answer.size} results: {listed(names[:NAMES_SHOWN], len(names))}."
+        return f"There are {answer.size} results, starting with {listed(names)}."
+    return f"There are {answer.size} results: {listed(names, len(answer.rows))}."
 
 
-def figure_text(value: Any) -> str:
-    """A number as it is said in a sentence."""
+def figure_text(value: Any, unit: str = "") -> str:
+    """A number as it is said in a sentence. Of units, only a currency sign is written with it."""
     if value is None:
         return "none"
+    if is_currency_sign(unit):
+        amount = two_places(abs(value)) if 0.01 <= abs(value) < 1 else figure_text(abs(value))
+        return f"{'-' if value < 0 else ''}{unit}{amount}"
     if value and abs(value) < 1:
         return f"{value:.3g}"
     return two_places(value).removesuffix(".00") if isinstance(value, float) else f"{value:,}"
@@ -45,7 +52,8 @@ def _of_one_row(answer: Answer, shape: Shape) -> str:
         return f"There is one result: {_short(shape.label_of(row))}."
     if not shape.figures:
         return f"The {_title(answer, 0)} is {'not stored' if row[0] is None else _short(shape.label_of(row))}."
-    facts = listed([f"the {_title(answer, at)} is {figure_text(row[at])}" for at in shape.figures[-FIGURES_SHOWN:]])
+    shown = shape.figures[-FIGURES_SHOWN:]
+    facts = listed([f"the {_title(answer, at)} is {figure_text(row[at], answer.units[at])}" for at in shown])
     if any(row[at] is not None for at in shape.labels + shape.periods):
         return f"For {_short(shape.label_of(row))}, {facts}."
     return f"{facts[0].upper()}{facts[1:]}."
@@ -68,7 +76,8 @@ def _of_a_trend(answer: Answer, shape: Shape) -> str:
 
     def at(point: tuple[Any, Any]) -> str:
         is_a_part = isinstance(point[0], int) and point[0] < 100
-        return f"{figure_text(point[1])} in {f'{_title(answer, period)} ' if is_a_part else ''}{point[0]}"
+        when = f"{_title(answer, period)} {point[0]}" if is_a_part else point[0]
+        return f"{figure_text(point[1], answer.units[figure])} in {when}"
 
     opening = "In the rows shown, the" if answer.truncated else "The"
     sentence = f"{opening} {_title(answer, figure)} goes from {at(points[0])} to {at(points[-1])}"
@@ -87,13 +96,13 @@ def _of_groups(answer: Answer, shape: Shape) -> str:
     def name(row: list[Any]) -> str:
         if not shape.labels and not shape.periods:
             other = next(at for at in shape.figures if at != figure)
-            return f"{_title(answer, other)} {figure_text(row[other])}"
+            return f"{_title(answer, other)} {figure_text(row[other], answer.units[other])}"
         label = _short(shape.label_of(row))
         return f"{label} in {shape.period_of(row)}" if is_grouped and shape.labels and shape.periods else label
 
     def holders(value: Any) -> str:
         names = [name(row) for row in rows if row[figure] == value]
-        return f"{figure_text(value)} ({listed(names[:2], len(names))})"
+        return f"{figure_text(value, answer.units[figure])} ({listed(names[:2], len(names))})"
 
     opening = f"In the {'first ' if answer.truncated else ''}{len(answer.rows):,} rows, the {_title(answer, figure)}"
     highest, lowest = max(row[figure] for row in rows), min(row[figure] for row in rows)
@@ -116,7 +125,9 @@ def main_figure(answer: Answer, shape: Shape) -> int:
 
 def _title(answer: Answer, column: int) -> str:
     """As it stands inside a sentence. An abbreviation keeps its capitals."""
-    title = answer.titles[column]
+    title, unit = answer.titles[column], answer.units[column]
+    if is_currency_sign(unit):
+        title = title.removesuffix(f" ({unit})")  # The figures have it.
     return title if title[:2].isupper() else title[:1].lower() + title[1:]
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import neo4j
@@ -21,6 +22,11 @@ class LocalGraph(Graph):
         super().__init__(_driver(self._login), "neo4j", timeout=timeout, place=place, owned=True)
         self.name = self.key = name
         self.host = "this machine"
+
+    @property
+    def folder(self) -> Path:
+        """That of the store which was last read."""
+        return self._store.folder
 
     def close(self) -> None:
         self._closed = True

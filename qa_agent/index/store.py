@@ -82,10 +82,12 @@ class IndexStore:
 
         The whole graph is read, since Neo4j keeps no record of what changed. `earlier` spares working on the rest.
         """
+        from qa_agent.loading.units import with_loaded_units
+
         secrecy = secrecy or Secrecy()
         started, fingerprint = time.time(), graph.fingerprint()
         scan = scan_graph(graph)
-        catalog = profile(graph, scan, secrecy, earlier.catalog if earlier else None)
+        catalog = with_loaded_units(profile(graph, scan, secrecy, earlier.catalog if earlier else None), graph)
         with self._writing(), self._new_names() as names:
             build_names(scan, catalog, names, earlier.names.folder if earlier else None)
             for file in names.iterdir():

@@ -1,40 +1,39 @@
 """The answer to "What can I ask?": what the graph holds, the dates that it spans, and questions that it answers."""
 
-import math
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from qa_agent.bank.pairs import edge_pairs
-from qa_agent.catalog import TIMES, ElementType, Hop, Property
-from qa_agent.catalog.stored import link_pattern, name_of
-from qa_agent.cypher.text import quote
+from qa_agent.catalog import TIMES, ElementType, Property
 from qa_agent.errors import QaError, Refused
 from qa_agent.execution import Answer, Status
+from qa_agent.execution.answer import Turn
 from qa_agent.execution.runner import Runner
-from qa_agent.execution.selection import select
 from qa_agent.morphology import counted, plural
-from qa_agent.planners import Past, Source
+from qa_agent.overviews import answer_overview
+from qa_agent.overviews.suggestions import (
+    QUICK_TO_TOTAL,
+    central_first,
+    has_readable_names,
+    kept_questions,
+    one_hop_questions,
+    sample_name,
+    total_questions,
+)
+from qa_agent.planners import Source
 from qa_agent.text import listed, words_of
 
 MOST_LABELS = 15
 MOST_LINKS = 20
 MOST_PROPERTIES = 10
-MOST_PAIRS_TRIED = 12
-SAMPLE_SECONDS = 2
-QUICK_TO_TOTAL = 100_000  # nodes. A suggestion is run before it is made, so larger labels are not totalled.
+MOST_OVERVIEWS_TRIED = 2
 
 
 def coverage(question: str, runner: Runner, only: ElementType | None = None) -> Answer:
     """With `only`, what the graph holds of that label."""
     catalog = runner.graph_index.catalog
-    kinds_of_link = Counter(end for edge in catalog.edges for end in {edge.start, edge.end})
-    central_first = sorted(
-        catalog.labels.values(), key=lambda label: -kinds_of_link[label.name] * math.log1p(label.count)
-    )
-    every_label = [only] if only else central_first
+    every_label = [only] if only else central_first(catalog)
     if not every_label:
         raise Refused("The graph is empty. `qa-agent load` fills one, and NEO4J_URI names another.")
     labels = every_label[:MOST_LABELS]
@@ -67,16 +66,8 @@ def coverage(question: str, runner: Runner, only: ElementType | None = None) -> 
         kinds=["text", "text", "text"],
         rows=rows,
         planner=Source.LOCAL,
+        turn=Turn(is_guide=only is None),
     )
-
-
-def suggestions(runner: Runner, count: int = 4) -> list[str]:
-    """Kept questions, then one-hop questions that the local planner answers, then counts. No model is called."""
-    graph_index = runner.graph_index
-    questions = _kept_questions(runner)[: count // 2]
-    questions += islice(_one_hop_questions(runner, None), count - len(questions))
-    largest = sorted(graph_index.catalog.labels.values(), key=lambda label: -label.count)
-    return [*questions, *(f"How many {plural(label.noun)} are there?" for label in largest)][:count]
 
 
 def _summary(labels: list[ElementType]) -> str:
@@ -102,80 +93,30 @@ def _span(prop: Property) -> str:
 
 
 def _good_questions(runner: Runner, labels: list[ElementType], only: ElementType | None) -> list[str]:
-    questions = [] if only else _kept_questions(runner)[:3]
-    totals = (question for label in labels[:3] if label.count <= QUICK_TO_TOTAL for question in _totals(label))
-    questions += islice((question for question in totals if _is_answered(question, runner)), 4)
-    questions += islice(_one_hop_questions(runner, only), 3)
-    for label in sorted(labels, key=lambda label: not label.person):
-        if _has_readable_names(label) and (name := _sample_name(runner, label, None)):
-            questions.append(f"Tell me about {name}")
-            break
-    for label in labels:
-        date = label.properties.get(label.date)
-        if date and date.kind in TIMES and date.low and str(date.low)[:4] < str(date.high)[:4]:
-            year = int(str(date.high)[:4])
-            questions.append(f"Why did the number of {plural(label.noun)} change from {year - 1} to {year}?")
-            break
+    questions = [] if only else kept_questions(runner)[:3]
+    questions += islice(total_questions(runner, labels), 4)
+    questions += islice(one_hop_questions(runner, only), 3)
+    named = [label for label in sorted(labels, key=lambda label: not label.person) if has_readable_names(label)]
+    profiles = (f"Tell me about {name}" for label in named if (name := sample_name(runner, label)))
+    questions += _first_answered(profiles, runner)
+    changes = (question for label in labels if label.count <= QUICK_TO_TOTAL and (question := _why_question(label)))
+    questions += _first_answered(changes, runner)
     return questions
 
 
-def _kept_questions(runner: Runner) -> list[str]:
-    return [entry["question"] for entry in runner.graph_index.approved.values() if not entry.get("follow_up")]
+def _why_question(label: ElementType) -> str:
+    date = label.properties.get(label.date)
+    if not (date and date.kind in TIMES and date.low and str(date.low)[:4] < str(date.high)[:4]):
+        return ""
+    year = int(str(date.high)[:4])
+    return f"Why did the number of {plural(label.noun)} change from {year - 1} to {year}?"
 
 
-def _totals(label: ElementType) -> Iterator[str]:
-    things, properties = plural(label.noun), label.properties.values()
-    category = next((prop for prop in properties if prop.role == "category" and 1 < prop.distinct <= 20), None)
-    number = next((prop for prop in properties if prop.kind in ("integer", "float") and not prop.role), None)
-    if category:
-        yield f"How many {things} are there by {words_of(category.name)}?"
-    if label.date and label.properties[label.date].kind in TIMES:
-        yield f"How many {things} are there per year?"
-    if number:
-        yield f"What is the average {words_of(number.name)} of the {things}?"
-
-
-def _one_hop_questions(runner: Runner, only: ElementType | None) -> Iterator[str]:
-    """The bank's pairs, about a stored name. People and titles make better examples than identifiers do."""
-    labels = runner.graph_index.catalog.labels
-    pairs = edge_pairs(runner.graph_index.catalog, runner.graph_index.vocabulary)
-
-    def dullness(hop: Hop) -> tuple[bool, ...]:
-        source, target = labels[hop.source], labels[hop.target]
-        return not _has_readable_names(source), not source.person, not _has_readable_names(target)
-
-    hops = [hop for hop in pairs if labels[hop.source].has_names]
-    if only:
-        hops = [hop for hop in hops if only.name in (hop.source, hop.target)]
-    used_types = set()
-    for hop in sorted(hops, key=dullness)[:MOST_PAIRS_TRIED]:
-        if hop.types in used_types:
-            continue
-        name = _sample_name(runner, labels[hop.source], hop)
-        if name and _is_answered(pairs[hop].about(name), runner):
-            used_types.add(hop.types)
-            yield pairs[hop].about(name)
-
-
-def _has_readable_names(label: ElementType) -> bool:
-    return label.has_names and label.properties[label.naming[0]].role != "key"
-
-
-def _sample_name(runner: Runner, label: ElementType, hop: Hop | None) -> str:
-    link = f"{link_pattern(hop, runner.graph_index.catalog, 'r')}(:{quote(hop.target)})" if hop else ""
-    query = f"MATCH (a:{quote(label.name)}){link} RETURN {name_of('a', label)} LIMIT 1"
-    with suppress(QaError):
-        for [name] in runner.graph.read(query, timeout=SAMPLE_SECONDS).rows:
-            return " ".join(str(name or "").split())
-    return ""
-
-
-def _is_answered(question: str, runner: Runner) -> bool:
-    from qa_agent.planners.local import LocalPlanner
-
-    try:
-        proposal = LocalPlanner().propose(runner.link(question), runner.graph_index, Past())
-        result = select(proposal.candidates, runner).result
-    except QaError:
-        return False
-    return result is not None and not result.empty
+def _first_answered(questions: Iterator[str], runner: Runner) -> list[str]:
+    """Of questions that ask for another overview. The list is empty if none of the first few is answered."""
+    for question in islice(questions, MOST_OVERVIEWS_TRIED):
+        with suppress(QaError):
+            answer = answer_overview(question, runner.link(question), runner)
+            if answer and answer.answered:
+                return [question]
+    return []

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from qa_agent.bank.pairs import edge_pairs
 from qa_agent.catalog import TIMES, Catalog, ElementType, Hop, Property
 from qa_agent.catalog.stored import link_pattern, name_of, value_of
 from qa_agent.cypher.text import quote
@@ -17,6 +16,7 @@ from qa_agent.linking import Linked
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.morphology import counted, indefinite
 from qa_agent.overviews.coverage import coverage
+from qa_agent.overviews.suggestions import hop_question
 from qa_agent.plan import Mention
 from qa_agent.planners import Candidate, Source
 from qa_agent.text import listed, words_of
@@ -159,13 +159,12 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
     name = name or nodes[element_id].name
 
     values = _values(element_id, labels, runner)
-    rows: list[list[Any]] = [["property", words_of(prop.name), value] for prop, value in values]
+    rows: list[list[Any]] = [["property", _with_unit(prop), value] for prop, value in values]
     timeline = [(value, words_of(prop.name)) for prop, value in values if _is_a_date(prop)]
-    pairs = edge_pairs(catalog, runner.graph_index.vocabulary)
     for neighbours in around:
         hop, noun = neighbours.hop, catalog.labels[neighbours.hop.target].noun
         names = listed([nodes[other].name for other in neighbours.first_ids], neighbours.total)
-        rows.append(["neighbours", pairs[hop].about(name), names])
+        rows.append(["neighbours", hop_question(hop, name, runner.graph_index), names])
         timeline += [(date, f"{noun} {nodes[other].name}: {neighbours.dated_by}") for date, other in neighbours.events]
     rows += [
         ["timeline", str(date), event] for date, event in sorted(timeline, key=lambda pair: (str(pair[0]), pair[1]))
@@ -190,7 +189,11 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
         kinds=["text", "text", "text"],
         rows=rows,
         planner=Source.LOCAL,
-        turn=Turn(things=(mention,), basis=plan_listing(mention.owner, [mention]) if mention else None),
+        turn=Turn(
+            things=(mention,),
+            basis=plan_listing(mention.owner, [mention]) if mention else None,
+            subjects=tuple(label.noun for label in labels[:1]),
+        ),
     )
 
 
@@ -201,6 +204,10 @@ def _values(element_id: str, labels: list[ElementType], runner: Runner) -> list[
     query = f"MATCH (a) WHERE elementId(a) = $id RETURN [{', '.join(value_of('a', prop) for prop in properties)}]"
     [[cells]] = runner.graph.read(query, {"id": element_id}).rows
     return [(prop, plain(cell)) for prop, cell in zip(properties, cells, strict=True) if cell is not None]
+
+
+def _with_unit(prop: Property) -> str:
+    return f"{words_of(prop.name)} ({prop.unit})" if prop.unit else words_of(prop.name)
 
 
 def _is_a_date(prop: Property) -> bool:

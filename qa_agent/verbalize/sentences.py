@@ -63,16 +63,26 @@ def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str
         verbalizer = StageVerbalizer(stage, plan.catalog)
         earlier = {name: verbalizer.title(name, earlier) for name in stage.columns}
     titles: list[str] = []
-    for name, shown in sources:
-        column = plan.stages[-1].columns[name]
-        label = column.owner
-        if shown and label and (shown,) != label.naming:
-            title, unit = everyday(shown), _stored_unit(label.properties[shown])
-        else:
-            title, unit = earlier[name], _unit_of(column)
+    for (name, shown), unit in zip(sources, column_units(plan, sources), strict=True):
+        label = plan.stages[-1].columns[name].owner
+        title = everyday(shown) if shown and label and (shown,) != label.naming else earlier[name]
         title = title[0].upper() + title[1:] + (f" ({unit})" if unit else "")
         titles.append(unused(title, titles, " "))
     return titles
+
+
+def column_units(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str]:
+    """Such as £ or km, or nothing, for each of a compiled query's `sources`."""
+    units = []
+    for name, shown in sources:
+        column = plan.stages[-1].columns[name]
+        units.append(_stored_unit(column.owner.properties[shown]) if shown and column.owner else _unit_of(column))
+    return units
+
+
+def scope(plan: Checked) -> str:
+    """What the rows are limited to, for a heading. A Plan of several stages takes more than a phrase, and gets none."""
+    return StageVerbalizer(plan.stages[0], plan.catalog).scope() if len(plan.stages) == 1 else ""
 
 
 def _stored_unit(prop: Property) -> str:
@@ -142,6 +152,20 @@ class StageVerbalizer(Phrases):
         elif stage.order and not stage.top:
             self._add_sorting(sentences)
         return [f"{sentence}." for sentence in sentences]
+
+    def scope(self) -> str:
+        """The stage's names, conditions and top, without its links: `for team "Billing", where the year is 2026`."""
+        stage, steps = self.stage, [step.id for step in self.stage.within(CORE)]
+        names = [self.referring.one(step) for step in steps if step in self.referring.names]
+        self.referring.introduced.update(steps)
+        tests = self._tests(CORE) + self.claims([*stage.late_conditions, *stage.having, *stage.window_conditions])
+        parts = [f"for {joined(names)}"] if names else []
+        if tests:
+            parts.append(f"where {joined(tests)}")
+        if stage.top and stage.order:
+            name, descends = stage.order[0]
+            parts.append(f"the {stage.top} {extreme(stage.columns[name], descends)}{self._within_each()}")
+        return ", ".join(parts)
 
     def _matching(self, starts: list[str]) -> list[str]:
         """The steps that say what is matched: what every row has, what it may have, and the tests that come late."""

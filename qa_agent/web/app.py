@@ -19,7 +19,6 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from qa_agent import progress
-from qa_agent.assistant import Assistant
 from qa_agent.errors import QaError, Refused, UsageError, message_in_chat
 from qa_agent.integrations.mcp import build_server
 from qa_agent.web import routes
@@ -34,11 +33,10 @@ THREADS = 64  # Most of them wait, for Neo4j or a model.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
-def build_app(assistant: Assistant, access: Access) -> ASGIApp:
-    """The graph is indexed and the planner loaded before this returns."""
-    graphs = Graphs(assistant)
+def build_app(graphs: Graphs, access: Access) -> ASGIApp:
+    """The served graph is indexed and the planner loaded before this returns. The caller closes `graphs`."""
     graphs.warm_up()
-    mcp = build_server(lambda: assistant)
+    mcp = build_server(graphs.open)
     # The guard checks Host and Origin for every route, with the names that the owner allows.
     mcp_app = mcp.streamable_http_app(
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False)
@@ -51,7 +49,6 @@ def build_app(assistant: Assistant, access: Access) -> ASGIApp:
             async with mcp.session_manager.run():
                 yield
         app.state.visits.clear()  # Their uploads go with them.
-        graphs.close()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry=_NO_TELEMETRY)
     app.state.access, app.state.graphs, app.state.visits = access, graphs, TTLCache(MOST_VISITS, IDLE_SECONDS)

@@ -1,6 +1,7 @@
 """The graphs that visitors may use: the one that is served, and those that were loaded on the page."""
 
 import threading
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,8 +12,10 @@ from qa_agent.errors import QaError, Refused
 from qa_agent.execution.shape import ChartKind
 from qa_agent.files import write_whole
 from qa_agent.index import GraphIndex
-from qa_agent.overviews.coverage import suggestions
+from qa_agent.models import Model, open_model
+from qa_agent.overviews.suggestions import suggestions
 from qa_agent.server import Managed, all_managed
+from qa_agent.settings import SAMPLE, Settings
 
 MOST_UPLOADED = 20
 # It lies in the store, so a graph that the owner later loads under the same name is not shown to visitors.
@@ -22,30 +25,34 @@ _MARK = "uploaded"
 class Graphs:
     """One Assistant for each graph, which all visitors share. The owner's other managed graphs are out of reach."""
 
-    def __init__(self, served: Assistant) -> None:
-        self.served, self.settings = served, served.settings
-        self._opened: dict[str, Assistant] = {}
+    def __init__(self, settings: Settings, model: Model | None = None) -> None:
+        self.settings, self._model = settings, model or open_model(settings)
+        self._opened: dict[str, Assistant] = {}  # The served graph is under "".
         self._examples: dict[str, tuple[GraphIndex, list[str]]] = {}
-        self._opening = threading.Lock()
+        self._opening: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    @property
+    def awaits_a_choice(self) -> bool:
+        """No graph was named, and the sample has never been built. Someone who brings a file need not wait for that."""
+        return self.settings.is_sample and Managed.named(self.settings.home, SAMPLE).store() is None
 
     def names(self) -> list[str]:
-        return list(dict.fromkeys([self.served.graph.name, *self._uploaded()]))
+        """The served graph's comes first."""
+        served = SAMPLE if self.settings.is_sample else self.open().graph.name
+        return list(dict.fromkeys([served, *self._uploaded()]))
 
-    def open(self, name: str) -> Assistant:
-        """No name means the graph that is served."""
-        if name in ("", self.served.graph.name):
-            return self.served
-        if name not in self._uploaded():
+    def check(self, name: str) -> None:
+        if name and name not in self.names():
             raise Refused(f'No graph here is called "{name[:80]}". There are: {", ".join(self.names())}.')
-        with self._opening:
-            if name not in self._opened:
-                # The served graph's definitions would not fit this one, so it has a file of its own.
-                definitions = Managed.named(self.settings.home, name).folder / "qa-agent.yaml"
-                if not definitions.exists():
-                    write_whole(definitions, "version: 1\n")
-                settings = replace(self.settings, graph=name, uri=None, definitions=definitions)
-                self._opened[name] = Assistant(settings, model=self.served.model)
-            return self._opened[name]
+
+    def open(self, name: str = "") -> Assistant:
+        """No name means the graph that is served."""
+        self.check(name)
+        key = "" if name and name == self.names()[0] else name
+        with self._opening[key]:
+            if key not in self._opened:
+                self._opened[key] = Assistant(self._settings_of(key) if key else self.settings, model=self._model)
+            return self._opened[key]
 
     def examples(self, assistant: Assistant) -> list[str]:
         """Questions that the graph answers. Each is tried before it is suggested, so they are kept until it changes."""
@@ -57,7 +64,8 @@ class Graphs:
 
     def warm_up(self) -> None:
         """Pays for the index, the planner and the charts' fonts before the first visitor has to."""
-        self.examples(self.served)
+        if not self.awaits_a_choice:
+            self.examples(self.open())
         draw_chart(Chart(ChartKind.BARS, ["a"], {"b": [1]}), "svg")
 
     def target_of_load(self, name: str) -> Managed:
@@ -80,6 +88,13 @@ class Graphs:
     def close(self) -> None:
         for assistant in self._opened.values():
             assistant.close()
+
+    def _settings_of(self, uploaded: str) -> Settings:
+        """The served graph's definitions would not fit this one, so it has a file of its own."""
+        definitions = Managed.named(self.settings.home, uploaded).folder / "qa-agent.yaml"
+        if not definitions.exists():
+            write_whole(definitions, "version: 1\n")
+        return replace(self.settings, graph=uploaded, uri=None, definitions=definitions)
 
     def _uploaded(self) -> list[str]:
         names = []

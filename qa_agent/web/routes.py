@@ -14,7 +14,7 @@ from qa_agent.desk import commands
 from qa_agent.desk.charts import chart_ending, choose_chart
 from qa_agent.desk.commands import FileRequest, Outcome, dispatch
 from qa_agent.desk.completions import line_completions
-from qa_agent.desk.conversation import Conversation
+from qa_agent.desk.conversation import READ_ONLY, Conversation
 from qa_agent.desk.export import cypher_text, export
 from qa_agent.desk.plotting import PIXELS_AN_INCH, draw_chart
 from qa_agent.desk.subgraph import answer_picture
@@ -39,7 +39,22 @@ async def _find_visit(request: Request, key: str) -> Visit:
     return visit
 
 
-Visiting = Annotated[Visit, Depends(_find_visit)]
+Arrived = Annotated[Visit, Depends(_find_visit)]
+
+
+async def _open_visit(request: Request, visit: Arrived) -> Visit:
+    await visit.open(request.app.state.graphs)
+    return visit
+
+
+async def _visit_that_may_load(visit: Arrived) -> Visit:
+    if visit.read_only:
+        raise Refused(READ_ONLY)
+    return visit
+
+
+Visiting = Annotated[Visit, Depends(_open_visit)]
+Loading = Annotated[Visit, Depends(_visit_that_may_load)]
 Text = Annotated[str, Form()]
 Flag = Annotated[bool, Form()]
 Seen = Annotated[int | None, Form()]
@@ -54,15 +69,20 @@ async def page(request: Request) -> HTMLResponse:
 async def start_visit(request: Request, graph: Text = "") -> dict[str, str]:
     """Whoever knows the key can see the conversation, so it is as hard to guess as the token."""
     state = request.app.state
-    assistant = await in_thread(lambda: state.graphs.open(graph))
+    await in_thread(lambda: state.graphs.check(graph))
     key = secrets.token_urlsafe(24)
-    state.visits[key] = Visit(Conversation(assistant, is_guest=True, read_only=state.access.read_only))
+    state.visits[key] = Visit(graph, state.access.read_only)
     return {"key": key}
 
 
 @in_visit.get("")
-async def whole_visit(request: Request, visit: Visiting) -> dict[str, Any]:
-    graphs, conversation = request.app.state.graphs, visit.conversation.copy()
+async def whole_visit(request: Request, visit: Arrived) -> dict[str, Any]:
+    graphs = request.app.state.graphs
+    if not (visit.graph or visit.is_open or visit.read_only) and graphs.awaits_a_choice:
+        names = graphs.names()
+        return {"graph": names[0], "graphs": names, "html": views.part("start", names[0], names[1:]), "turns": 0}
+    await visit.open(graphs)
+    conversation = visit.conversation.copy()
     assistant = conversation.assistant
 
     def work() -> dict[str, Any]:
@@ -79,9 +99,11 @@ async def whole_visit(request: Request, visit: Visiting) -> dict[str, Any]:
 
 
 @in_visit.post("/say")
-async def say(visit: Visiting, line: Text, seen: Seen = None) -> Response:
-    """A question, or one of the chat's commands."""
+async def say(visit: Visiting, line: Text, seen: Seen = None, alone: Flag = False) -> Response:
+    """A question, or one of the chat's commands. A suggested question is asked `alone`, as it was when it was tried."""
     line = line.strip()
+    if alone:
+        return await _turn(visit, line, lambda conversation: conversation.ask(line, alone=True), seen, is_question=True)
     is_question = not line.startswith("/") or line.lower().startswith(("/cypher ", "/search ", "/similar "))
     return await _turn(visit, line, lambda conversation: dispatch(conversation, line), seen, is_question)
 
@@ -92,18 +114,20 @@ async def about(visit: Visiting, node: Text, line: Text = "", seen: Seen = None)
 
 
 @in_visit.get("/completions")
-async def complete(visit: Visiting, typed: Annotated[str, Query(max_length=2000)]) -> list[dict[str, Any]]:
+async def complete(visit: Arrived, typed: Annotated[str, Query(max_length=2000)]) -> list[dict[str, Any]]:
+    if not visit.is_open:
+        return []
     assistant = visit.conversation.assistant
     return [found._asdict() for found in await in_thread(lambda: line_completions(assistant.graph_index, typed))]
 
 
 @in_visit.get("/progress")
-async def progress(visit: Visiting) -> dict[str, str]:
-    return {"now": visit.progress}
+async def progress(visit: Arrived) -> dict[str, Any]:
+    return visit.progress._asdict()
 
 
 @in_visit.post("/stop", status_code=204)
-async def stop(visit: Visiting) -> None:
+async def stop(visit: Arrived) -> None:
     visit.stop()
 
 
@@ -189,9 +213,8 @@ async def leave_out(visit: Visiting, place: int) -> HTMLResponse:
 
 @in_visit.post("/upload")
 async def upload(
-    request: Request, visit: Visiting, name: Text, files: list[UploadFile], mapping: Text = "", afresh: Flag = False
+    request: Request, visit: Loading, name: Text, files: list[UploadFile], mapping: Text = "", afresh: Flag = False
 ) -> dict[str, str]:
-    visit.conversation.refuse_if_read_only()
     visit.upload = None
 
     def work() -> tuple[Upload, Review]:
@@ -203,8 +226,7 @@ async def upload(
 
 
 @in_visit.post("/load")
-async def load(visit: Visiting) -> dict[str, Any]:
-    visit.conversation.refuse_if_read_only()
+async def load(visit: Loading) -> dict[str, Any]:
     reviewed, visit.upload = visit.upload, None
     if reviewed is None:
         raise Refused("There is nothing to load. Choose the files again.")

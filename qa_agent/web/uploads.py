@@ -17,6 +17,7 @@ from qa_agent.web.graphs import Graphs
 # Not .gz, since a limit on the size of an upload would then limit nothing.
 ENDINGS = (*formats.TEXT_TABLES, *formats.WORKBOOKS, *formats.PARQUET, *formats.SQLITE)
 _PLAIN_NAME = re.compile(r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]*")
+_MAPPING = ".mapping"  # No visitor's file starts with a dot, and such files are not read as tables.
 _LONGEST_NAME = 200  # bytes
 
 
@@ -42,7 +43,9 @@ def without_folder(folder: Path) -> Iterator[None]:
     try:
         yield
     except QaError as error:
-        raise UsageError(re.sub(rf"{re.escape(str(folder))}[/\\]?", "", str(error))) from None
+        message = re.sub(rf"{re.escape(str(folder))}[/\\]?", "", str(error))
+        message = re.sub(f"^{re.escape(_MAPPING)}", "The mapping", message).replace(f" {_MAPPING}", " the mapping")
+        raise UsageError(message) from None
 
 
 class Upload:
@@ -54,7 +57,7 @@ class Upload:
         self.name, self.replaces = self._target.name, self._target.store() is not None
         self._temporary = TemporaryDirectory(prefix="qa-agent-upload-")
         self._tables = Path(self._temporary.name)
-        self._mapping = self._tables / ".mapping"  # No visitor's file starts with a dot, and such files are not read.
+        self._mapping = self._tables / _MAPPING
         for file_name, content in files:
             path = self._tables / plain_name(file_name)
             if path.suffix.lower() not in ENDINGS:

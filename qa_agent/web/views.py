@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from qa_agent.desk.cells import table_text
+from qa_agent.desk.cells import overview_sections, table_text
 from qa_agent.desk.charts import choose_chart, follows_links, possible_kinds, suits_a_network
 from qa_agent.desk.commands import COMMANDS, HINT, Chain, Control, Examples, Listing, Outcome, WentBack
 from qa_agent.desk.conversation import Conversation
@@ -18,7 +18,6 @@ from qa_agent.search.results import Found
 from qa_agent.text import fold, printable
 
 ROWS_A_PAGE = 15
-_OVERVIEW_COLUMNS = ["section", "item", "detail"]
 _TERMINAL_ONLY = ("/more", "/quit")
 
 
@@ -104,8 +103,8 @@ def answer_card(conversation: Conversation, answer: Answer, lead: str = "") -> M
     is_a_number = chart is not None and chart.kind == ChartKind.NUMBER
     if not answer.rows or (is_a_number and len(answer.columns) == 1):
         rows = Markup()
-    elif answer.columns == _OVERVIEW_COLUMNS and not answer.cypher:
-        rows = part("overview", _sections(answer))
+    elif sections := overview_sections(answer):
+        rows = part("overview", sections)
     else:
         rows = table(answer)
     return part(
@@ -151,11 +150,3 @@ def _sort_key(cell: Any) -> tuple[int, float, str]:
     if isinstance(cell, int | float):
         return 0, cell, ""
     return 1, 0, fold(table_text(cell, False))
-
-
-def _sections(answer: Answer) -> dict[str, list[tuple[str, str]]]:
-    """An overview's rows, under their section."""
-    sections: dict[str, list[tuple[str, str]]] = {}
-    for section, item, detail in answer.rows:
-        sections.setdefault(section, []).append((table_text(item, False), table_text(detail, False)))
-    return sections

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from qa_agent import progress
 from qa_agent.desk.conversation import STOPPED, Conversation
@@ -12,6 +12,7 @@ from qa_agent.errors import Refused
 from qa_agent.execution import Answer
 from qa_agent.graph.sessions import raise_if_cancelled
 from qa_agent.graph.threads import in_thread
+from qa_agent.web.graphs import Graphs
 from qa_agent.web.uploads import Upload
 
 T = TypeVar("T")
@@ -21,20 +22,36 @@ MOST_TASKS = 8
 _visit: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 
 
+class Progress(NamedTuple):
+    now: str = ""
+    share_done: float | None = None
+
+
 class Stopped(Refused):
     def __init__(self) -> None:
         super().__init__(STOPPED)
 
 
 class Visit:
-    """Its methods are called on the event loop, and do their work in threads."""
+    """Its methods are called on the event loop, and do their work in threads. A file can be loaded before `open`."""
 
-    def __init__(self, conversation: Conversation) -> None:
-        self.conversation = conversation
-        self.progress = ""
+    conversation: Conversation
+
+    def __init__(self, graph: str, read_only: bool) -> None:
+        self.graph, self.read_only = graph, read_only
+        self.is_open = False
+        self.progress = Progress()
         self.upload: Upload | None = None
         self._tasks: set[asyncio.Task[object]] = set()
         self._changing = asyncio.Lock()
+
+    async def open(self, graphs: Graphs) -> None:
+        """Starts the conversation. That may have to build or start the graph."""
+        if not self.is_open:
+            assistant = await self.run(lambda: graphs.open(self.graph))
+            if not self.is_open:  # Another request may have done so meanwhile.
+                self.conversation = Conversation(assistant, is_guest=True, read_only=self.read_only)
+                self.is_open = True
 
     def answer_at(self, place: int) -> Answer:
         log = self.conversation.log
@@ -54,7 +71,7 @@ class Visit:
         finally:
             task.cancel()
             self._tasks.discard(task)
-            self.progress = ""
+            self.progress = Progress()
         if task.cancelled():
             raise Stopped
         return task.result()
@@ -89,7 +106,7 @@ class VisitReporter(progress.Reporter):
         if visit := _visit.get():
             # Notes can name files on the server. What is being done now ends in dots, and names none.
             if message.endswith("..."):
-                visit.progress = message
+                visit.progress = Progress(message)
         else:
             super().tell(message)
 
@@ -102,7 +119,7 @@ class VisitReporter(progress.Reporter):
             nonlocal done
             done += amount
             if total and (visit := _visit.get()):
-                visit.progress = f"{title}: {min(done / total, 1):.0%}"
+                visit.progress = Progress(f"{title}...", min(done / total, 1))
 
         raise_if_cancelled()
         self.tell(f"{title}...")

@@ -22,7 +22,7 @@ from qa_agent.desk.conversation import Conversation
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.graph import QueryError
 from qa_agent.models import ScriptedModel
-from qa_agent.overviews.coverage import suggestions
+from qa_agent.overviews.suggestions import suggestions
 
 SHOP = ["--graph", "shop", "--no-bank"]
 

@@ -17,7 +17,7 @@ from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check
 from qa_agent.plan.expressions import Formula, PropertyValue
 from qa_agent.plan.grouping import identity_of
 from qa_agent.plan.parser import attribute
-from qa_agent.verbalize import column_titles, verbalize
+from qa_agent.verbalize import column_titles, scope, verbalize
 from qa_agent.verbalize.wording import everyday
 from tests.compiler.interpreter import Data, Thing, interpret
 from tests.compiler.random_plans import MENTIONS, Maker, WildMaker
@@ -97,6 +97,7 @@ def test_any_plan_that_passes_has_a_reading_that_names_its_properties(world, men
     checked = wild_plan(seed, world.catalog, mentions)
     assume(checked)
     said = verbalize(checked)
+    assert not scope(checked).endswith(".")
     formulas = [part for part in checked.expressions() if isinstance(part, Formula)]
     inside = {part for formula in formulas for part in formula.body.walk()}
     for part in (part for part in checked.expressions() if part not in inside):
@@ -126,7 +127,7 @@ expressions = st.text() | st.lists(st.sampled_from([*PIECES.split(" "), " "]), m
 def test_any_text_is_read_or_refused(world, mentions, text, field):
     stage = Stage((Step("p", "", "Person"), Step("f", "p", "Person>ACTED_IN>Film")), show=("f",))
     if checked := passing(Plan((replace(stage, **{field: (text,)}),), mentions), world.catalog):
-        assert verbalize(checked).endswith(".")
+        assert verbalize(checked).endswith(".") and not scope(checked).endswith(".")
         assert compile_plan(checked).cypher
 
 

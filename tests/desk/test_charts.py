@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qa_agent.desk.charts import chart_if_possible, choose_chart, title_of
+from qa_agent.desk.charts import chart_if_possible, choose_chart
 from qa_agent.desk.export import export
 from qa_agent.desk.plotting import draw_chart
 from qa_agent.desk.report import report
+from qa_agent.desk.titles import report_title, section_titles, title_of
 from qa_agent.desk.workbook import workbook
 from qa_agent.errors import Refused, UsageError
 from qa_agent.execution import Answer, Status
@@ -118,7 +119,9 @@ def test_a_workbooks_chart_reads_the_cells_that_hold_its_figures():
     ("question", "fields", "title"),
     [
         ("Sales by city, as bars", {}, "Sales by city"),
-        ("only in 2025", {"turn": Turn(is_follow_up=True)}, "Fee by city"),
+        ("only in 2025", {"cypher": "RETURN 1", "turn": Turn(is_follow_up=True)}, "Fee by city"),
+        ("Ann's", {"cypher": "RETURN 1", "turn": Turn(is_follow_up=True, scope="for Ann")}, "Fee by city, for Ann"),
+        ("Tell me about the second one", {"turn": Turn(is_follow_up=True)}, "Tell me about the second one"),
         ("only in 2025", {"turn": Turn(is_follow_up=True, kept_as="last-year")}, "Last year"),
         ("RETURN 1", {"cypher": "RETURN 1"}, "Fee by city"),
     ],
@@ -126,6 +129,20 @@ def test_a_workbooks_chart_reads_the_cells_that_hold_its_figures():
 def test_a_section_has_a_real_title(question, fields, title):
     answer = Answer(question, Status.ANSWERED, columns=["city", "fee"], rows=[["A", 1], ["B", 2]], **fields)
     assert title_of(answer) == title
+
+
+def test_no_two_sections_share_a_title_and_the_report_is_named_for_its_things():
+    def answer(question, cypher, **turn):
+        return Answer(question, Status.ANSWERED, columns=["fee"], rows=[[1]], cypher=cypher, turn=Turn(**turn))
+
+    answers = [
+        answer("only Leeds", "A", is_follow_up=True, subjects=("city", "job")),
+        answer("and York?", "B", is_follow_up=True, subjects=("job",)),
+        answer("C", "C"),
+        answer("D", "D"),
+    ]
+    assert section_titles(answers) == ["Fee: only Leeds", "Fee: and York?", "Fee", "Fee 2"]
+    assert (report_title(answers), report_title(answers[2:])) == ("Report on jobs and cities", "Report")
 
 
 def test_the_report_has_each_part_and_keeps_text_as_text():

@@ -350,6 +350,29 @@ def test_a_workbook_and_its_limits(staged, tmp_path, monkeypatch):
         staged(path)
 
 
+def test_a_currency_is_found_in_the_cells_the_header_or_a_workbooks_format(staged, tmp_path):
+    def units(made):
+        (tmp_path / "made.yaml").write_text(made.mapping, encoding="utf-8")
+        return Mapping.read(tmp_path / "made.yaml").units()
+
+    text = "id,Fee,Cost (€),Sales £000,Rate,Size\n1,£5.00,2,7,5%,1\n2,£6.50,3,8,6%,2\n"
+    assert units(staged(jobs=text)) == {("Job", "fee"): "£", ("Job", "cost"): "€", ("Job", "rate"): "%"}
+
+    book = openpyxl.Workbook()
+    formats = {
+        "Fee": ['"£"#,##0.00'] * 2,
+        "Cost": ["#,##0\\ [$€-407]"] * 2,
+        "Mixed": ['"$"0', '"£"0'],
+        "Size": ["0"] * 2,
+    }
+    for column, (header, shown) in enumerate(formats.items(), 3):
+        book.active.cell(2, column, header)
+        for row, number_format in enumerate(shown, 3):
+            book.active.cell(row, column, row + 0.5).number_format = number_format
+    book.save(tmp_path / "jobs.xlsx")
+    assert units(staged(tmp_path / "jobs.xlsx")) == {("Job", "fee"): "£", ("Job", "cost"): "€"}
+
+
 def test_a_model_sees_headers_alone_and_only_sound_names_are_taken(staged):
     reply = {"labels": {"Staff": "Employee", "Project": "Department"}, "types": {"1": "WORKS_IN", "2": "a`]->()"}}
     model = ScriptedModel([json.dumps(reply)])

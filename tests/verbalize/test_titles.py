@@ -2,7 +2,7 @@ from qa_agent.catalog import Catalog, Edge, ElementType, Property
 from qa_agent.compiler import compile_plan
 from qa_agent.plan import Plan, check
 from qa_agent.plan.notation import read_stages
-from qa_agent.verbalize import column_titles, verbalize
+from qa_agent.verbalize import column_titles, scope, verbalize
 from qa_agent.vocabulary.model import applied
 
 
@@ -37,6 +37,12 @@ def test_titles_carry_their_units():
         "Share (%)",
         "Highest total ($)",
     ]
+
+
+def test_a_scope_has_the_conditions_and_the_top():
+    stage = "a:Agent i:a>WORKED_ON>Invoice || i.total > 5 || a; count(i) || -count(i) top 3"
+    assert scope(check(Plan(read_stages([stage])), CATALOG)) == "where the invoice's total is over 5, the 3 highest"
+    assert scope(checked("a")) == ""
 
 
 def test_a_mass_noun_is_given_a_unit():

@@ -1,12 +1,12 @@
 """A real server on a free port of this machine, in a thread."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
-from qa_agent.assistant import Assistant
 from qa_agent.web.app import build_app, http_server, listen
+from qa_agent.web.graphs import Graphs
 from qa_agent.web.guard import Access
 
 TOKEN = "a-token-for-the-tests"
@@ -18,9 +18,13 @@ ENDLESS = (
 class Site:
     token, endless = TOKEN, ENDLESS
 
-    def __init__(self, assistant, port):
-        self.assistant, self.port, self.base = assistant, port, f"http://127.0.0.1:{port}"
+    def __init__(self, graphs, port):
+        self.graphs, self.port, self.base = graphs, port, f"http://127.0.0.1:{port}"
         self.address = f"{self.base}/?token={TOKEN}"
+
+    @property
+    def assistant(self):
+        return self.graphs.open()
 
     def runs_endless_query(self):
         query = "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery STARTS WITH 'MATCH (a), (b)' RETURN count(*)"
@@ -35,13 +39,13 @@ def serve(settings_for, tmp_path_factory):
     settings = settings_for("shop", no_bank=True, definitions=definitions, timeout=150)
 
     @contextmanager
-    def start(model=None, **access):
-        with Assistant(settings, model=model) as assistant, listen("127.0.0.1", 0) as listener:
-            server = http_server(build_app(assistant, Access(TOKEN, **access)))
+    def start(model=None, settings=settings, **access):
+        with closing(Graphs(settings, model)) as graphs, listen("127.0.0.1", 0) as listener:
+            server = http_server(build_app(graphs, Access(TOKEN, **access)))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:
-                yield Site(assistant, listener.getsockname()[1])
+                yield Site(graphs, listener.getsockname()[1])
             finally:
                 server.should_exit = True
                 thread.join()

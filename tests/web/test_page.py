@@ -163,6 +163,7 @@ def test_nothing_sticks_out_of_a_narrow_screen(page):
 def test_the_help_desk_is_dropped_in_and_asked_about_and_its_text_stays_text(page, home):
     tables = {path.stem: gzip.decompress(path.read_bytes()).decode() for path in HELP_DESK.iterdir()}
     tables["teams.csv"] = tables["teams.csv"].replace("Escalations", LIVELY)
+    tables["rates.csv"] = "Band,Hourly Rate\nDay,£38.00\nNight,£52.50\n"
     dropped = page.evaluate_handle(
         """tables => {
             const transfer = new DataTransfer();
@@ -173,9 +174,11 @@ def test_the_help_desk_is_dropped_in_and_asked_about_and_its_text_stays_text(pag
     )
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})
     expect(page.locator("#review")).to_contain_text("4 Team nodes")
+    expect(page.get_by_label("Name of the graph")).not_to_have_value("tables")
     page.get_by_label("Name of the graph").fill("dropped-desk")
     page.get_by_text("Edit the mapping", exact=True).click()
     mapping = page.get_by_label("Mapping", exact=True)
+    expect(mapping).to_be_in_viewport(ratio=0.9)
     mapping.fill(mapping.input_value().replace("label: Product", "label: Service"))
     press(page, "Preview")
     expect(page.locator("#review")).to_contain_text("6 Service nodes")
@@ -186,6 +189,9 @@ def test_the_help_desk_is_dropped_in_and_asked_about_and_its_text_stays_text(pag
         expect(page.get_by_label("Graph", exact=True)).to_have_value("dropped-desk")
         tickets = len(tables["tickets.csv"].strip().splitlines()) - 1
         expect(ask(page, "How many tickets are there?").locator("strong")).to_have_text(f"{tickets:,}")
+
+        card = ask(page, "What is the average hourly rate?")
+        expect(card.locator(".summary")).to_have_text("The average hourly rate is £45.25.")
 
         card = ask(page, "How many agents are there in each team?")
         assert is_drawn(card.locator(".chart"))

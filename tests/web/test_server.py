@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +18,10 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from qa_agent.assistant import Assistant
 from qa_agent.cli.main import main
 from qa_agent.models import Reply
 from qa_agent.server import Managed
+from qa_agent.settings import Settings
 from qa_agent.web import routes
 from qa_agent.web.graphs import Graphs
 
@@ -179,8 +180,8 @@ def test_the_owners_other_graphs_are_out_of_reach(visitor, site, http, home):
 
 
 def test_only_a_graph_that_began_on_the_page_is_listed_as_loaded_there(site, tmp_path):
-    with Assistant(site.assistant.settings) as served:
-        graphs = Graphs(served)
+    with closing(Graphs(site.assistant.settings)) as graphs:
+        graphs.open()
         graphs.settings = replace(graphs.settings, home=tmp_path)
         histories = {"owners": ["owner", "visitor"], "taken-back": ["visitor", "owner"], "sent": ["visitor", "visitor"]}
         for name, loaders in histories.items():
@@ -191,6 +192,29 @@ def test_only_a_graph_that_began_on_the_page_is_listed_as_loaded_there(site, tmp
                 if loader == "visitor":
                     graphs.mark_uploaded(managed)
         assert graphs.names() == ["shop", "sent"]
+
+
+def test_with_no_graph_named_a_file_is_taken_and_the_sample_is_not_built(http, serve, tmp_path):
+    with serve(settings=Settings.load(home=tmp_path)) as site:
+        visitor = Visitor(http, site)
+        start = visitor.get("").json()
+        assert start["graphs"] == ["films"] and "Drop a spreadsheet" in start["html"]
+        assert visitor.get("/completions?typed=Hugo").json() == []
+        assert "2 Person nodes" in visitor.upload("people.csv").json()["html"]
+        mistake = visitor.upload("people.csv", mapping="tables: {people: {lable: Person}}").text
+        assert mistake.startswith("The mapping, at tables > people > lable: a mapping has no such setting.")
+    assert not Managed.named(tmp_path, "films").folder.exists()
+
+
+def test_a_suggestion_is_not_read_as_a_follow_up(visitor):
+    questions = re.findall(r'data-do="suggest" data-line="([^"]+)"', visitor.get("").json()["html"])
+    assert len(questions) == 5
+    visitor.say("Which customers are in Germany?")
+    for question in questions:
+        card = visitor.post("/say", line=html.unescape(question), alone=True).text
+        assert 'class="summary"' in card and "follows the last question" not in card
+    report = visitor.get("/files/report.html").text
+    assert report.count("<section") == 5 and "What can I ask?" not in report
 
 
 def test_a_visitors_cypher_only_reads_and_sees_nothing_hidden(visitor, shop):

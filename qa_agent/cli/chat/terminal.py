@@ -130,7 +130,7 @@ class Terminal:
             from qa_agent.assistant import Assistant
             from qa_agent.cli.chat.session import Session
             from qa_agent.cli.render import new_console
-            from qa_agent.overviews.coverage import suggestions
+            from qa_agent.overviews.suggestions import suggestions
 
             assistant = Assistant(self._settings)
             self._completer.graph_index = assistant.graph_index

@@ -14,10 +14,9 @@ import re
 import secrets
 import socket
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from qa_agent import progress
-from qa_agent.assistant import Assistant
 from qa_agent.cli.options import add_graph_options, add_model_options, settings_from
 from qa_agent.errors import UsageError
 
@@ -36,6 +35,7 @@ def run(args: Namespace) -> int:
     import fastapi  # noqa: F401  (so that a missing extra is reported by its own name)
 
     from qa_agent.web.app import build_app, http_server, listen
+    from qa_agent.web.graphs import Graphs
     from qa_agent.web.guard import Access
 
     # The driver logs each query that a visitor stops, and uvicorn each request that Ctrl-C cuts short.
@@ -49,8 +49,8 @@ def run(args: Namespace) -> int:
         host_names = frozenset(host.lower() for host in ("localhost", name, *args.allow_host))
         access = Access(token, host_names, bound.is_loopback, args.read_only)
         base = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-        with Assistant(settings_from(args)) as assistant:
-            server = http_server(build_app(assistant, access))
+        with closing(Graphs(settings_from(args))) as graphs:
+            server = http_server(build_app(graphs, access))
             print(f"{base}/?token={token}", flush=True)
             progress.tell(f"Open that address in a browser. MCP is at {base}/mcp, with the same token. Ctrl-C stops.")
             if not bound.is_loopback:

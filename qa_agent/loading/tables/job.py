@@ -15,11 +15,10 @@ from qa_agent.loading.tables.proposal import propose
 from qa_agent.loading.tables.sources import read_tables
 from qa_agent.loading.tables.staging import Staged, stage
 from qa_agent.loading.tables.workspace import Table, Workspace
+from qa_agent.loading.units import MAPPING_FILE
 from qa_agent.models import Model, open_model
 from qa_agent.server import Store, admin
 from qa_agent.settings import Settings
-
-MAPPING_FILE = "mapping.yaml"  # It lives in the store, so that an undo brings back the mapping with the graph.
 
 
 class TableJob:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from qa_agent.loading.tables.mapping import ColumnRule, DateOrder, Kind
 from qa_agent.loading.tables.names import ends_with, is_key_name, mentions
 from qa_agent.loading.tables.workspace import Column, Table, Workspace, text
+from qa_agent.text import currency_sign_in
 
 SAMPLE_ROWS = 3000
 _ENOUGH = 0.9  # the share of a column's values that must fit a kind
@@ -219,6 +220,8 @@ def _number_rule(profile: Profile, found: _Evidence, conventions: _Conventions) 
     is_in_serial_range = _SERIAL_DAYS[0] <= (found.lowest or 0) and (found.highest or 0) <= _SERIAL_DAYS[1]
     if units == [""] and is_in_serial_range and _is_date_name(profile.header):
         return ColumnRule(kind=Kind.DATE, order=DateOrder.SERIAL), "its numbers are read as a spreadsheet's dates"
+    if units == [""]:
+        units = [currency_sign_in(profile.header) or profile.table.currencies.get(profile.column, "")]
     kind = {"": Kind.NUMBER, "%": Kind.PERCENT}.get(units[0], Kind.MONEY)
     unit = units[0] if kind is Kind.MONEY else ""
     return ColumnRule(kind=kind, unit=unit, decimal="," if decimal == "," else "."), ""

@@ -14,9 +14,9 @@ from qa_agent.files import read_text
 
 VERSION = 1
 _GUIDE = """\
-# How tables become a graph. Edit it, and pass it to `qa-agent load` with --mapping.
-# A column with no property is not stored, unless a join needs it. To make two spellings one value, add to a column:
-#   merge: {UK: United Kingdom}
+# How tables become a graph. `qa-agent load --mapping` takes it as a file.
+# A column with no property is not stored, unless a join needs it.
+# To make two spellings one value, add to a column:  merge: {UK: United Kingdom}
 """
 
 
@@ -139,7 +139,21 @@ class Mapping(_Strict):
             first = error.errors()[0]
             place = " > ".join(map(str, first["loc"])) or "the top"
             cause = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "extra_forbidden":
+                cause = "a mapping has no such setting"
             raise UsageError(f"{path}, at {place}: {cause}. Mend the mapping.") from None
+
+    def units(self) -> dict[tuple[str, str], str]:
+        """The sign of each property that had one, by its label or type and its name."""
+        units = {}
+        for table in self.tables.values():
+            moved_to = {header: entity.label for entity in table.entities for header in entity.columns}
+            for header, column in table.columns.items():
+                owner = moved_to.get(header) or table.label or table.relationship
+                unit = "%" if column.kind is Kind.PERCENT else column.unit
+                if owner and column.property and unit:
+                    units[owner, column.property] = unit
+        return units
 
     def as_yaml(self) -> str:
         tables = self.model_dump(mode="json", exclude_defaults=True)["tables"]

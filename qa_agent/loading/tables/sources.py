@@ -22,6 +22,7 @@ import python_calamine as calamine
 from qa_agent.errors import UsageError
 from qa_agent.files import open_text, read_lines
 from qa_agent.loading import formats
+from qa_agent.loading.tables.currencies import shown_currencies
 from qa_agent.loading.tables.layout import Sheet
 from qa_agent.loading.tables.names import comparable, listed, mentions
 from qa_agent.loading.tables.workspace import Column, ForeignKey, Table, Workspace, text
@@ -99,7 +100,7 @@ class _Reader:
 
     def _workbook(self, path: Path, name: str) -> list[Table]:
         _check_workbook_size(path)
-        tables = []
+        tables, currencies = [], shown_currencies(path)
         with calamine.CalamineWorkbook.from_path(path) as workbook:
             sheets = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
             _check_table_count(len(sheets))
@@ -107,6 +108,11 @@ class _Reader:
                 cells = workbook.get_sheet_by_name(sheet_name, load_merged_cells=False)
                 rows = cells.to_python(preserve_errors=True)
                 if rows and (table := self._sheet(sheet_name, self._through_csv(rows, len(rows[0]))).table()):
+                    first_column = cells.start[1] if cells.start else 0
+                    for column in table.columns:
+                        place = first_column + int(column.sql.removeprefix("c"))
+                        if sign := currencies.get((sheet_name, place)):
+                            table.currencies[column] = sign
                     tables.append(table)
         prose = [table for table in tables if _is_prose(table)]
         if len(prose) < len(tables):
@@ -305,8 +311,10 @@ def _stack_parts(workspace: Workspace, tables: list[Table], notes: list[str]) ->
             f"FROM ({' UNION ALL '.join(selects)})"
         )
         name = unused(name or "rows", {table.name for table in tables + stacked if table not in parts}, " ")
-        stacked.append(
-            Table(name, sql, [*first.columns, source], sum(part.rows for part in parts), first.has_semicolons)
-        )
+        whole = Table(name, sql, [*first.columns, source], sum(part.rows for part in parts), first.has_semicolons)
+        for column, sign in first.currencies.items():
+            if all(part.currencies.get(part[column.header]) == sign for part in parts):
+                whole.currencies[column] = sign
+        stacked.append(whole)
         notes.append(f'{name}: made of {", ".join(part.name for part in parts)}. "{source.header}" says which.')
     return stacked

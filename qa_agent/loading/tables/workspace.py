@@ -36,6 +36,7 @@ class Table:
     has_semicolons: bool = False
     declared_key: tuple[str, ...] = ()
     declared_joins: list[ForeignKey] = field(default_factory=list)
+    currencies: dict[Column, str] = field(default_factory=dict)  # the signs that a workbook shows beside bare numbers
 
     def find(self, header: str) -> Column | None:
         exact = [column for column in self.columns if column.header == header]

@@ -28,7 +28,7 @@ const pathOf = element => `/answers/${element.closest("article").dataset.place}`
 // If the work takes more than a moment, its progress and the stop button are shown.
 async function working(promise, label = "Working...") {
   running += 1;
-  const timer = setInterval(() => showProgress(label), 400);
+  const started = Date.now(), timer = setInterval(() => showProgress(label, started), 400);
   try {
     return await promise;
   } finally {
@@ -37,18 +37,24 @@ async function working(promise, label = "Working...") {
     if (!running) {
       byId("working").hidden = true;
       byId("step").textContent = "";
+      byId("bar").removeAttribute("value");
     }
   }
 }
 
-async function showProgress(label) {
+async function showProgress(label, started) {
+  const seconds = Math.round((Date.now() - started) / 1000);
+  byId("elapsed").textContent = seconds < 3 ? "" : `${seconds} s`;
   byId("working").hidden = false;
   byId("step").textContent ||= label;
   if (!visit || isPolling) return;
   isPolling = true;
-  const { now } = await inVisit("/progress").then(response => response.json(), () => ({}));
+  const { now, share_done: shareDone } = await inVisit("/progress").then(response => response.json(), () => ({}));
   isPolling = false;
-  if (running) byId("step").textContent = now || label;
+  if (!running) return;
+  byId("step").textContent = now || label;
+  if (shareDone) byId("bar").value = shareDone;
+  else byId("bar").removeAttribute("value");
 }
 
 const htmlFrom = async (path, fields) => (await working(inVisit(path, fields))).text();
@@ -201,6 +207,8 @@ function mayLeave() {
 
 const actions = {
   say: button => takeTurn("/say", { line: button.dataset.line }),
+  suggest: button => takeTurn("/say", { line: button.dataset.line, alone: true }),
+  openGraph: button => mayLeave() && startVisit(button.dataset.graph),
   stop: () => inVisit("/stop", {}),
   startAfresh: () => mayLeave() && startVisit(byId("graph").value),
   zoom: button => button.parentElement.previousElementSibling.classList.toggle("zoomed"),
@@ -425,6 +433,7 @@ async function inLoader(work) {
   } catch (error) {
     showReview("");
     byId("review").append(paragraph("problem", error.message));
+    byId("review").scrollIntoView();
   } finally {
     controls.forEach(control => { control.disabled = false; });
     loader.querySelector(".main:not([hidden])").focus();
@@ -443,12 +452,14 @@ async function preview() {
   byId("mapping").value = mapping;
   byId("editing").hidden = false;
   byId("editing").open = false;
+  loader.scrollTop = 0;
 }
 
 function filesChosen() {
-  const [first, second] = byId("files").files;
-  if (!first) return;
-  const stem = second ? "" : first.name.replace(/\.[^.]*$/, "").toLowerCase();
+  // Of several tables, the largest is mostly the one that the others describe.
+  const [largest] = [...byId("files").files].sort((first, second) => second.size - first.size);
+  if (!largest) return;
+  const stem = largest.name.replace(/\.[^.]*$/, "").toLowerCase();
   byId("name").value ||= (stem.match(/[\p{L}\p{N}]+/gu) ?? ["tables"]).join("-").slice(0, 60);
   forgetReview();
   byId("uploading").requestSubmit();
@@ -456,6 +467,7 @@ function filesChosen() {
 
 if (loader) {
   byId("files").addEventListener("change", filesChosen);
+  byId("editing").addEventListener("toggle", ({ target }) => target.open && target.scrollIntoView());
   byId("uploading").addEventListener("input", ({ target }) => {
     if (target.id !== "mapping") return showReview("");
     // The findings stay in view while they are acted on, but what is loaded must be previewed first.
