@@ -5,7 +5,7 @@ A format's name is what `Property.stored` holds. In a cast, @ stands for the sto
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 MIXED = "mixed"  # stored as several types
@@ -23,6 +23,7 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS, 1) for size in (3, 4, 9)}
 _MONTH_ROW = "".join(name[:3] for name in _MONTHS)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+](0\d|1[0-7])(:?[0-5]\d)?)?)?", re.ASCII)
+_CLOCK = re.compile(r"(?P<hour>\d\d?):(?P<minute>\d\d)(:(?P<second>\d\d))?( (?P<half>[AaPp][Mm]))?", re.ASCII)
 _DATE_LIKE = re.compile(
     rf"\s*(\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{{4}}|\d{{4}}/\d\d?/\d\d?"
     rf"|(\d\d?[- ])?({'|'.join(_MONTH_NUMBERS)})[- ](\d\d?,? )?\d\d(\d\d)?)(,? [\d:. ]+([ap]m)?)?\s*",
@@ -108,6 +109,27 @@ def _three_part_date(separator: str, order: str, month_names: bool = False) -> F
     return Format("date", read, cast)
 
 
+def _with_clock(day: Format) -> Format:
+    """A date and then a time of day, such as 8/21/2015 17:03 or 21.08.2015 5:03:20 PM."""
+
+    def read(text: str) -> datetime:
+        date_part, _, clock = text.partition(" ")
+        found = _CLOCK.fullmatch(clock)
+        if not found:
+            raise ValueError(text)
+        hour = int(found["hour"])
+        if found["half"]:
+            hour = hour % 12 + (12 if found["half"].lower() == "pm" else 0)
+        return datetime.combine(day.read(date_part), time(hour, int(found["minute"]), int(found["second"] or 0)))
+
+    hour = "toInteger(piece[1])"
+    hour = f"CASE toLower(piece[-1]) WHEN 'am' THEN {hour} % 12 WHEN 'pm' THEN {hour} % 12 + 12 ELSE {hour} END"
+    clock = f"hour: {hour}, minute: toInteger(piece[2]), second: coalesce(toInteger(piece[3]), 0)"
+    moment = f"datetime({{date: {day.cast.replace('@', 'piece[0]')}, {clock}}})"
+    cast = f"[piece IN [split(replace(@, ':', ' '), ' ')] WHERE piece IS NOT NULL | {moment}][0]"
+    return Format("datetime", read, cast)
+
+
 def _from_milliseconds(milliseconds: str) -> str:
     """datetime() fails on a null field, so the value goes through a list that is empty when it is missing."""
     return f"[ms IN [{milliseconds}] WHERE ms IS NOT NULL | datetime({{epochMillis: toInteger(ms)}})][0]"
@@ -118,15 +140,19 @@ TEXT_NUMBERS = {
     "integer text": _plain_number("integer", r"-?(0|[1-9]\d{0,17})", "toInteger(@)"),
     "float text": _plain_number("float", r"-?(0|[1-9]\d{0,17})?(\.\d+)?([eE][-+]?\d\d?)?", "toFloat(@)"),
 }
-TEXT_DATES = {
-    "iso day": Format("date", _iso_day, "date(left(@, 10))"),
-    "iso moment": Format("datetime", _iso_moment, "datetime(replace(@, ' ', 'T'))"),
+_NUMBERED_DATES = {
     "d/m/y": _three_part_date("/", "dmy"),
     "m/d/y": _three_part_date("/", "mdy"),
     "y/m/d": _three_part_date("/", "ymd"),
     "d.m.y": _three_part_date(".", "dmy"),
     "d-m-y": _three_part_date("-", "dmy"),
     "m-d-y": _three_part_date("-", "mdy"),
+}
+TEXT_DATES = {
+    "iso day": Format("date", _iso_day, "date(left(@, 10))"),
+    "iso moment": Format("datetime", _iso_moment, "datetime(replace(@, ' ', 'T'))"),
+    **_NUMBERED_DATES,
+    **{f"{name} h:m": _with_clock(form) for name, form in _NUMBERED_DATES.items()},
     "month d y": _three_part_date(" ", "mdy", month_names=True),
     "d month y": _three_part_date(" ", "dmy", month_names=True),
     "d-month-y": _three_part_date("-", "dmy", month_names=True),
