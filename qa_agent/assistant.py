@@ -77,7 +77,7 @@ class Assistant:
             if overview := answer_overview(question, linked, runner):
                 return self._finish(overview, started)
             proposal = self._plan(linked, history.past(linked), runner)
-            selection = select(history.narrow(linked, proposal.candidates), runner)
+            selection = select(replace(proposal, candidates=history.narrow(linked, proposal.candidates)), runner)
             answer = history.record(build_answer(question, proposal, selection, runner, linked), linked)
         except Refused as refusal:
             answer = Answer(question, Status.DECLINED, str(refusal), planner=self.planner.source)
@@ -228,4 +228,4 @@ class Assistant:
 
 
 def _answer(question: str, proposal: Proposal, runner: Runner, linked: Linked | None = None) -> Answer:
-    return build_answer(question, proposal, select(proposal.candidates, runner), runner, linked)
+    return build_answer(question, proposal, select(proposal, runner), runner, linked)

@@ -11,14 +11,16 @@ from qa_agent.catalog import Catalog
 from qa_agent.plan import Plan
 from qa_agent.planners.local import trees
 from qa_agent.planners.local.coverage import Coverage
+from qa_agent.planners.local.derivation import Derivation
 from qa_agent.planners.local.features import LONGEST_PLAN, Features, features
-from qa_agent.planners.local.grammar import Derivation, Grammar
+from qa_agent.planners.local.grammar import Grammar
 from qa_agent.planners.local.items import Item, Kind, Role
 from qa_agent.planners.local.matching import Matcher
 from qa_agent.planners.local.parser import Phrases
 from qa_agent.planners.local.question import read_question, read_words
 from qa_agent.planners.local.schema import schema_items
 from qa_agent.planners.local.trees import Tree
+from qa_agent.planners.local.vetoes import ignored_definition
 from training.canonical import stored_property
 from training.linking import TODAY, LinkedGraph, View
 from training.notation import Example
@@ -108,7 +110,7 @@ class CaseMaker:
                 if example.is_follow_up and self.rng.random() < OUT_OF_CONVERSATION:
                     derivations.append(self._declined(grammar(None), example, view, False))
             for derivation in filter(None, derivations):
-                if derivation.tree and Coverage(derivation).ignored_definition():
+                if derivation.tree and ignored_definition(Coverage(derivation)):
                     self.skipped["The vocabulary defines a word otherwise"] += 1
                     continue
                 yield Case(variant, example, derivation, features(derivation.grammar.question))

@@ -5,10 +5,12 @@ import ast
 from qa_agent.catalog import Hop
 from qa_agent.plan import Plan
 from qa_agent.planners.local import trees
+from qa_agent.planners.local.derivation import Derivation
 from qa_agent.planners.local.functions import COMPARED_WITH, CONSTANTS, FUNCTIONS, Slot, Type, type_of
-from qa_agent.planners.local.grammar import TOPS, DeadEnd, Derivation, Grammar, literal_forms
+from qa_agent.planners.local.grammar import TOPS, DeadEnd, Grammar
 from qa_agent.planners.local.items import Item, Kind
 from qa_agent.planners.local.trees import Tree, parse, property_read, reference
+from qa_agent.planners.local.writer import literal_forms
 from training.canonical import canonical
 
 _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from qa_agent.planners.local.derivation import Derivation
 from qa_agent.planners.local.features import Features, account, decoder_inputs, of_account
-from qa_agent.planners.local.grammar import Derivation
 from qa_agent.planners.local.parser import Phrases, past_blank
 
 SCALE = 127  # Numbers from -1 to 1 are kept in one byte.

@@ -11,6 +11,8 @@ import json
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,27 +22,43 @@ from qa_agent.evaluation.questions import Line, read_questions
 from qa_agent.evaluation.scoring import Verdict, declines, verdict
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.runner import Result, Runner
-from qa_agent.execution.selection import other_names, pooled, signals_of
+from qa_agent.execution.selection import other_names, pooled, signals_of, vote_on
 from qa_agent.linking import Linked
 from qa_agent.plan import Plan
-from qa_agent.planners import Candidate, Past, Proposal
+from qa_agent.planners import Past, Proposal, Source
 from training.graphs import SCRATCH, load, scratch_graph
 
 Record = dict[str, Any]
 TIERS = ("unanswerable", "follow-up", "core", "analytic", "hard")
 
 
-class Observed(Assistant):
-    """Keeps the local parser's candidates for each question, so that those below the threshold can be judged too."""
+@dataclass(frozen=True)
+class Remembering(Runner):
+    """Runs each Plan once."""
 
-    candidates: tuple[Candidate, ...] = ()
-    votes: tuple[Candidate, ...] = ()
+    results: dict[str, Result] = field(default_factory=dict)
+
+    def run(self, plan: Plan, timeout: float | None = None) -> Result:
+        if repr(plan) not in self.results:
+            self.results[repr(plan)] = super().run(plan, timeout)
+        return self.results[repr(plan)]
+
+
+class Observed(Assistant):
+    """Keeps the last question's proposal and results, so that readings below the threshold can be judged too."""
+
+    proposal = Proposal(Source.LOCAL)
+    last_runner: Runner
+
+    def runner(self) -> Runner:
+        self.proposal = Proposal(Source.LOCAL)
+        self.last_runner = Remembering(**vars(super().runner()))
+        return self.last_runner
 
     def _plan(self, linked: Linked, past: Past, runner: Runner) -> Proposal:
         proposal = super()._plan(linked, past, runner)
-        self.candidates = tuple(candidate for candidate in proposal.candidates if candidate.evidence)
-        self.votes = tuple(candidate for candidate in proposal.candidates if candidate.is_vote)
-        return proposal
+        self.proposal = replace(proposal, vote=cache(proposal.vote))
+        return self.proposal
 
 
 def main() -> None:
@@ -90,10 +108,9 @@ def _conversation(
 def _record(line: Line, assistant: Observed, conversations: dict[tuple[str, ...], list[Answer]]) -> Record:
     _conversation(line.after, assistant, conversations)
     conversations.pop((*line.after, line.question), None)
-    assistant.candidates = ()
     *before, answer = _conversation((*line.after, line.question), assistant, conversations)
     tags = [*line.fields.get("tags", ()), *(["unanswerable"] if declines(line.fields) else [])]
-    runner = assistant.runner()
+    runner, proposal = assistant.last_runner, assistant.proposal
     record = {
         "question": line.question,
         "after": line.after,
@@ -105,7 +122,7 @@ def _record(line: Line, assistant: Observed, conversations: dict[tuple[str, ...]
         "told": answer.message,
     }
     try:
-        pools = pooled(assistant.candidates, runner)
+        pools = pooled(tuple(candidate for candidate in proposal.candidates if candidate.evidence), runner)
     except QaError:
         return record
     if pools:
@@ -113,7 +130,7 @@ def _record(line: Line, assistant: Observed, conversations: dict[tuple[str, ...]
         record["first"] = {
             "is_right": _is_right(line, pools[0].result),
             "may_answer": leader.sure and not other_names(pools) and (answer.answered or bool(answer.choices)),
-            "signals": signals_of(pools, list(assistant.votes), runner),
+            "signals": signals_of(pools) | vote_on(pools[0], proposal, runner),
             "plan": leader.plan.to_dict(),
         }
     return record

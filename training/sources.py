@@ -15,7 +15,7 @@ from training.linking import link_graph, read_vocabulary
 from training.notation import read_examples
 
 CHAINED_LINES = 70  # for each graph
-HELD_OUT = ("inv14_3", "inv15_3", "inv19_3", "inv20_3", "inv21_3", "inv22_3")
+HELD_OUT = ("inv14_3", "inv15_3", *(f"inv{writer}_3" for writer in range(19, 28)))
 
 
 class Source(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from qa_agent.execution.equality import holds_table
 from qa_agent.execution.runner import Result, Runner
 from qa_agent.graph import QueryError, QueryTimeout
-from qa_agent.planners import Candidate, confidence
+from qa_agent.planners import Candidate, Proposal, confidence
 
 NEGLIGIBLE = 0.02  # A candidate with less than this share of the best one's weight is not run.
 EMPTY = 0.15  # the part of its weight that a candidate keeps when it finds nothing
@@ -47,19 +47,23 @@ class Pool:
         return sum(map(confidence.weight, evidence)) * (EMPTY if self.is_empty else 1)
 
 
-def select(candidates: tuple[Candidate, ...], runner: Runner) -> Selection:
+def select(proposal: Proposal, runner: Runner) -> Selection:
     """Only the local parser's candidates have a confidence. Those of other planners differ just in a name."""
-    votes = [candidate for candidate in candidates if candidate.is_vote]
-    candidates = tuple(candidate for candidate in candidates if not candidate.is_vote)
+    candidates = proposal.candidates
     if not candidates:
         return Selection()
     if not any(candidate.sure or candidate.evidence for candidate in candidates):
         return Selection(offers=candidates[:MOST_NAMES])
     pools = pooled(candidates, runner)
     best, leader, names = pools[0], pools[0].leader, other_names(pools)
-    certainty = round(confidence.confidence(signals_of(pools, votes, runner)), 3) if leader.evidence else None
-    is_likely = certainty is None or certainty >= confidence.threshold()
-    if is_likely and leader.sure and best.result and not names:
+    may_answer = leader.sure and best.result is not None and not names
+    certainty = None
+    if leader.evidence:
+        signals = signals_of(pools)
+        if may_answer and confidence.turns_on_vote(signals):
+            signals |= vote_on(best, proposal, runner)
+        certainty = round(confidence.confidence(signals), 3)
+    if may_answer and (certainty is None or certainty >= confidence.threshold()):
         return Selection(best.result, assumptions=leader.assumptions, confidence=certainty)
     if certainty is not None and certainty < ABSURD and confidence.is_doubtful(candidates):
         return Selection(confidence=certainty)
@@ -87,17 +91,26 @@ def pooled(candidates: tuple[Candidate, ...], runner: Runner) -> list[Pool]:
     return sorted(pools, key=lambda pool: -pool.weight)
 
 
-def signals_of(pools: list[Pool], votes: list[Candidate], runner: Runner) -> dict[str, float]:
-    """What the confidence in the first pool rests on."""
+def signals_of(pools: list[Pool]) -> dict[str, float]:
+    """What the confidence in the first pool rests on, before any vote."""
     best = pools[0]
     # The names that one reading could mean share its evidence, which counts once.
     evidence = dict.fromkeys(candidate.evidence for candidate in best.candidates if candidate.evidence)
     share = best.weight / sum(pool.weight for pool in pools)
-    rules_agree = _backs(votes[0], best, runner) if votes and not best.is_empty else None
-    return confidence.signals(list(evidence), share, best.is_empty, rules_agree)
+    return confidence.signals(list(evidence), share, best.is_empty)
+
+
+def vote_on(pool: Pool, proposal: Proposal, runner: Runner) -> dict[str, float]:
+    """Whether the rules' reading gives the pool's rows, as a signal. To agree on finding nothing proves nothing."""
+    votes = () if pool.is_empty else proposal.vote()
+    if not votes:
+        return {}
+    return confidence.AGREEMENT if _backs(votes[0], pool, runner) else confidence.DISAGREEMENT
 
 
 def _backs(vote: Candidate, pool: Pool, runner: Runner) -> bool:
+    if any(vote.plan == candidate.plan for candidate in pool.candidates):
+        return True
     try:
         result = runner.run(vote.plan, ALTERNATIVE_SECONDS)
     except (QueryError, QueryTimeout):

@@ -193,7 +193,7 @@ def _result_of(question: str, runner: Runner) -> Result | None:
 
     try:
         proposal = LocalPlanner().propose(runner.link(question), runner.graph_index, Past())
-        result = select(proposal.candidates, runner).result
+        result = select(proposal, runner).result
     except QaError:
         return None
     return result if result and not result.empty else None

@@ -15,6 +15,8 @@ from qa_agent.planners.proposal import Candidate, Evidence
 CALIBRATION = Path(__file__).with_name("calibration.json")
 DOUBTFUL = 0.15
 LEAST_TRUST = 0.2  # The verifier is wrong too often to rule a Plan out alone.
+AGREEMENT: dict[str, float] = {"rules agree": True}
+DISAGREEMENT: dict[str, float] = {"rules differ": True}
 
 
 @cache
@@ -38,11 +40,8 @@ def weight(evidence: Evidence | None) -> float:
     return evidence.parser * (LEAST_TRUST + (1 - LEAST_TRUST) * evidence.verifier)
 
 
-def signals(agreeing: list[Evidence], share: float, is_empty: bool, rules_agree: bool | None) -> dict[str, float]:
-    """For the candidates that gave one result, the likeliest first. `share` is their part of all candidates' weight.
-
-    `rules_agree` is None if the rules were not asked, or had no reading.
-    """
+def signals(agreeing: list[Evidence], share: float, is_empty: bool) -> dict[str, float]:
+    """For the candidates that gave one result, the likeliest first. `share` is their part of all candidates' weight."""
     best = agreeing[0]
     return {
         "constant": 1,
@@ -52,8 +51,8 @@ def signals(agreeing: list[Evidence], share: float, is_empty: bool, rules_agree:
         "decline": _log_odds(best.decline),
         "empty": is_empty and not best.is_yes_or_no,
         "no": is_empty and best.is_yes_or_no,
-        "rules agree": rules_agree is True,
-        "rules differ": rules_agree is False,
+        "rules agree": False,
+        "rules differ": False,
         "spelt out": best.is_spelt_out,
         "weakest link": 1 - best.weakest_link,
         "weakest word": 1 - best.weakest_word,
@@ -65,6 +64,11 @@ def signals(agreeing: list[Evidence], share: float, is_empty: bool, rules_agree:
 def confidence(found: dict[str, float]) -> float:
     weights = _calibration()["weights"]
     return 1 / (1 + math.exp(-sum(weights[name] * value for name, value in found.items())))
+
+
+def turns_on_vote(found: dict[str, float]) -> bool:
+    """Whether the rules' vote could decide which side of the threshold the result is on. Asking them takes time."""
+    return confidence(found | DISAGREEMENT) < threshold() <= confidence(found | AGREEMENT)
 
 
 def _log_odds(probability: float) -> float:

@@ -1,5 +1,6 @@
 """The Planner protocol: what a planner is told, and what it hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Protocol
@@ -61,7 +62,6 @@ class Candidate:
     assumptions: tuple[str, ...] = ()  # sentences that say what it takes for granted
     evidence: Evidence | None = None  # from the local parser
     lesson: Lesson | None = None
-    is_vote: bool = False  # The rules' reading. It can back one of the parser's, and is never given or offered.
 
     def confirmed(self) -> "Candidate":
         """The candidate once the user has chosen it."""
@@ -79,10 +79,16 @@ class Proposal:
     parameters: dict[str, Any] = field(default_factory=dict)
     calls: int = 0
     tokens: int = 0
+    # Gives the rules' reading, if they have one. It can back a candidate, and is never given or offered.
+    vote: Callable[[], tuple[Candidate, ...]] = tuple
 
     @property
     def is_empty(self) -> bool:
         return not self.candidates and not self.cypher
+
+    def changed_by(self, change: Callable[["Proposal"], "Proposal"]) -> "Proposal":
+        """The changed proposal, whose vote will be changed in the same way if it is asked for."""
+        return replace(change(self), vote=lambda: change(replace(self, candidates=self.vote())).candidates)
 
 
 class Planner(Protocol):

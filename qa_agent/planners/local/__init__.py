@@ -19,9 +19,10 @@ class LocalPlanner:
             return neighbours
         # The parser has no word for a topic or a likeness, so it is given the question without them.
         if topic := lift_topic(linked, graph_index):
-            return topic.added_to(self.propose(topic.rest, graph_index, past))
+            return self.propose(topic.rest, graph_index, past).changed_by(topic.added_to)
         if likeness := lift_likeness(linked, graph_index):
             if likeness.rest is None:
                 return likeness.alone()
-            return likeness.added_to(self.propose(likeness.rest, graph_index, past))
-        return with_unions(planner.propose(linked, graph_index, past), linked, graph_index)
+            return self.propose(likeness.rest, graph_index, past).changed_by(likeness.added_to)
+        proposal = planner.propose(linked, graph_index, past)
+        return proposal.changed_by(lambda own: with_unions(own, linked, graph_index))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from qa_agent.catalog import Catalog
 from qa_agent.catalog.hops import spell
 from qa_agent.linking import Linked
+from qa_agent.linking.pronouns import PLURAL, POINTING, SINGULAR
 from qa_agent.plan import Plan, PlanError, Stage, Step, check
 from qa_agent.plan.expressions import Node
 from qa_agent.planners.local import trees
@@ -13,8 +14,6 @@ from qa_agent.planners.local.grammar import MOST_STEPS
 from qa_agent.planners.local.trees import Tree
 
 PICKED = "picked"  # the column in which a stage hands on the things that its top kept
-_SEVERAL = {"they", "them", "their", "those", "these"}
-_ONE = {"he", "him", "his", "she", "her", "it", "its"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,8 @@ class Basis:
             return trees.to_plan(edited)
         own = trees.to_plan(edited, start=(self.picked, PICKED))
         (last,) = own.stages
-        said = set(re.findall(r"\w+", " ".join(text for stage in self.earlier for text in stage.where)))
+        clauses = [text for stage in self.earlier for text in (*stage.where, *stage.show, *stage.order)]
+        said = set(re.findall(r"\w+", " ".join(clauses)))
         mentions = {name: mention for name, mention in self.tree.mentions.items() if name in said}
         return Plan((*self.earlier, replace(last, steps=last.steps[1:])), mentions | own.mentions)
 
@@ -71,7 +71,7 @@ def _points_at_top(tree: Tree, linked: Linked) -> bool:
     """As "what did they buy?" does after "the top 5 customers"."""
     if not tree.top or not _things_shown(tree):
         return False
-    pronouns = _SEVERAL | _ONE if tree.top == 1 else _SEVERAL
+    pronouns = PLURAL | POINTING | SINGULAR if tree.top == 1 else PLURAL | POINTING
     return any(token.word in pronouns for token in linked.tokens)
 
 

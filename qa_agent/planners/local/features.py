@@ -6,7 +6,8 @@ import numpy as np
 
 from qa_agent.linking.english import is_common
 from qa_agent.planners.local import literals
-from qa_agent.planners.local.grammar import FIRST_ITEM, ROW, STEPS, Choice, Decision, Derivation
+from qa_agent.planners.local.derivation import Choice, Derivation
+from qa_agent.planners.local.grammar import FIRST_ITEM, ROW, STEPS, Decision
 from qa_agent.planners.local.items import Item, Kind
 from qa_agent.planners.local.matching import Channel
 from qa_agent.planners.local.question import Question

@@ -11,6 +11,7 @@ import numpy as np
 from qa_agent.models.encoder import WORD_VECTORS, Encoder
 from qa_agent.models.layers import WIDTH, Array, Layers
 from qa_agent.planners.local import networks
+from qa_agent.planners.local.derivation import Derivation
 from qa_agent.planners.local.features import (
     LONGEST_PLAN,
     RELATIONS,
@@ -19,7 +20,7 @@ from qa_agent.planners.local.features import (
     of_account,
     step_input,
 )
-from qa_agent.planners.local.grammar import DeadEnd, Decision, Derivation, Grammar
+from qa_agent.planners.local.grammar import DeadEnd, Decision, Grammar
 from qa_agent.planners.local.matching import Matcher
 
 BEAM = 6

@@ -21,11 +21,12 @@ from qa_agent.models.pretrained import load_encoder, mapped
 from qa_agent.plan import Plan, PlanError, check
 from qa_agent.planners import confidence
 from qa_agent.planners.alternatives import with_alternatives
-from qa_agent.planners.local import declining, remarks, trees
+from qa_agent.planners.local import declining, remarks, trees, vetoes
 from qa_agent.planners.local.basis import Basis, basis_of
 from qa_agent.planners.local.coverage import Coverage
+from qa_agent.planners.local.derivation import Derivation
 from qa_agent.planners.local.features import features
-from qa_agent.planners.local.grammar import Derivation, Grammar
+from qa_agent.planners.local.grammar import Grammar
 from qa_agent.planners.local.ignoring import without_ignored_words
 from qa_agent.planners.local.matching import Matcher
 from qa_agent.planners.local.parser import Parse, Phrases, batch_of, search, verify
@@ -38,8 +39,6 @@ MOST_WORDS = 60
 MOST_READINGS = 4
 LEAST_PROBABILITY = 0.004  # A reading that is less likely is not even offered.
 FAR_BEHIND = 0.015  # Nor is one with less than this share of the best one's probability.
-UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
-CERTAIN_PARSER, CERTAIN_VERIFIER = 0.9, 0.9  # Above both, the rules are not asked.
 _BEYOND_THE_RULES = re.compile(r"\b(percent|share|rank|change|growth|running|versus|overall|chain|hops)\(")
 _LOADING = threading.Lock()  # so that questions which come together do not each unpack the weights
 
@@ -67,37 +66,33 @@ def propose(linked: Linked, graph_index: GraphIndex, past: Past) -> Proposal:
     for reading in readings[:MOST_READINGS]:
         if reading.probability < max(LEAST_PROBABILITY, FAR_BEHIND * readings[0].probability):
             break
-        verifier = math.exp(verify(verifier_weights, reading.derivation, inputs, vectors))
-        coverage = Coverage(reading.derivation)
-        evidence = _evidence(coverage, reading, verifier, decline)
-        candidates += with_alternatives(_candidate(reading.plan, coverage, evidence), linked, graph_index.catalog)
+        verifier = math.exp(verify(verifier_weights, reading.coverage.derivation, inputs, vectors))
+        candidate = _candidate(reading, _evidence(reading, verifier, decline))
+        candidates += with_alternatives(candidate, linked, graph_index.catalog)
 
     refusal = declining.hidden_property(linked, graph_index) or declining.unknown_name(linked, graph_index)
     if not candidates or (refusal and not any(candidate.sure for candidate in candidates)):
         return Proposal(Source.LOCAL, reason=declining.reason(question, graph_index))
-    candidates += _vote(candidates[0], linked, graph_index, past)
     is_doubtful = decline > 0.5 or confidence.is_doubtful(candidates)
-    return Proposal(Source.LOCAL, tuple(candidates), declining.reason(question, graph_index) if is_doubtful else "")
+    reason = declining.reason(question, graph_index) if is_doubtful else ""
+    proposal = Proposal(Source.LOCAL, tuple(candidates), reason)
+    if _BEYOND_THE_RULES.search(str(candidates[0].plan.stages[-1])):
+        return proposal
+    return replace(proposal, vote=lambda: _vote(linked, graph_index, past))
 
 
-def _vote(first: Candidate, linked: Linked, graph_index: GraphIndex, past: Past) -> list[Candidate]:
-    """The rules are asked only where they help: on what they can read, and if the networks waver."""
-    assert first.evidence is not None
-    is_certain = first.evidence.parser > CERTAIN_PARSER and first.evidence.verifier > CERTAIN_VERIFIER
-    is_beyond_them = _BEYOND_THE_RULES.search(str(first.plan.stages[-1]))
-    if is_certain or is_beyond_them:
-        return []
+def _vote(linked: Linked, graph_index: GraphIndex, past: Past) -> tuple[Candidate, ...]:
     from qa_agent.planners.voter import best_plan
 
     plan = best_plan(linked, graph_index, past)
-    return [Candidate(plan, sure=False, is_vote=True)] if plan else []
+    return (Candidate(plan, sure=False),) if plan else ()
 
 
 class Reading(NamedTuple):
     """A Plan, with the probability that the parser gives to all the ways in which it was written."""
 
     plan: Plan
-    derivation: Derivation
+    coverage: Coverage
     probability: float
 
 
@@ -114,13 +109,13 @@ def _readings(parses: list[Parse], basis: Basis | None, catalog: Catalog) -> lis
         with suppress(PlanError):
             plan = _plan_of(derivation, basis)
             check(plan, catalog)
-            readings[signature] = Reading(plan, derivation, math.exp(score))
+            readings[signature] = Reading(plan, Coverage(derivation), math.exp(score))
     return sorted(readings.values(), key=lambda reading: -reading.probability)
 
 
 def _without_disobedient(readings: list[Reading]) -> list[Reading]:
     """If any reading obeys the definitions and pronouns, the others are ruled out, and it gains their probability."""
-    obeying = [reading for reading in readings if not Coverage(reading.derivation).disobeyed()]
+    obeying = [reading for reading in readings if not vetoes.disobeyed(reading.coverage)]
     ruled_out = sum(reading.probability for reading in readings) - sum(reading.probability for reading in obeying)
     left = max(1 - ruled_out, confidence.DOUBTFUL)
     return [reading._replace(probability=reading.probability / left) for reading in obeying] or readings
@@ -144,7 +139,8 @@ def _with_length(connection: Plan) -> Plan:
     return replace(connection, stages=(replace(stage, show=(*chains, f"links = hops({stage.steps[-1].id})")),))
 
 
-def _evidence(coverage: Coverage, reading: Reading, verifier: float, decline: float) -> Evidence:
+def _evidence(reading: Reading, verifier: float, decline: float) -> Evidence:
+    coverage = reading.coverage
     chosen = coverage.tree.mentions.values()
     scores = [item.score for item in coverage.items if item.mention in chosen and item.span[1]]
     return Evidence(
@@ -160,16 +156,18 @@ def _evidence(coverage: Coverage, reading: Reading, verifier: float, decline: fl
     )
 
 
-def _candidate(plan: Plan, coverage: Coverage, evidence: Evidence) -> Candidate:
+def _candidate(reading: Reading, evidence: Evidence) -> Candidate:
+    coverage = reading.coverage
     previous = coverage.question.previous
     assumptions = remarks.year_assumed(coverage)
     if previous and coverage.is_follow_up:
         assumptions.insert(0, remarks.changes(previous, coverage.tree))
-    reads_both_ways = any(item.literal and item.literal.doubtful for item in coverage.items)
-    has_strange_word = coverage.weakest_word < UNRELATED
-    sure = not (reads_both_ways or has_strange_word or coverage.passed_over() or coverage.totals_a_shared_value())
     return Candidate(
-        plan, sure=sure, evidence=evidence, assumptions=tuple(assumptions), lesson=remarks.lesson(coverage)
+        reading.plan,
+        sure=not vetoes.is_vetoed(coverage),
+        evidence=evidence,
+        assumptions=tuple(assumptions),
+        lesson=remarks.lesson(coverage),
     )
 
 

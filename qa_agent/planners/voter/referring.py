@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from qa_agent.linking import Linked
+from qa_agent.linking.pronouns import PLURAL, POINTING
 from qa_agent.linking.tokens import Token
 from qa_agent.plan import Checked
 from qa_agent.plan.checked import CORE
@@ -29,6 +30,8 @@ def earlier_senses(last: Checked) -> list[Sense]:
     senses = []
     for name, term in steps.items():
         assert term.owner is not None
+        if term.owner.name not in last.catalog.labels:
+            continue  # A step with several labels is beyond the rules.
         named = any(term.owner.is_named_by(set(one.properties)) or one.count == 1 for one in stage.mentions_of(name))
         cost = 0 if name in shown else 0.3 if named else 0.8
         senses.append(
@@ -51,7 +54,7 @@ def pronoun_tags(linked: Linked, senses: list[Sense], last: Checked) -> Iterator
             for sense in senses:
                 person = last.catalog.labels[sense.label].person
                 cost = 2 * (token.word in _PERSONAL and not person) + 0.7 * (token.word in _THINGS and person)
-                cost += 0.7 * (token.word in ("they", "them", "their", "those", "these", "ones") and sense.about)
+                cost += 0.7 * (token.word in {*PLURAL, *POINTING, "ones"} and sense.about)
                 cost += 0.7 * (token.word in ("they", "their") and not person)
                 yield Tag(at, at + 1, sense._replace(cost=sense.cost + cost))
 

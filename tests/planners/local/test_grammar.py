@@ -15,10 +15,11 @@ from qa_agent.linking.quantities import quantities
 from qa_agent.linking.tokens import tokenize
 from qa_agent.models.layers import MASKED, Layers
 from qa_agent.plan import Mention, check
-from qa_agent.planners.local import networks, packing, remarks, trees
+from qa_agent.planners.local import networks, packing, remarks, trees, vetoes
 from qa_agent.planners.local.coverage import Coverage
+from qa_agent.planners.local.derivation import Derivation
 from qa_agent.planners.local.features import decoder_inputs, features
-from qa_agent.planners.local.grammar import DeadEnd, Derivation, Grammar
+from qa_agent.planners.local.grammar import DeadEnd, Grammar
 from qa_agent.planners.local.matching import Matcher
 from qa_agent.planners.local.parser import Phrases, batch_of, past_blank, search
 from qa_agent.planners.local.question import read_question, read_words
@@ -30,6 +31,7 @@ from training.oracle import Missing, derive
 TODAY = date(2026, 6, 17)
 VOCABULARY = {"properties": {"BORROWED.days": {"units": {"day": 1, "week": 7}}}}
 LOANS = "r:Reader b:r>BORROWED>Book"
+WRITTEN = "b:Book a:b<WROTE<Author"
 
 
 def element(name, kinds, **fields):
@@ -41,7 +43,9 @@ def element(name, kinds, **fields):
 CATALOG = Catalog(
     {
         "Author": element("Author", {"name": "text"}, naming=("name",), show=("name",)),
-        "Book": element("Book", {"title": "text", "pages": "integer"}, naming=("title",), show=("title",)),
+        "Book": element(
+            "Book", {"title": "text", "pages": "integer", "year": "year"}, naming=("title",), show=("title",)
+        ),
         "Reader": element("Reader", {"name": "text"}, naming=("name",), show=("name",)),
     },
     {
@@ -114,7 +118,28 @@ def test_a_follow_up_edits_the_last_plan_and_says_how(grammar_of, text, period):
 )
 def test_some_words_may_never_be_passed_over(grammar_of, text, passed_over):
     plan = read_plan(f"{LOANS} a:b<WROTE<Author || a.name == 'Vane' || r")
-    assert Coverage(derive(grammar_of(text), plan)).passed_over() == passed_over
+    assert vetoes.passed_over(Coverage(derive(grammar_of(text), plan))) == passed_over
+
+
+@pytest.mark.parametrize(
+    ("text", "notation", "passed_over"),
+    [
+        ("the oldest loan", f"{LOANS} || || b || b_.date top 1", ""),
+        ("the oldest loan", f"{LOANS} || || b || -b_.date top 1", "oldest"),
+        ("loans from newest to oldest", f"{LOANS} || || b || b_.date", "newest"),
+        ("loans, with the oldest last", f"{LOANS} || || b || -b_.date", ""),
+        ("What percent of books are by Vane?", f"{WRITTEN} || || percent(b, a.name == 'Vane')", ""),
+        ("What percent of the pages are by Vane?", f"{WRITTEN} || || percent(b, a.name == 'Vane')", "pages"),
+    ],
+)
+def test_an_order_or_a_percentage_must_be_the_one_asked_for(grammar_of, text, notation, passed_over):
+    assert vetoes.passed_over(Coverage(derive(grammar_of(text), read_plan(notation)))) == passed_over
+
+
+def test_two_years_can_be_compared_where_only_the_year_is_stored(grammar_of):
+    plan = read_plan("b:Book || || versus(count(b), b.year, '2024', '2025')")
+    derivation = derive(grammar_of("books of 2024 against 2025"), plan)
+    assert derivation.tree.show == ("versus(count(s0), s0.year, '2024', '2025')",)
 
 
 @settings(max_examples=300)
