@@ -4,7 +4,6 @@ import ast
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +15,11 @@ from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.quantities import Quantity, QuantityKind
 from qa_agent.linking.spelling import WHOLE
-from qa_agent.morphology import plural, root
+from qa_agent.morphology import is_plural, plural, root
+from qa_agent.overviews.change_periods import Period, named_periods, recent_periods, stored_span
 from qa_agent.overviews.reach import Place, Subject
 from qa_agent.plan import Mention
 from qa_agent.plan.parser import parse
-from qa_agent.plan.periods import bounds
 from qa_agent.text import listed, name_words, words_of
 from qa_agent.vocabulary.model import applied, entries
 
@@ -38,34 +37,6 @@ class Total(Enum):
     RATE = "percentage"
 
 
-class Period(NamedTuple):
-    start: date
-    end: date  # the day after its last
-
-    def __str__(self) -> str:
-        start, last = self.start, self.end - timedelta(1)
-        if self.months == 12 and start.month == 1:
-            return str(start.year)
-        if self.months == 3 and start.month % 3 == 1:
-            return f"Q{start.month // 3 + 1} {start.year}"
-        if self.months == 1:
-            return f"{start:%B %Y}"
-        return str(start) if start == last else f"{start} to {last}"
-
-    @property
-    def months(self) -> int:
-        """How many whole months it is made of, or 0 if it is not."""
-        start, end = self
-        return 12 * (end.year - start.year) + end.month - start.month if start.day == end.day == 1 else 0
-
-    def previous(self) -> "Period":
-        """The period of the same length just before it."""
-        if not self.months:
-            return Period(self.start - (self.end - self.start), self.start)
-        year, month = divmod(12 * self.start.year + self.start.month - 1 - self.months, 12)
-        return Period(date(year, month + 1, 1), self.start)
-
-
 class Condition(NamedTuple):
     """A true-or-false property of a place, or the stored values that it must have."""
 
@@ -76,10 +47,15 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         if self.prop:
             return f"the {self.place.owner.noun} is {words_of(self.prop.name)}"
-        names = self.mentions[0].properties
-        which = "" if set(names) <= set(self.place.owner.naming) else f"'s {words_of(names[0])}"
+        owner, names = self.place.owner, self.mentions[0].properties
         values = " or ".join(f'"{mention.shown}"' for mention in self.mentions)
-        return f"the {self.place.owner.noun}{which} is {values}"
+        return f"the {owner.noun if set(names) <= set(owner.naming) else property_of(owner, names[0])} is {values}"
+
+
+def property_of(owner: ElementType, name: str) -> str:
+    """Such as "job's status", or "job type" where the property's name already says whose it is."""
+    said = words_of(name)
+    return said if said.startswith(f"{owner.noun} ") else f"{owner.noun}'s {said}"
 
 
 @dataclass(frozen=True)
@@ -94,6 +70,7 @@ class ChangeQuestion:
     date: Property
     before: Period
     after: Period
+    searched: list[Period]  # If none was named, the change is looked for among these, which the two above then span.
     said_to_rise: bool | None
     assumptions: list[str]
     sides: tuple[str, ...]  # the formula of a measure that is itself a total, or the two formulas of a ratio
@@ -115,7 +92,7 @@ class ChangeQuestion:
 
     @property
     def stored(self) -> Period:
-        return _span(self.date)
+        return stored_span(self.date)
 
     @property
     def is_mean(self) -> bool:
@@ -158,13 +135,19 @@ def read_change_question(linked: Linked, start: int, graph_index: GraphIndex) ->
     assumptions: list[str] = []
     subject, measured = _subject(phrases, graph_index)
     conditions = _conditions(phrases, subject)
+    if not (phrases.numbers or phrases.labels or phrases.flags):
+        assumptions.append(f"The {plural(subject.owner.noun)} are counted where {conditions[0]}.")
     if sides := _sides(measured):
         total = Total.AVERAGE if len(sides) == 2 else Total.SUM
     else:
         total = _total(phrases, subject, measured, graph_index, assumptions)
     counted = _counted_by_rate(conditions) if total is Total.RATE else None
     date_place, date_property = _date(phrases, subject)
-    before, after = _periods(dates, date_property, assumptions)
+    searched = [] if dates else recent_periods(date_property)
+    if searched:
+        before, after = searched[0], Period(searched[1].start, searched[-1].end)
+    else:
+        before, after = named_periods(dates, date_property, assumptions)
     rises, falls = (bool(_ROOTS[way].intersection(phrases.others)) for way in ("rise", "fall"))
     return ChangeQuestion(
         linked.text,
@@ -177,6 +160,7 @@ def read_change_question(linked: Linked, start: int, graph_index: GraphIndex) ->
         date_property,
         before,
         after,
+        searched,
         rises if rises != falls else None,
         assumptions,
         sides,
@@ -262,8 +246,10 @@ def _subject(phrases: _Phrases, graph_index: GraphIndex) -> tuple[Subject, Prope
         # A label beside one of its own names, as in "the Billing team's tickets", is not what is counted.
         with_a_name = {mention.owner for values in phrases.values for mention in values if _is_a_name(mention, catalog)}
         meanings = [(label, None) for label in named if label.name not in with_a_name]
+    elif phrases.flags:
+        meanings = [(owner, None) for owner, _ in phrases.flags[0]]
     else:
-        meanings = [(owner, None) for flags in phrases.flags[:1] for owner, _ in flags]
+        meanings = [(owner, None) for owner in _counted_by_a_value(phrases, catalog)]
     options = []
     for owner, prop in dict.fromkeys(meanings):
         edges = [edge for edge in catalog.edges if edge.type == owner.name] if owner.is_type else [None]
@@ -286,6 +272,29 @@ def _subject(phrases: _Phrases, graph_index: GraphIndex) -> tuple[Subject, Prope
         if not any(catalog.overlap(label.key, other) for label in labels for other in explained):
             raise Refused(f"I could not tell what {plural(labels[0].noun)} have to do with that figure. {_EXAMPLE}")
     return subject, prop
+
+
+def _counted_by_a_value(phrases: _Phrases, catalog: Catalog) -> list[ElementType]:
+    """The things that "installations" or "the number of Installation" counts: those that have that value.
+
+    Where the value names one node, they are the dated things that each belong to one node of its label.
+    """
+    owners = []
+    for mention in phrases.values[0] if phrases.values else ():
+        is_made_plural = (
+            is_plural(mention.text.lower().rpartition(" ")[2]) and mention.text.lower() != mention.shown.lower()
+        )
+        if not is_made_plural and _ROOTS["count"].isdisjoint(phrases.others):
+            continue
+        owner = catalog.owners[mention.owner]
+        if not _is_a_name(mention, catalog) or (owner.date and mention.count > 1):
+            owners.append(owner)
+            continue
+        for label in (label for label in catalog.labels.values() if label.date):
+            nearest = (place for place in Subject(label, catalog).places() if len(place.hops) == 1 and place.is_single)
+            if any(place.owner is owner for place in nearest):
+                owners.append(label)
+    return owners
 
 
 def _is_a_name(mention: Mention, catalog: Catalog) -> bool:
@@ -398,55 +407,3 @@ def _date(phrases: _Phrases, subject: Subject) -> tuple[Place, Property]:
             if owner is place.owner and place.is_single and len(phrases.dates) == 1:
                 return place, prop
     raise Refused(f"I could not tell which date is meant. {_EXAMPLE}")
-
-
-def _periods(dates: list[Quantity], date_property: Property, assumptions: list[str]) -> tuple[Period, Period]:
-    if any(quantity.doubtful for quantity in dates):
-        raise Refused("That date can be read two ways. Write its month as a word.")
-    if not 1 <= len(dates) <= 2:
-        raise Refused(f"That names {'no period' if not dates else 'more than two periods'}. {_EXAMPLE}")
-    periods = sorted(_with_years(dates, date_property, assumptions))
-    if len(periods) == 1:
-        periods.insert(0, periods[0].previous())
-        assumptions.append(f"{periods[1]} is compared with {periods[0]}.")
-    before, after = periods
-    if before.end > after.start:
-        raise Refused(f"{before} and {after} overlap. Name two periods that do not.")
-    is_whole_years = all(day.month == day.day == 1 for day in (*before, *after))
-    if date_property.kind == "year" and not is_whole_years:
-        raise Refused(f"Only a year is stored in {words_of(date_property.name)}. Name two years.")
-    return before, after
-
-
-def _with_years(dates: list[Quantity], date_property: Property, assumptions: list[str]) -> list[Period]:
-    """A month or quarter with no year takes that of the other period, or else the latest that has data."""
-    periods = [_period(quantity) for quantity in dates if quantity.kind == QuantityKind.PERIOD]
-    if len(periods) == len(dates):
-        return periods
-    first, last = dates[0], dates[-1]
-    if last.kind == QuantityKind.PERIOD:
-        return [_latest(first, periods[0].start - timedelta(1)), periods[0]]
-    if first.kind == QuantityKind.PERIOD:
-        return [periods[0], _period(last.in_year(periods[0].start.year))]
-    after = _latest(last, min(_span(date_property).end - timedelta(1), date.today()))
-    assumptions.append(f"No year was given, so the latest with data is taken: {after}.")
-    return [_latest(first, after.start - timedelta(1)), after] if len(dates) == 2 else [after]
-
-
-def _span(date_property: Property) -> Period:
-    """From its first stored date to its last, or all time if those are not known."""
-    first, last = bounds(str(date_property.low)[:10]), bounds(str(date_property.high)[:10])
-    return Period(first[0], last[1]) if first and last else Period(date.min, date.max)
-
-
-def _latest(yearless: Quantity, day: date) -> Period:
-    """The latest such period that has begun by the day."""
-    period = _period(yearless.in_year(day.year))
-    return period if period.start <= day else _period(yearless.in_year(day.year - 1))
-
-
-def _period(quantity: Quantity) -> Period:
-    first, last = bounds(str(quantity.value)), bounds(quantity.last or str(quantity.value))
-    if not first or not last:
-        raise Refused(f"{quantity.value} is not on the calendar. Name another period.")
-    return Period(first[0], last[1])

@@ -15,12 +15,18 @@ CLINIC = """
         kind: CASE WHEN i % 11 = 0 THEN 'urgent' ELSE 'routine' END, late: i % 13 = 0 OR (month = 3 AND ward = 'Aster'),
         score: CASE WHEN i % 17 > 0 THEN 3 + i % 5 / 2 - CASE WHEN month = 3 AND ward = 'Cedar' THEN 2 ELSE 0 END END})
     WITH v, ward, i WHERE i % 50 > 0 MATCH (w:Ward {name: ward}) CREATE (v)-[:IN_WARD]->(w)"""
+# A few dear jobs among many cheap ones. April has only begun, so it is no fall.
+JOBS = """
+    UNWIND [[1, 10, 50], [2, 11, 50], [3, 3, 70], [4, 1, 2]] AS month
+    UNWIND [['Installation', month[1], 2000.0], ['Repair', month[2], 100.0]] AS type UNWIND range(1, type[1]) AS i
+    CREATE (:Job {jobType: type[0], cost: type[2], booked: date({year: 2024, month: month[0], day: 1 + i % 28})})"""
 
 
 @pytest.fixture(scope="module")
 def clinic(scratch_server, login, tmp_path_factory):
     scratch_server.write("MATCH (n) DETACH DELETE n")
     scratch_server.write(CLINIC)
+    scratch_server.write(JOBS)
     with Assistant(home=tmp_path_factory.mktemp("clinic"), no_bank=True, **login) as assistant:
         yield assistant
 
@@ -79,7 +85,54 @@ def test_a_defined_ratio_is_split_by_its_two_sides(clinic, tmp_path):
 
 
 def test_noise_is_not_passed_off_as_a_cause(clinic):
-    assert "no group stands out" in clinic.ask("Why did the average fee change from January to March 2024?").summary
+    summary = clinic.ask("Why did the average fee change from January to March 2024?").summary
+    assert summary.endswith("could be chance.") and "stands out" not in summary
+
+
+def test_a_few_large_amounts_that_make_the_whole_change_are_named(clinic):
+    answer = clinic.ask("Why did the total cost change from February to March 2024?")
+    assert (
+        'from 27,000 in February 2024 to 13,000 in March 2024, led by job type "Installation", '
+        "with 114% of the change (22,000 to 6,000)"
+    ) in answer.summary
+    assert "the other groups together went the other way" in answer.message
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Why did the number of Installation jobs drop in March?", 'Where the job type is "Installation", the number'),
+        ("Why did the average score in South change in March?", 'Where the ward\'s wing is "South", the average'),
+        ("Why did the share of late visits in Aster rise in March?", 'Where the ward is "Aster", the percentage'),
+    ],
+)
+def test_the_summary_keeps_the_conditions(clinic, question, opening):
+    assert clinic.ask(question).summary.startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("question", "moved"),
+    [
+        ("Why did the number of installations drop in March?", "jobs fell from 11 in February 2024 to 3 in March"),
+        ("Why did installations drop?", "jobs fell from 11 in February 2024 to 3 in March"),
+        ("Why did installations rise?", "jobs rose from 10 in January 2024 to 11 in February"),
+        ("Why did the number of repairs go up?", "jobs rose from 50 in February 2024 to 70 in March"),
+        ("Why did the number of Birch fall?", "visits fell from 92 in January 2024 to 16 in February"),
+    ],
+)
+def test_a_value_may_name_what_is_counted(clinic, question, moved):
+    answer = clinic.ask(question)
+    assert moved in answer.summary, answer.message
+    assert " are counted where " in answer.assumptions[0]
+
+
+def test_with_no_period_the_largest_recent_move_is_taken(clinic):
+    answer = clinic.ask("Why did score drop?")
+    assert answer.rows == clinic.ask("Why did score drop in March?").rows
+    assert answer.assumptions[-1] == (
+        "No period was given, so the largest fall from one month to the next since January 2024 is taken: "
+        "February 2024 to March 2024."
+    )
 
 
 def test_a_false_premise_is_corrected(clinic):
@@ -89,7 +142,7 @@ def test_a_false_premise_is_corrected(clinic):
 @pytest.mark.parametrize(
     ("question", "cause"),
     [
-        ("Why did score drop?", "no period"),
+        ("Why did Birch drop in March?", "no figure"),
         ("Why did score drop in March 2019?", "run from 2024-01-01"),
         ("Why did score drop from 2024 to March 2024?", "overlap"),
         ("Why did score not drop in March?", '"not"'),
