@@ -155,6 +155,7 @@ class Aggregation:
         has_one_grain = all(read <= self._fixed_by({*self._grain(total), *self.things}) for total in repeating)
         if repeating and has_one_grain:
             self._deduplicate(read)
+        pipeline.convert(pipeline.dates_read_again([*self.keys, *aggregates]))
         # Where grains differ, each value is collected beside its things, and added up afterwards.
         lists = {} if has_one_grain else {total: pipeline.scope.helper("found") for total in repeating}
         collected = [Binding(name, self._collect(total)) for total, name in lists.items()]

@@ -43,7 +43,7 @@ from qa_agent.plan.expressions import (
     membership,
     mention_tests,
 )
-from qa_agent.plan.functions import LIKENESS
+from qa_agent.plan.functions import FOLDED, LIKENESS
 from qa_agent.plan.periods import bounds
 
 
@@ -132,6 +132,8 @@ class ExpressionPrinter(ABC):
             case Call(function, (named, other)) if function is LIKENESS:
                 scores = self.scope.parameter(self.scope.likenesses, function.name)
                 return Printed(f"{scores}[elementId({self.text(named)})][elementId({self.text(other)})]")
+            case Call(function, (Literal(str() as text),)) if function is FOLDED and _folds_as_in_cypher(text):
+                return Printed(self.scope.parameter(text.strip().lower()))  # The server would fold it for each row.
             case Call(function, arguments):
                 texts = [self.text(argument) for argument in arguments]
                 cypher = function.cypher
@@ -271,6 +273,10 @@ class ExpressionPrinter(ABC):
 
 def any_of_types(names: Sequence[str]) -> str:
     return ":" + "|".join(map(quote, names)) if names else ""
+
+
+def _folds_as_in_cypher(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def _always_reaches(hop: Hop, labels: Sequence[str], catalog: Catalog) -> bool:

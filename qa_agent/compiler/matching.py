@@ -1,9 +1,10 @@
 """Lowers a stage's steps and conditions: one match for each hop, keeping only what is still needed."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from qa_agent.compiler.aggregation import Aggregation
+from qa_agent.compiler.joins import Equality, counted_equalities, equalities, join, own_tests, worth_joining
 from qa_agent.compiler.operators import (
     BreadthFirst,
     Edge,
@@ -32,6 +33,7 @@ from qa_agent.plan.expressions import (
     Node,
     Path,
     PathCost,
+    PropertyValue,
     Relationship,
     literal,
 )
@@ -43,14 +45,25 @@ def lower_has_tests(pipeline: Pipeline) -> None:
     stage = pipeline.stage
     roots = [step.id for step in stage.steps.values() if step.branch is Branch.HAS]
     for root in sorted(roots, key=lambda root: -len(stage.branches(root))):
-        imports = sorted(stage.imports(root))
-        inner = pipeline.nested(imports)
-        Matcher(inner, root).lower()
-        pipeline.known[Has(root)] = Exists(tuple(map(Reference, imports)), inner.operators)
+        pipeline.known[Has(root)] = _exists(pipeline, root, {})
+
+
+def _exists(pipeline: Pipeline, root: str, candidates: Mapping[str, Reference]) -> Exists:
+    imports = _imports(pipeline, root, candidates)
+    inner = pipeline.nested(imports)
+    Matcher(inner, root, candidates=candidates).lower()
+    return Exists(tuple(map(Reference, imports)), inner.operators)
+
+
+def _imports(pipeline: Pipeline, root: str, candidates: Mapping[str, Reference]) -> list[str]:
+    return sorted(pipeline.stage.imports(root)) + [nodes.name for nodes in candidates.values()]
 
 
 class Matcher:
-    """Walks one branch. `wanted` holds the variables that are needed afterwards, beside those of the `aggregation`."""
+    """Walks one branch. `wanted` holds the variables that are needed afterwards, beside those of the `aggregation`.
+
+    `candidates` gives, for a start that is joined to the outer rows by a value, the list to take its nodes from.
+    """
 
     def __init__(
         self,
@@ -58,6 +71,7 @@ class Matcher:
         branch: str = CORE,
         wanted: Iterable[str] = (),
         aggregation: Aggregation | None = None,
+        candidates: Mapping[str, Reference] | None = None,
     ) -> None:
         self.pipeline, self.stage, self.branch = pipeline, pipeline.stage, branch
         self.wanted, self.aggregation = set(wanted), aggregation
@@ -66,6 +80,9 @@ class Matcher:
         self.tests = self.stage.tests(branch)
         self.optional = self.stage.optional_in(branch)
         self.lists = self.stage.find(Item) if branch == CORE else []
+        self.candidates = dict(candidates or {})
+        # These `has` tests wait until all else is matched, so that each takes one join.
+        self.has_joins = [has for test in self.tests for has in test.find(Has) if self._equalities_of_branch(has.step)]
 
     def leave_out(self, step: CheckedStep, far: str) -> None:
         """Do not walk the step's edge, nor match its `far` end."""
@@ -82,6 +99,8 @@ class Matcher:
                 self._hop(min(ready, key=self._urgency))
             else:
                 self._start(min(self.unseen.values(), key=self._rarity))
+        if self.has_joins:
+            self._test_has_joins()
         while self.optional:
             self._prune()
             self._branch_off(self.optional.pop(0))
@@ -101,6 +120,10 @@ class Matcher:
         """Begin where the fewest matches are likely: at a named step, or else at one with a condition."""
         if self.stage.cheapest_links.keys() & self.stage.lineage(step.id):
             return math.inf, False  # The cheapest links are known only from their start.
+        if step.id in self.candidates:
+            return 0, False
+        if self._counted_equalities(step, self.stage.variables()):
+            return 3, False  # It is joined to all the others.
         if mentions := self.stage.mentions_of(step.id):
             return sum(mention.count for mention in mentions) / max(step.label.count, 1), False
         return 2, not any(test.variables() == {step.id} for test in self.tests)
@@ -126,8 +149,71 @@ class Matcher:
             pipeline.bound.append(count)
             self._filter()
         else:
-            pipeline.operators.append(Match(self._arrive(step), self._take_tests()))
+            if nodes := self.candidates.get(step.id) or self._joined(step):
+                pipeline.operators.append(Unwind(nodes, step.id))
+                pipeline.bound.remove(nodes.name)
+                self.tests = [test for test in self.tests if test not in own_tests(self.stage, step.id)]
+            self._match(self._arrive(step))
         pipeline.multiply(by=step.id)
+
+    def _match(self, pattern: Node | Edge, tests: tuple[Expression, ...] = ()) -> None:
+        """Match it with the conditions that are now ready. Those on a date that is read again follow its conversion."""
+        dates = []
+        if self.branch == CORE:
+            tested = {value for test in self._ready_tests() for value in test.find(PropertyValue)}
+            later = [*self.aggregation.keys, *self.aggregation.waiting] if self.aggregation else []
+            dates = [value for value in self.pipeline.dates_read_again([*self.tests, *later]) if value in tested]
+        self.pipeline.operators.append(Match(pattern, (*tests, *self._take_tests(not_reading=dates))))
+        if dates:
+            self.pipeline.convert(dates)
+            self._filter()
+
+    # Joins by a value
+
+    def _joined(self, step: CheckedStep) -> Reference | None:
+        """The nodes to try for a start of the core, if it is joined to the rows so far."""
+        pipeline = self.pipeline
+        if self.branch != CORE:
+            return None
+        if equality := worth_joining(pipeline, step, equalities(self.tests, step.id, pipeline.bound)):
+            server_joins = all(isinstance(done, Match) and not done.optional for done in pipeline.operators)
+            return None if server_joins else join(pipeline, step, equality)
+        if counted := self._counted_equalities(step, pipeline.bound):
+            return join(pipeline, step, counted[0], or_any=True)  # A row with nothing to count must still be there.
+        return None
+
+    def _counted_equalities(self, step: CheckedStep, outer: Iterable[str]) -> list[Equality]:
+        """There are none unless the step is needed only by aggregates, and by tests of its own."""
+        linked = {end for other in self.hops for end in (other.id, other.parent)}
+        linked = linked.union(self.wanted, *(self.stage.imports(root.id) for root in self.optional))
+        shared = [test for test in self.tests if self.stage.needs(test) != {step.id}]
+        linked = linked.union(*map(self.stage.needs, (*shared, *(item.value for item in self.lists))))
+        if not self.aggregation or step.id in linked:
+            return []
+        return counted_equalities(self.aggregation, step.id, set(outer) - {step.id})
+
+    def _equalities_of_branch(self, root: str) -> list[Equality]:
+        """Those that join a branch with no edge to the core."""
+        if self.branch != CORE or self.stage.steps[root].parent:
+            return []
+        return equalities(self.stage.tests(root), root, self.stage.imports(root))
+
+    def _candidates_of_branch(self, root: str) -> dict[str, Reference]:
+        step = self.stage.steps[root]
+        equality = worth_joining(self.pipeline, step, self._equalities_of_branch(root))
+        return {root: join(self.pipeline, step, equality)} if equality else {}
+
+    def _test_has_joins(self) -> None:
+        pipeline, waiting, self.has_joins = self.pipeline, self.has_joins, []
+        unjoined: dict[Expression, Expression] = {has: pipeline.known[has] for has in waiting}
+        bound = list(pipeline.bound)
+        for has in waiting:
+            pipeline.known[has] = _exists(pipeline, has.step, self._candidates_of_branch(has.step))
+        self._filter()
+        pipeline.known |= unjoined
+        pipeline.narrow(bound)
+
+    # Edges and branches
 
     def _likeness_to_bound_node(self, step: CheckedStep, aggregation: Aggregation) -> Call | None:
         """The shown likeness of this step to a bound one, if only nodes that share a neighbour can have any."""
@@ -157,12 +243,12 @@ class Matcher:
             edge = Edge(reached, step.hop, here, link, step.depth, step.is_inclusive)  # A chain reads from its start.
         else:
             edge = Edge(here, step.hop.back(), reached, link, step.depth, step.is_inclusive)
-        tests = self._take_tests()
+        tests: tuple[Expression, ...] = ()
         if step.depth != 1 and not step.is_inclusive and not step.is_cycle:
-            tests = (Comparison("!=", reached, Reference(here)), *tests)
+            tests = (Comparison("!=", reached, Reference(here)),)
         if step.id in self.stage.cheapest_links:
             tests = (self._is_cheapest(step), *tests)
-        self.pipeline.operators.append(Match(edge, tests))
+        self._match(edge, tests)
         if link and isinstance(step.link, Relationship) and step.hop.way != "~":
             self.pipeline.multiply(by=link, fixing=here)
         else:
@@ -209,27 +295,36 @@ class Matcher:
             pipeline.filter(tests)
 
     def _branch_off(self, root: CheckedStep) -> None:
-        imports = sorted(self.stage.imports(root.id))
-        inside = sorted(name for name in self._needed() if root.id in self.stage.lineage(self.stage.step_of(name)))
-        if not inside:
+        if not any(root.id in self.stage.lineage(self.stage.step_of(name)) for name in self._needed()):
             return
+        # An optional branch of this one matches nothing where this does not, so it can simply follow.
+        self.optional[:0] = self.stage.optional_in(root.id)
+        inside = sorted(name for name in self._needed() if self.stage.branch_at(name) == root.id)
+        bound, candidates = list(self.pipeline.bound), self._candidates_of_branch(root.id)
+        imports = _imports(self.pipeline, root.id, candidates)
         inner = self.pipeline.nested(imports)
-        Matcher(inner, root.id, inside).lower()
+        matcher = Matcher(inner, root.id, inside, candidates=candidates)
+        matcher.optional = []
+        matcher.lower()
         match inner.operators:
             case [Match() as only]:
                 self.pipeline.operators.append(only._replace(optional=True))
             case operators:
                 body = [*operators, Return(kept(inside), distinct=True)]
                 self.pipeline.operators.append(Subquery(tuple(imports), (body,), optional=True))
-        self.pipeline.bound += inside
+        self.pipeline.bound = [*bound, *inside]
         self.pipeline.multiply()
 
     def _filter(self) -> None:
         self.pipeline.filter(self._take_tests())
 
-    def _take_tests(self) -> tuple[Expression, ...]:
+    def _ready_tests(self) -> list[Expression]:
+        ready = (test for test in self.tests if self.stage.needs(test) <= set(self.pipeline.bound))
+        return [test for test in ready if set(self.has_joins).isdisjoint(test.find(Has))]
+
+    def _take_tests(self, not_reading: Iterable[Expression] = ()) -> tuple[Expression, ...]:
         """The conditions that can be tested now. They are then done with."""
-        ready = [test for test in self.tests if self.stage.needs(test) <= set(self.pipeline.bound)]
+        ready = [test for test in self._ready_tests() if set(not_reading).isdisjoint(test.walk())]
         self.tests = [test for test in self.tests if test not in ready]
         return tuple(map(self.pipeline.resolve, ready))
 
@@ -252,4 +347,5 @@ class Matcher:
         needed = self._needed()
         variables = [variable for variable in self.pipeline.bound if variable in needed]
         if variables and not self.pipeline.differ_in(variables):
-            self.pipeline.project(kept(variables), variables, distinct=True)
+            dates = [name for name in self.pipeline.converted_dates(variables) if name not in variables]
+            self.pipeline.project(kept([*variables, *dates]), variables, distinct=True)

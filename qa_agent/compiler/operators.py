@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from qa_agent.catalog import Hop, Property
 from qa_agent.plan.checked import SortKey
 from qa_agent.plan.expressions import Along, Expression, Node, Path, Type, Variable, frozen
-from qa_agent.plan.functions import WindowFunction
+from qa_agent.plan.function_kinds import WindowFunction
 
 ANY = Type("other")
 
@@ -142,6 +142,20 @@ class Neighbourhood(NamedTuple):
     total: str
 
 
+class HashJoin(NamedTuple):
+    """Adds to each row the list `name`, of the matched nodes whose `node_key` falls in one group with its `key`.
+
+    With `or_any`, a list that would be empty holds any one of the matched nodes.
+    """
+
+    key: Expression
+    variables: tuple[str, ...]
+    nodes: Match
+    node_key: Expression
+    name: str
+    or_any: bool
+
+
 class Filter(NamedTuple):
     conditions: tuple[Expression, ...]
 
@@ -217,6 +231,7 @@ Operator = (
     | ShortestPaths
     | BreadthFirst
     | Neighbourhood
+    | HashJoin
     | Filter
     | Project
     | Unwind

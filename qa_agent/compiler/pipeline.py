@@ -1,8 +1,10 @@
 """The operators lowered so far, and what is known of the rows that they give."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from qa_agent.catalog import TIMES
 from qa_agent.compiler.operators import (
     Binding,
     Filter,
@@ -16,7 +18,7 @@ from qa_agent.compiler.operators import (
 )
 from qa_agent.compiler.scope import Scope
 from qa_agent.plan.checked import CheckedStage
-from qa_agent.plan.expressions import Expression, Literal, literal
+from qa_agent.plan.expressions import During, Expression, Literal, PropertyValue, literal
 
 
 @dataclass
@@ -35,7 +37,9 @@ class Pipeline:
 
     def nested(self, imports: Iterable[str] = ()) -> "Pipeline":
         """A pipeline for a subquery of this stage."""
-        return Pipeline(self.stage, self.scope, list(imports), known=dict(self.known))
+        inner = Pipeline(self.stage, self.scope, known=self.known)
+        inner.narrow(list(imports))
+        return inner
 
     def resolve(self, expression: Expression) -> Expression:
         """The expression in terms of the variables that are in scope now."""
@@ -83,6 +87,27 @@ class Pipeline:
         value = self.resolve(expression)
         self.extend(self.name(expression, otherwise), value)
 
+    def dates_read_again(self, expressions: Iterable[Expression]) -> list[PropertyValue]:
+        """The dates that these would convert more than once a row. Reading one from text is slower than all else."""
+        parts = [part for expression in expressions for part in self.resolve(expression).walk()]
+        with_two_limits = [test.subject for test in parts if isinstance(test, During) and test.sign in ("==", "!=")]
+        uses = Counter(part for part in parts + with_two_limits if isinstance(part, PropertyValue))
+        again = [value for value, count in uses.items() if count > 1 and _is_converted_date(value)]
+        return [value for value in again if value.thing.name in self.bound]
+
+    def convert(self, dates: Iterable[PropertyValue]) -> list[str]:
+        """Work each out once, and give their variables."""
+        names = []
+        for value in dates:
+            self.compute(value, value.stored.name)
+            names.append(self.variable_of(value))
+        return names
+
+    def converted_dates(self, things: Collection[str]) -> list[str]:
+        """The variables that hold dates of these things."""
+        dates = (value for value in self.known if isinstance(value, PropertyValue) and _is_converted_date(value))
+        return [self.variable_of(value) for value in dates if value.thing.name in things]
+
     def extend(self, name: str, value: Expression) -> None:
         self.operators.append(Project((Binding(name, value),), keeps_all=True))
         self.bound.append(name)
@@ -101,6 +126,10 @@ class Pipeline:
         parts = [Binding(name, template(f"{{0}}[{index}]", Reference(row))) for index, name in enumerate(variables)]
         self.operators += [Unwind(Reference(rows), row), Project((*kept(others), *parts))]
         self.bound = [*others, *variables]
+
+
+def _is_converted_date(value: PropertyValue) -> bool:
+    return value.kind in TIMES and bool(value.stored.stored) and not value.is_list
 
 
 def packed(variables: Sequence[str]) -> Expression:

@@ -12,6 +12,7 @@ from qa_agent.compiler.operators import (
     Exists,
     FillPeriods,
     Filter,
+    HashJoin,
     Match,
     Neighbourhood,
     Operator,
@@ -58,6 +59,8 @@ class Printer(ExpressionPrinter):
                 return [self._breadth_first(operator)]
             case Neighbourhood():
                 return self._neighbourhood(operator)
+            case HashJoin():
+                return self._hash_join(operator)
             case Top():
                 return self._top(operator)
             case ApplyWindow():
@@ -109,6 +112,23 @@ class Printer(ExpressionPrinter):
         yield f"  MATCH ({known})--(via_)--{self._node(search.found)} WHERE via_ <> {known} AND via_ <> {found}"
         yield f"  RETURN {found}, count(DISTINCT via_) AS {count}"
         yield "}"
+
+    def _hash_join(self, join: HashJoin) -> Iterator[str]:
+        """Both sides go into one list, and grouping that by the key brings them together."""
+        assert isinstance(join.nodes.pattern, Node)
+        unmatched = "first" if join.or_any else "[]"
+        yield f"WITH collect([{self.text(join.key)}, [{self._variables(join.variables)}]]) AS rows"
+        yield "CALL () {"
+        yield from (f"  {line}" for line in self._operator(join.nodes))
+        yield f"  WITH {self.text(join.node_key)} AS part, collect({self.text(join.nodes.pattern)}) AS values"
+        yield "  RETURN collect([part, null, CASE WHEN part IS NOT NULL THEN values END]) AS results,"
+        yield "    collect(values[0])[..1] AS first"
+        yield "}"
+        yield "UNWIND rows + results AS row"
+        yield "WITH row[0] AS part, first, collect(row[1]) AS rows, head(collect(row[2])) AS values"
+        yield "UNWIND rows AS row"
+        found = f"coalesce(values, {unmatched}) AS {self.scope.variable(join.name)}"
+        yield f"WITH {', '.join([*self._unpack('row', join.variables, start=0), found])}"
 
     def _where(self, conditions: Sequence[Expression]) -> str:
         return f" WHERE {self.conditions(conditions)}" if conditions else ""

@@ -11,6 +11,7 @@ from qa_agent.plan.expressions import (
     Aggregate,
     Call,
     Column,
+    Comparison,
     Each,
     Expression,
     Has,
@@ -19,6 +20,7 @@ from qa_agent.plan.expressions import (
     Window,
     is_present,
     literal,
+    origin_of,
 )
 from qa_agent.plan.grouping import identity_of
 from qa_agent.plan.operations import folded, may_differ_in_case
@@ -40,6 +42,7 @@ class Groups:
         windows = stage.find(Window)
         if stage.timeline:
             self._fill_periods(stage.timeline)
+        self.variables += pipeline.convert(pipeline.dates_read_again(windows))
         # A group that fails a condition is still part of a total or a sequence, but it has no rank.
         ranks = [window for window in windows if any(part.function is functions.RANK for part in window.find(Window))]
         for window in windows:
@@ -56,7 +59,8 @@ class Groups:
                 pipeline.compute(value)
                 self.variables.append(pipeline.variable_of(value))
         present = [is_present(value) for value in required if may_be_missing(value)]
-        pipeline.filter([*(() if ranks else stage.having), *stage.window_conditions, *present])
+        central = [Comparison(">", value, literal(0)) for value in stage.above_zero]
+        pipeline.filter([*(() if ranks else stage.having), *stage.window_conditions, *present, *central])
         if stage.top:
             self._top()
 
@@ -70,7 +74,8 @@ class Groups:
             order.insert(0, SortKey(template("({0} IS NULL)", value)))
         elif window.function.is_sequential and not (pipeline.stage.timeline and window.order is None):
             pipeline.filter([is_present(key.value) for key in frame.order if may_be_missing(key.value)])
-            order.append(SortKey(value))  # Rows that tie then come in the same order each time.
+            if value not in (key.value for key in order):
+                order.append(SortKey(value))  # Rows that tie then come in the same order each time.
         within = self._identities(frame.within)
         name = pipeline.name(window, window.function.name)
         arguments = (value, *window.options)
@@ -131,8 +136,7 @@ class Groups:
 
 def in_own_order(column: Expression, value: Expression) -> Expression:
     """What to sort a column's value by. Bands sort by their limits, not by their names."""
-    while isinstance(column, Column):
-        column = column.source
+    column = origin_of(column)
     if isinstance(column, Call) and column.function.labels:
         labels = Literal(tuple(column.function.labels(column)), Type("text", is_list=True))
         return template("[i IN range(0, size({1}) - 1) WHERE {1}[i] = {0}][0]", value, labels)

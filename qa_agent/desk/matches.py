@@ -9,7 +9,7 @@ from qa_agent.graph import Graph
 from qa_agent.plan import Checked
 from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.expressions import Call, Expression, Has, Overall, OverEarlierRows, Type
-from qa_agent.plan.functions import ScalarFunction
+from qa_agent.plan.function_kinds import ScalarFunction
 
 _ITSELF = ScalarFunction("itself", {}, "{0}", "{0}")
 

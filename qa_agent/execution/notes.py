@@ -20,7 +20,7 @@ NAMES_SHOWN = 5
 def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
     plan = result.plan
     found = [*_names(plan), *_names_left_out(plan, runner), *_topics(plan)]
-    found += [*_ties(result), *missing_values(plan, runner), *missing_links(plan, runner)]
+    found += [*_ties(result), *_zeros_left_out(result), *missing_values(plan, runner), *missing_links(plan, runner)]
     if result.empty and not is_yes_no(plan.stages[-1]):
         why: str | None = ""
         with suppress(QueryTimeout):
@@ -61,6 +61,14 @@ def _topics(plan: Checked) -> Iterator[str]:
             f'"{topic.text}" was found by a ranked search, which may miss some and include others, '
             f"so this is not an exact count or list. {matches.caveat}"
         ).strip()
+
+
+def _zeros_left_out(result: Result) -> Iterator[str]:
+    for stage in result.plan.stages:
+        for measure in stage.above_zero.values():
+            if len(result.rows.rows) < max(stage.top, 1):
+                noun = measure.node.element_type.noun
+                yield f"Any {noun} that {measure.function.zero_means} in that network scores 0, and is left out."
 
 
 def _ties(result: Result) -> Iterator[str]:

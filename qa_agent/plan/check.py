@@ -28,7 +28,7 @@ from qa_agent.plan.expressions import (
     conjuncts,
     keeps_nodes_apart,
 )
-from qa_agent.plan.functions import WindowFunction
+from qa_agent.plan.function_kinds import WindowFunction
 from qa_agent.plan.mirrors import mirrors_differ
 from qa_agent.plan.model import Plan, PlanError, Stage
 from qa_agent.plan.operations import require_order, require_test
@@ -57,6 +57,7 @@ DEFAULTS = (
     windows.empty_periods_count,
     defaults.each_thing_has_a_row,
     defaults.lone_value_is_present,
+    defaults.zero_is_not_central,
     defaults.likeness_is_explained,
 )
 

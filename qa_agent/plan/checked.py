@@ -113,6 +113,7 @@ class CheckedStage:
     look_alike: list[str] = field(default_factory=list)  # node columns in which the runner found a name twice
     zeros: list[str] = field(default_factory=list)  # the steps made optional so that a count of none shows
     likeness: Call | None = None  # the shown `similar`: a row without one is left out
+    above_zero: dict[Expression, NetworkMeasure] = field(default_factory=dict)  # ranked values, each with its source
     sequence: Frame | None = None  # for the windows that give no order of their own
     timeline: Timeline | None = None
     feeds_a_sequence: bool = False  # the next stage runs over these rows in order

@@ -10,11 +10,14 @@ from qa_agent.plan.expressions import (
     Aggregate,
     Call,
     Comparison,
+    NetworkMeasure,
     Node,
     PropertyValue,
     Relationship,
     SharedNeighbours,
+    Window,
     is_present,
+    origin_of,
 )
 from qa_agent.plan.grouping import group_of
 from qa_agent.plan.parser import ExpressionParser, attribute
@@ -103,6 +106,19 @@ def lone_value_is_present(stage: CheckedStage, is_last: bool) -> None:
     value, *others = stage.columns.values()
     if is_last and not others and isinstance(value, PropertyValue) and stage.branch_of(value) == CORE:
         stage.implied.append(is_present(value))
+
+
+def zero_is_not_central(stage: CheckedStage, is_last: bool) -> None:
+    """A node that lies between no others is no broker, even if none lies between more."""
+    ranked = [stage.columns[name] for name, descends in stage.order[:1] if descends and stage.top]
+    for test in stage.window_conditions:
+        match test:
+            case Comparison("==" | "<" | "<=", Window(functions.RANK, value, descends=True)):
+                ranked.append(value)
+    for value in ranked:
+        origin = origin_of(value)
+        if isinstance(origin, NetworkMeasure) and origin.function.zero_means:
+            stage.above_zero[value] = origin
 
 
 def likeness_is_explained(stage: CheckedStage, is_last: bool) -> None:

@@ -10,7 +10,7 @@ from qa_agent.catalog import ElementType, Hop, Property
 from qa_agent.plan.model import Mention
 
 if TYPE_CHECKING:
-    from qa_agent.plan.functions import AggregateFunction, Macro, NetworkFunction, ScalarFunction, WindowFunction
+    from qa_agent.plan.function_kinds import AggregateFunction, Macro, NetworkFunction, ScalarFunction, WindowFunction
 
 T = TypeVar("T", bound="Expression")
 
@@ -510,6 +510,11 @@ _LITERAL_KINDS = {bool: "boolean", int: "integer", float: "float", str: "text", 
 
 def literal(value: Any, kind: str = "") -> Literal:
     return Literal(value, Type(kind or _LITERAL_KINDS[type(value)]))
+
+
+def origin_of(value: Expression) -> Expression:
+    """What a column that was handed on stood for at first. Any other expression is its own origin."""
+    return origin_of(value.source) if isinstance(value, Column) else value
 
 
 def is_present(subject: Expression) -> IsMissing:

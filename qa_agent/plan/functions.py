@@ -1,17 +1,10 @@
 """Every function of the Plan, each with its signature, English, Cypher and prompt line.
 
-To add one, add an entry below and a case to cypher_fixtures/, and name it in docs/plan.md.
-
-A signature maps the kinds of the arguments to the kind of the result. `a|b` takes either kind, `any` takes all, `whole`
-takes a whole number written out, and `...` repeats the kind before it. The result `same` is the first argument's kind,
-`amount` is that too but never a year, `list` is a list of it, and `unchanged` is the first argument itself.
-
-In English and Cypher, {0} is the first argument. In English, {rest} lists the others, and `|` parts the wordings
-for one argument and for two. A scalar function's Cypher gets its arguments without brackets, so write `({0}) * 2`.
+To add one, add an entry below and a case to cypher_fixtures/, and name it in docs/plan.md. function_kinds.py explains
+signatures and templates.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from typing import TypeVar
 
@@ -19,88 +12,17 @@ from qa_agent.cypher import similarity
 from qa_agent.cypher.text import literal
 from qa_agent.graph.identity import EMBEDDING
 from qa_agent.plan.expressions import Call, Expression, Literal, Node
+from qa_agent.plan.function_kinds import (
+    AggregateFunction,
+    Function,
+    Macro,
+    NetworkFunction,
+    ScalarFunction,
+    SpecialForm,
+    WindowFunction,
+)
 from qa_agent.plan.model import PlanError
-
-# What a template cannot say is written by a function, from the call and the Cypher of its arguments.
-Writer = Callable[[Call, Sequence[str]], str]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Function:
-    """The prompt lists together the functions that share a `prompt` line. A Plan cannot name one that has none."""
-
-    name: str
-    signatures: dict[str, str]
-    english: str
-    _: KW_ONLY
-    prompt: str = ""
-    unit: str = ""
-    validate: Callable[[Sequence[Expression]], None] | None = None
-
-    def __repr__(self) -> str:
-        return self.name
-
-    @property
-    def arity(self) -> int:
-        """How many values it takes, before any keys or steps that may follow them."""
-        return 1 + next(iter(self.signatures)).count(",")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ScalarFunction(Function):
-    """`denial` is the English of a test's opposite. `labels` gives the texts that it may return, in their order."""
-
-    cypher: str | Writer
-    _: KW_ONLY
-    is_infix: bool = False  # its Cypher needs brackets inside another operation
-    denial: str = ""
-    labels: Callable[[Call], list[str]] | None = None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class AggregateFunction(Function):
-    """Its English stands before the name of what it is taken over, as in "the average price"."""
-
-    cypher: str
-    _: KW_ONLY
-    counts_repeats: bool = True  # seeing a thing twice would change the result
-    is_additive: bool = False  # it is 0 over nothing, and its groups add up to a whole
-    english_of_dates: str = ""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class WindowFunction(Function):
-    """Its Cypher makes the list of results from {0}, the list of the rows' values in order.
-
-    In its English, {row} is what a row stands for, such as a month. `english_after` follows its value.
-    """
-
-    cypher: str
-    _: KW_ONLY
-    english_after: str = ""
-    is_sequential: bool = True  # it follows the periods, or an order given after its value
-    adds_up: bool = False
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Macro(Function):
-    """Stands for the Plan expression `expands_to`, in which the arguments are x and y."""
-
-    expands_to: str
-    _: KW_ONLY
-    tests_subject: bool = False  # y is a test of each x, so steps that only y reads must not remove an x
-
-
-class NetworkFunction(Function):
-    """Worked out before the query runs, by the measure of the same name in algorithms/networks.py."""
-
-
-class SpecialForm(Function):
-    """Read by the parser itself, because its arguments are not plain values. It has a class of expression to itself."""
-
-    def __init__(self, name: str, prompt: str) -> None:
-        super().__init__(name, {}, "", prompt=prompt)
-
+from qa_agent.plan.window_cypher import accumulated, for_each_row, since_last
 
 FUNCTIONS: dict[str, Function] = {}
 F = TypeVar("F", bound=Function)
@@ -195,11 +117,11 @@ def _validate_percentile(arguments: Sequence[Expression]) -> None:
         raise PlanError("percentile(x, p) takes p in percent, from 1 to 100, or 0.")
 
 
-register(
+PERCENTILE = register(
     AggregateFunction(
         "percentile",
         {"number, number": "float"},
-        "percentile {1} of",
+        "{1} percentile of",
         "percentileCont({0}, {1} / 100.0)",
         prompt="percentile(x, 90)",
         validate=_validate_percentile,
@@ -284,24 +206,11 @@ OF_BEST_MATCH = AggregateFunction("best", {}, "", "max([{1}, {0}])[1]", counts_r
 
 # Windows
 
-
-def _scan(values: str, combine: str) -> str:
-    """Each value combined with all those before it. Doubling the span takes n log n steps, and a fold n²."""
-    spans = "[i IN range(0, 30) WHERE 2 ^ i < size({0}) | toInteger(2 ^ i)]"
-    step = f"[i IN range(0, size(sums) - 1) | CASE WHEN i < span THEN sums[i] ELSE {combine} END]"
-    return f"reduce(sums = {values}, span IN {spans} | {step})"
-
-
-def _each_row(result: str) -> str:
-    return f"[i IN range(0, size({{0}}) - 1) | {result}]"
-
-
 _SEQUENCE = (
     "f(x) runs over the shown periods, empty ones too, within the other shown columns. f(x, key, group...) runs "
     "in the order of key (-key descends) within each group. growth is in percent, peak is the highest so far, "
     "moving(x, n) averages the last n, and streak(test) counts the rows running that pass"
 )
-_FIRST_OF_TIES = _each_row("CASE WHEN i = 0 OR {0}[i] <> {0}[i - 1] THEN i + 1 ELSE 0 END")
 
 register(
     WindowFunction(
@@ -322,8 +231,7 @@ RANK = register(
         "rank",
         {_ORDERED: "integer"},
         "its rank by {0}",
-        f"[part IN [{_scan(_FIRST_OF_TIES, 'CASE sums[i] WHEN 0 THEN sums[i - span] ELSE sums[i] END')}] "
-        f"| {_each_row('CASE WHEN {0}[i] IS NOT NULL THEN part[i] END')}][0]",
+        since_last("i = 0 OR {0}[i] <> {0}[i - 1]", "CASE WHEN {0}[i] IS NOT NULL THEN first + 1 END"),
         prompt="rank(x, group...): 1 is the highest, or with -x the lowest or earliest. Ties share a place. "
         "The nth is rank(x) == n. rank and share compare a named thing with all others",
         english_after="its rank",
@@ -335,7 +243,7 @@ register(
         "change",
         {"number": "amount"},
         "the change in {0} from the {row} before",
-        _each_row("CASE WHEN i > 0 THEN {0}[i] - {0}[i - 1] END"),
+        for_each_row("CASE WHEN i > 0 THEN {0}[i] - {0}[i - 1] END"),
         english_after="its change from the {row} before",
         prompt=_SEQUENCE,
     )
@@ -345,7 +253,7 @@ register(
         "growth",
         {"number": "float"},
         "the percentage growth in {0} over the {row} before",
-        _each_row("CASE WHEN i > 0 THEN 100.0 * ({0}[i] - {0}[i - 1]) / nullIf(abs({0}[i - 1]), 0) END"),
+        for_each_row("CASE WHEN i > 0 THEN 100.0 * ({0}[i] - {0}[i - 1]) / nullIf(abs({0}[i - 1]), 0) END"),
         english_after="its percentage growth over the {row} before",
         prompt=_SEQUENCE,
         unit="%",
@@ -356,7 +264,7 @@ register(
         "running",
         {"number": "amount"},
         "the running sum of {0}",
-        _scan("[item IN {0} | coalesce(item, 0)]", "sums[i] + sums[i - span]"),
+        accumulated("0", lambda total, value: f"{total} + coalesce({value}, 0)"),
         english_after="its running sum",
         prompt=_SEQUENCE,
         adds_up=True,
@@ -367,19 +275,17 @@ register(
         "peak",
         {"number": "amount"},
         "the peak so far of {0}",
-        _scan("{0}", "CASE WHEN sums[i] IS NULL OR sums[i - span] > sums[i] THEN sums[i - span] ELSE sums[i] END"),
+        accumulated("null", lambda a, b: f"CASE WHEN {a} IS NULL OR {b} > {a} THEN {b} ELSE {a} END"),
         english_after="its peak so far",
         prompt=_SEQUENCE,
     )
 )
-_BREAKS = _each_row("CASE WHEN {0}[i] THEN 0 ELSE i + 1 END")
-_LAST_BREAKS = _scan(_BREAKS, "CASE sums[i] WHEN 0 THEN sums[i - span] ELSE sums[i] END")
 register(
     WindowFunction(
         "streak",
         {"boolean": "integer"},
         "the streak of {row}s in which {0}",
-        f"[part IN [{_LAST_BREAKS}] | {_each_row('i + 1 - part[i]')}][0]",
+        since_last("NOT coalesce({0}[i], false)", "i - first"),
         english_after="the streak of {row}s in which that holds",
         prompt=_SEQUENCE,
     )
@@ -389,17 +295,19 @@ register(
         "previous",
         {"any": "same"},
         "{0} of the {row} before",
-        _each_row("CASE WHEN i > 0 THEN {0}[i - 1] END"),
+        for_each_row("CASE WHEN i > 0 THEN {0}[i - 1] END"),
         prompt=_SEQUENCE,
     )
 )
-register(WindowFunction("next", {"any": "same"}, "{0} of the {row} after", _each_row("{0}[i + 1]"), prompt=_SEQUENCE))
+register(
+    WindowFunction("next", {"any": "same"}, "{0} of the {row} after", for_each_row("{0}[i + 1]"), prompt=_SEQUENCE)
+)
 register(
     WindowFunction(
         "moving",
         {"number, whole": "float"},
         "the {1}-{row} moving average of {0}",
-        _each_row(
+        for_each_row(
             "CASE WHEN i + 1 >= {1} THEN reduce(sums = 0.0, item IN {0}[i + 1 - {1}..i + 1] | sums + item) / {1} END"
         ),
         prompt=_SEQUENCE,
@@ -450,7 +358,7 @@ for _unit in SECONDS:
         ScalarFunction(
             _unit,
             {"duration": "float", **_between},
-            f"{{0}} in {_unit}|the {_unit} from {{0}} to {{1}}",
+            f"{{0}} in {_unit}|the number of {_unit} from {{0}} to {{1}}",
             _span,
             prompt=_SPAN,
         )
@@ -462,7 +370,7 @@ for _unit in CALENDAR_SPANS:
         ScalarFunction(
             _unit,
             {"date|datetime, date|datetime": "integer"},
-            f"the whole {_unit} from {{0}} to {{1}}",
+            f"the number of whole {_unit} from {{0}} to {{1}}",
             f"duration.inMonths(date({{0}}), date({{1}})).{_unit}",
             prompt=_SPAN,
         )
@@ -684,7 +592,7 @@ register(
         prompt=_DISTANCE,
     )
 )
-register(
+POINT = register(
     ScalarFunction(
         "point",
         {"number, number": "point"},
@@ -710,16 +618,15 @@ _NETWORK = (
     "high betweenness; for pagerank each b endorses its a; groups are numbered from 1 for the largest. "
     "Conditions shrink the network, so pick out nodes in a later stage"
 )
-for _name, _kind, _english in (
-    ("pagerank", "float", "the PageRank (influence) of {0}"),
-    ("betweenness", "float", "the betweenness (shortest chains passing through) of {0}"),
-    ("closeness", "float", "the closeness to all others of {0}"),
-    ("triangles", "integer", "the number of triangles through {0}"),
-    ("community", "integer", "the community (closely linked group, 1 the largest) of {0}"),
-    ("component", "integer", "the component (connected group, 1 the largest) of {0}"),
+for _name, _kind, _english, _zero_means in (
+    ("pagerank", "float", "the PageRank (influence)", ""),
+    ("betweenness", "float", "the betweenness (shortest chains passing through)", "lies between no two others"),
+    ("closeness", "float", "the closeness (to all others)", "is linked to no other"),
+    ("triangles", "integer", "the number of triangles", "is in no triangle"),
+    ("community", "integer", "the community (closely linked group, 1 the largest)", ""),
+    ("component", "integer", "the component (connected group, 1 the largest)", ""),
 ):
-    _english += " in that network of links to {1}"
-    register(NetworkFunction(_name, {"node, node": _kind}, _english, prompt=_NETWORK))
+    register(NetworkFunction(_name, {"node, node": _kind}, _english, prompt=_NETWORK, zero_means=_zero_means))
 
 # What operators and other forms of a call stand for. A Plan does not name these.
 

@@ -35,7 +35,8 @@ from qa_agent.plan.expressions import (
     Variable,
     literal,
 )
-from qa_agent.plan.functions import FUNCTIONS, AggregateFunction, Function, ScalarFunction
+from qa_agent.plan.function_kinds import AggregateFunction, Function, ScalarFunction
+from qa_agent.plan.functions import FUNCTIONS
 from qa_agent.plan.model import PlanError
 from qa_agent.plan.periods import bounds
 

@@ -49,7 +49,8 @@ from qa_agent.plan.expressions import (
     literal,
     with_filter,
 )
-from qa_agent.plan.functions import FUNCTIONS, Macro, NetworkFunction, SpecialForm, WindowFunction
+from qa_agent.plan.function_kinds import Macro, NetworkFunction, SpecialForm, WindowFunction
+from qa_agent.plan.functions import FUNCTIONS
 from qa_agent.plan.model import Mention, PlanError
 from qa_agent.plan.operations import (
     apply,

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeGuard
 
+import inflection
+
 from qa_agent.catalog import TIMES
 from qa_agent.morphology import plural
 from qa_agent.plan import functions
@@ -49,6 +51,7 @@ from qa_agent.plan.expressions import (
     Window,
     membership,
     mention_tests,
+    origin_of,
 )
 from qa_agent.plan.grouping import identity_of, partition_of
 from qa_agent.verbalize.referring import ReferringExpressions
@@ -58,6 +61,7 @@ _SIGNS = {"==": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": 
 _DATE_SIGNS = _SIGNS | {"<": "is before", "<=": "is no later than", ">": "is after", ">=": "is no earlier than"}
 _NODE_SIGNS = dict.fromkeys(_SIGNS, "is paired once with") | {"==": "is the same as", "!=": "is not"}
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_COORDINATES = {("latitude", "longitude"), ("lat", "lon"), ("lat", "lng"), ("lat", "long")}
 _ARITHMETIC = {"+": "+", "-": "-", "*": "×", "/": "/"}
 
 
@@ -77,6 +81,8 @@ class Phrases(ABC):
         self.referring = ReferringExpressions(stage)
         self._last_frame: Frame | None = None  # It needs no second explanation.
         self._just_said: Expression | None = None  # the column or aggregate that "its" or "the same" would mean
+        self._whose: Expression | None = None  # the one thing that the sentence is about, which need not be said again
+        self._measures_said: list[NetworkMeasure] = []
         self._current: dict[Expression, str] = {}  # what stands for an item of a list or of a path just now
 
     @abstractmethod
@@ -121,6 +127,8 @@ class Phrases(ABC):
                 return f"({self.say(then)} if {self.claim(test)})"
             case Conditional(test, then, otherwise):
                 return f"({self.say(then)} if {self.claim(test)}, else {self.say(otherwise)})"
+            case Call(functions.POINT, (PropertyValue() as north, PropertyValue() as east)) if _is_place(north, east):
+                return f"the position of {self.say(north.thing)}"
             case Call(function, arguments):
                 return self._fill(function.english, [self._operand(argument) for argument in arguments])
             case Expansion():
@@ -131,8 +139,8 @@ class Phrases(ABC):
                 return said
             case Window():
                 return self._window(expression)
-            case NetworkMeasure(function, node, other):
-                return function.english.format(self.say(node), self._many(other))
+            case NetworkMeasure():
+                return self._network_measure(expression)
             case Chain(path):
                 return "each shortest chain of links" if path.hop.way == "*" else "each chain of links"
             case PathCost():
@@ -149,7 +157,15 @@ class Phrases(ABC):
 
     def claim(self, test: Expression) -> str:
         """A condition as a clause, which a true-or-false property alone is not."""
-        return f"{self.say(test)} is true" if isinstance(test, PropertyValue | Column) else self.say(test)
+        return self._holds(test, "true") if isinstance(test, PropertyValue | Column) else self.say(test)
+
+    def _holds(self, flag: Expression, truth: str) -> str:
+        """A true-or-false property is seldom named by a noun, so its name is quoted: `"paid" is true of the order`."""
+        if not isinstance(flag, PropertyValue) or flag in self.labels:
+            return f"{self.say(flag)} is {truth}"
+        name = everyday(flag.stored.name)
+        whose = "" if self.say(flag) == f"the {name}" else f" of {self.say(flag.thing)}"
+        return f'"{name}" is {truth}{whose}'
 
     def claims(self, tests: Sequence[Expression]) -> list[str]:
         """Conditions as clauses. Two limits on one value make one clause: "the year is over 1990 and under 2000"."""
@@ -166,14 +182,19 @@ class Phrases(ABC):
                 said[-1] += f" and {self.claim(test).rpartition(' is ')[2]}"
                 limit = None
             limit_before = limit
-        return said
+        # Without brackets, "either a or b and c" could be read two ways.
+        return [f"({claim})" if claim.startswith("either ") else claim for claim in said[:-1]] + said[-1:]
 
     def units(self, keys: Sequence[Expression]) -> str:
         """What one group stands for. Parts of one date share it: "year and month of the order date"."""
         said: list[str] = []
+        attached = [key for key in keys if isinstance(key, PropertyValue) and key.thing in keys]
+        keys = [key for key in keys if key not in attached]
         for before, key in zip([None, *keys], keys, strict=False):
             if _is_date_part(before) and _is_date_part(key) and before.arguments == key.arguments:
                 said[-1] = said[-1].replace(" of ", f" and {key.function.name} of ", 1)
+            elif own := [everyday(value.stored.name) for value in attached if value.thing == key]:
+                said.append(f"{self.unit(key)} (with {joined(own)})")
             else:
                 said.append(self.unit(key))
         return joined(said)
@@ -201,6 +222,9 @@ class Phrases(ABC):
             if isinstance(value.thing, Node):
                 return _compound(self.referring.noun(value.thing.name), everyday(name))
             return f"{self._link(value.thing).removesuffix(' link')} {everyday(name)}"
+        match value:
+            case Call(function, (PropertyValue() as inner,)) if function.english.startswith("{0}"):
+                return self._fill(function.english, [self.measure(inner) or self.say(inner)])  # "stay length in days"
         return without_article(self.say(value)) if isinstance(value, Column | Each | Call) else ""
 
     # Properties
@@ -281,7 +305,8 @@ class Phrases(ABC):
         if function is functions.OF_BEST_MATCH:
             return f"{self.say(subject)} of its best match"
         english = function.english_of_dates if is_temporal(subject) and function.english_of_dates else function.english
-        english = english.format(None, *map(self.say, aggregate.options))
+        if function is functions.PERCENTILE:
+            english = english.format(None, _ordinal(self.say(aggregate.options[0])))
         if function is functions.COUNT:
             said = f"the {english} {self.counted(subject)}"
         elif isinstance(subject, Node):
@@ -292,12 +317,26 @@ class Phrases(ABC):
             if is_repeated or not measure or (english.endswith(" of") and measure.startswith("sum of")):
                 noun = "sum" if function is functions.SUM else english.removesuffix(" of")
                 said = f"the {noun} of {f'the {measure}' if measure else self._operand(subject)}"
+            elif function is functions.LIST and isinstance(subject, PropertyValue):
+                said = f"the {english} {plural(measure)}"
             else:
                 said = f"the {english} {measure}"
         if aggregate.once_for:
             things = [self.unit(thing) for thing in aggregate.once_for]
             said += f" (counted once for each {' and each '.join(things)})"
         return f"{said} (only where {self.claim(aggregate.when)})" if aggregate.when else said
+
+    def _network_measure(self, measure: NetworkMeasure) -> str:
+        """The measure and the network are each explained once."""
+        earlier, self._measures_said = self._measures_said, [*self._measures_said, measure]
+        said = measure.function.english
+        if any(other.function is measure.function for other in earlier):
+            said = said.partition(" (")[0]
+        if measure.node != self._whose:
+            said += f" of {self.say(measure.node)}"
+        if any((other.node, other.other) == (measure.node, measure.other) for other in earlier[-1:]):
+            return said
+        return f"{said} in that network of links to {self._many(measure.other)}"
 
     def _each(self, each: Each) -> str:
         """Unless it is aggregated again, the reader needs to be told of the group that it is taken within."""
@@ -403,7 +442,7 @@ class Phrases(ABC):
             case TextMatch(node, topic):
                 return f'{self.say(node)} is not about "{topic.text}"'
             case PropertyValue() | Column():
-                return f"{self.say(test)} is false"
+                return self._holds(test, "false")
             case Formula(definition, thing) if not test.aggregates():
                 return f"{self.say(thing)} is not {everyday(definition.name)}"
             case Comparison(sign):
@@ -461,6 +500,16 @@ def _is_date_part(value: Expression | None) -> TypeGuard[Call]:
     return isinstance(value, Call) and value.function in (functions.YEAR, functions.QUARTER, functions.MONTH)
 
 
+def _is_place(latitude: PropertyValue, longitude: PropertyValue) -> bool:
+    """Whether they are one thing's own coordinates, by names that leave no doubt."""
+    names = everyday(latitude.stored.name), everyday(longitude.stored.name)
+    return latitude.thing == longitude.thing and names in _COORDINATES
+
+
+def _ordinal(number: str) -> str:
+    return inflection.ordinalize(int(number)) if number.isdigit() else f"{number}th"
+
+
 def can_say_its(window: Window) -> bool:
     """Whether "its rank" or the like would be clear, right after the value. A second "its" in a row would not."""
     return bool(window.function.english_after) and not isinstance(window.value, Window)
@@ -477,7 +526,8 @@ def is_temporal(value: Expression) -> bool:
 
 
 def extreme(value: Expression, is_high: bool) -> str:
-    if is_temporal(value):
+    origin = origin_of(value)
+    if is_temporal(value) or (isinstance(origin, Call) and origin.function.name in functions.DATE_PARTS):
         return "latest" if is_high else "earliest"
     return "highest" if is_high else "lowest"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from qa_agent.catalog import Catalog, Edge, Property
-from qa_agent.morphology import plural
+from qa_agent.morphology import plural, root
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CORE, Checked, CheckedStage, CheckedStep
 from qa_agent.plan.defaults import is_yes_no
@@ -14,6 +14,7 @@ from qa_agent.plan.expressions import (
     Call,
     Column,
     Comparison,
+    Conditional,
     Each,
     Element,
     Expansion,
@@ -151,6 +152,8 @@ class StageVerbalizer(Phrases):
             sentences.append(self._top())
         elif stage.order and not stage.top:
             self._add_sorting(sentences)
+        if stage.above_zero:
+            sentences[-1] += ", leaving out any with 0"
         return [f"{sentence}." for sentence in sentences]
 
     def scope(self) -> str:
@@ -177,8 +180,11 @@ class StageVerbalizer(Phrases):
             sentences.append(f"{f'Take the {taken}' if taken else 'Keep those'} where {joined(self._tests(CORE))}")
         elif not stage.optional_in(CORE):
             self.referring.introduced.update(starts)
-        for step in stage.optional_in(CORE):
-            sentences.append(f"Find where {self.branch(step.id, False)}, {self._keeping(step)}")
+        optional = stage.optional_in(CORE)
+        while optional:
+            step = optional.pop(0)
+            sentences.append(f"Find where {self._facts(step, with_optional=False)}, {self._keeping(step)}")
+            optional[:0] = stage.optional_in(step.id)
         self.referring.introduced.update(starts)
         if stage.late_conditions:
             sentences.append(f"Keep those where {joined(self.claims(stage.late_conditions))}")
@@ -246,8 +252,7 @@ class StageVerbalizer(Phrases):
         if is_denied and step in self.referring.names:
             return f"it is not so that ({self.branch(step, False)})"
         if not is_denied:
-            exists = [] if first.hop else [f"there is {self.referring.one(step)}"]
-            return joined([*exists, *self._links(step), *self._tests(step)])
+            return self._facts(first)
         if first.hop:
             link = self._edge(first)
             ends = [self.referring.one(end, "no" if end == step else "") for end in (link.subject, link.object)]
@@ -256,6 +261,11 @@ class StageVerbalizer(Phrases):
             denial = f"there is {self.referring.one(step, 'no')}"
         rest = [*self._links(step, skipped=step), *self._tests(step)]
         return f"{denial} (for which {joined(rest)})" if rest else denial
+
+    def _facts(self, first: CheckedStep, with_optional: bool = True) -> str:
+        """The edges and conditions of the branch that begins at this step."""
+        exists = [] if first.hop else [f"there is {self.referring.one(first.id)}"]
+        return joined([*exists, *self._links(first.id, with_optional=with_optional), *self._tests(first.id)])
 
     def _links(self, branch: str, skipped: str = "", with_optional: bool = True) -> list[str]:
         """The branch's edges. One that shares a thing with the edge before it is joined to that."""
@@ -346,7 +356,7 @@ class StageVerbalizer(Phrases):
         elif self._shows_only_the_top():
             sentence = self._top_alone()
         elif measures and keys:
-            group = self.units([stage.columns[name] for name in keys])
+            group = self._group(keys)
             group += " (sorted)" if self._is_in_order_of_groups() else ""
             sentence = f"For each {group}, {self._figures(measures)}"
         elif measures:
@@ -359,6 +369,17 @@ class StageVerbalizer(Phrases):
         if unmentioned := self._unmentioned():
             sentence += f", if {joined(unmentioned)}"
         return sentence
+
+    def _group(self, keys: list[str]) -> str:
+        """What one row stands for. A key that takes a clause to say is named, if it is spoken of again."""
+        columns = self.stage.columns
+        involved = [name for name in keys if _is_involved(columns[name]) and columns[name] not in self.labels]
+        said = [self.units([columns[name] for name in keys if name not in involved])]
+        for name in involved:
+            value = self.say(columns[name])
+            value = value if isinstance(columns[name], Conditional) else f"({value})"
+            said.append(f"{self._name(name, 'group')} {value}" if self._is_used_again(name) else f"group {value}")
+        return joined(list(filter(None, said)))
 
     def _keys(self) -> list[str]:
         """The columns that say which row it is."""
@@ -433,10 +454,14 @@ class StageVerbalizer(Phrases):
         if self._goes_by_its_noun(column, said):
             self.labels[column] = f"the {self._noun(column)}"
             return said
-        noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else self._noun(column) or "result"
+        return f"{said} as {self._name(name, self._noun(column) or 'result')}"
+
+    def _name(self, name: str, otherwise: str) -> str:
+        """Give the column a name in quotes, by which it goes from now on."""
+        noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else otherwise
         taken = [label.strip('"') for label in self.labels.values()]
-        self.labels[column] = f'"{unused(noun, taken, " ")}"'
-        return f"{said} as {self.labels[column]}"
+        label = self.labels[self.stage.columns[name]] = f'"{unused(noun, taken, " ")}"'
+        return label
 
     def _goes_by_its_noun(self, column: Expression, said: str) -> bool:
         """Whether "the growth" or "the rank" could mean only this column, which then needs no other name."""
@@ -514,6 +539,7 @@ class StageVerbalizer(Phrases):
         picked = (
             self.units(things) if stage.top == 1 else f"{stage.top} {self.referring.many(min(things[0].variables()))}"
         )
+        self._whose = things[0] if len(things) == 1 else None
         key = f"{extreme(stage.columns[name], descends)} {self._again(name)}"
         return f"{'Show' if self.is_last else 'Take'} the {picked} with the {key}{self._within_each()}"
 
@@ -565,6 +591,12 @@ def _is_period(column: Expression) -> bool:
     return isinstance(column, Call) and column.function.name in functions.DATE_PARTS and column.is_per_match()
 
 
+def _is_involved(key: Expression) -> bool:
+    """Whether a key's words would not fit after "for each"."""
+    is_of_two = isinstance(key, Call) and key.function in functions.OF_TWO_VALUES.values()
+    return is_of_two or (isinstance(key, Conditional) and key.kind != "boolean")
+
+
 def _could_be_said_anew(column: Expression, following: CheckedStage) -> bool:
     """Whether the following stage could use the same words for a value of its own."""
     if isinstance(column, Aggregate):
@@ -586,7 +618,11 @@ def _is_part_of_versus(column: Expression, change: Expansion) -> bool:
 
 def _verb(edge: Edge) -> str:
     """A vocabulary may say "is in the genre", and the noun is about to follow."""
-    return re.sub(rf"( the| an?)? {re.escape(everyday(edge.end))}$", "", edge_phrase(edge))
+    noun = everyday(edge.end)
+    verb = re.sub(rf"( the| an?)? {re.escape(noun)}$", "", edge_phrase(edge))
+    # A question "is tagged" Python, but it is tagged with a tag.
+    passive = re.fullmatch(r"(?:is|was) (\w+ed)", verb)
+    return f"{verb} with" if passive and root(passive[1]) == root(noun) else verb
 
 
 def _quoted(names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""The naive interpreter's reading of rates, windows, `each`, paths and networks, for Plans of one stage."""
+"""The naive interpreter's reading of rates, windows, `each`, paths and networks, in a Plan's last stage."""
 
 import ast
 import math
@@ -71,7 +71,7 @@ def own_order(name, arguments):
 class Analysis(Meaning):
     """Its Plans hang from what they count, and give their optional steps the flag or leave that to `percent`."""
 
-    def __init__(self, stage, mentions, data):
+    def __init__(self, stage, mentions, data, before):
         self.whole = stage
         self.shown = {name: parsed(text) for name, text in (column.split(" = ", 1) for column in stage.show)}
         conditions = list(map(parsed, stage.where))
@@ -86,13 +86,13 @@ class Analysis(Meaning):
         tested -= {name for tree in everything for name in names(tree, ("percent", "only"))}
         tested -= {name for call in rates for name in names(call.args[0])}
         steps = [replace(step, flags=("optional",)) if step.id in tested else step for step in stage.steps]
-        first = f"first = {steps[0].id}"
-        matching = replace(stage, steps=tuple(steps), where=tuple(map(ast.unparse, plain)), show=(first,), order=())
-        super().__init__(matching, mentions, data, [{}], last=False)
+        matching = replace(stage, steps=tuple(steps), where=tuple(map(ast.unparse, plain)), show=("one = 1",), order=())
+        super().__init__(matching, mentions, data, before, last=False)
+        self.earlier_values = {name for row in before for name, value in row.items() if not isinstance(value, Thing)}
         self.keys = [tree for tree in self.shown.values() if not has_call(tree, *AGGREGATES, *WINDOWS, "versus")]
 
     def rows(self):
-        self.all = self.matches("", {"#": 0})
+        self.all = [match for row in self.before for match in self.matches("", row)]
         for call in {ast.unparse(call): call for tree in self.keys for call in calls(tree, "item")}.values():
             self.all = [
                 match | {"item": item} for match in self.all for item in self.value(call.args[0], match) or () if item
@@ -202,6 +202,8 @@ class Analysis(Meaning):
                     if all(folded(self.value(key, other)) == folded(self.value(key, match)) for key in keys)
                 ]
                 return self.value(value, match, alike)
+            case ast.Call(ast.Name("overall"), [value]) if names(value) & self.earlier_values:
+                return self.value(value, {}, self.before)
             case ast.Call(ast.Name("overall"), [value]):
                 (step,) = names(value)
                 label = self.steps[step].via.replace("<", ">").split(">")[-1]
@@ -239,6 +241,9 @@ class Analysis(Meaning):
             found = {tuple(folded(self.value(argument, match)) for argument in arguments) for match in group}
             return sum(None not in combination for combination in found)
         things = sorted(names(subject.args[0] if calls(subject, "each") else ast.Tuple(arguments)))
+        things += [f"{call.args[0].id}_" for call in calls(subject, "hops")]
+        if self.earlier_values.intersection(things):
+            things.append("#")  # It sees each row of the stage before once.
         once_each = {tuple(map(match.get, things)): match for match in group}.values()
         found = [[self.value(argument, match) for argument in arguments] for match in once_each]
         found = [values for values in found if None not in values]

@@ -60,6 +60,16 @@ class Data:
                 yield trail, there
                 yield from self.trails(there, way, types, most, trail)
 
+    def distances(self, start, types):
+        """The fewest links, in either direction, from the start to each other node that it reaches."""
+        found, frontier = {start: 0}, [start]
+        for node in frontier:
+            for _, there in self.hop(node, "~", types or {link.kinds[0] for link in self.links}):
+                if there not in found:
+                    found[there] = found[node] + 1
+                    frontier.append(there)
+        return {node: hops for node, hops in found.items() if node is not start}
+
 
 class Trail(tuple):
     pass
@@ -95,6 +105,10 @@ def names(tree, skipping=("has",)):
 def edge(step):
     _, way, types, label = re.fullmatch(r"(\w+)([<>~])(.*)\2(\w+)", step.via).groups()
     return way, frozenset(types.split("|")), label
+
+
+def is_repeated(step):
+    return step.max != 1 or "*" in step.via
 
 
 def back(way, types):
@@ -196,7 +210,7 @@ class Meaning:
 
     def out_and_back(self, a, b):
         up, down = self.lineage(a), self.lineage(b)
-        if up[-1] != down[-1] or any(self.steps[step].max != 1 for step in set(up) ^ set(down)):
+        if up[-1] != down[-1] or any(is_repeated(self.steps[step]) for step in set(up) ^ set(down)):
             return False
         path = [back(*edge(self.steps[step])[:2]) for step in up if step not in down]
         path += [edge(self.steps[step])[:2] for step in reversed(down) if step not in up]
@@ -205,6 +219,11 @@ class Meaning:
     def reach(self, step, match):
         if not step.origin:
             return [(None, node) for node in self.data.nodes.values() if set(step.via.split("|")) & set(node.kinds)]
+        if "*" in step.via:
+            _, types, label = step.via.split("*")
+            distances = self.data.distances(match[step.origin], set(types.split("|")) - {""})
+            near = {node: hops for node, hops in distances.items() if step.max < 2 or hops <= step.max}
+            return [(Trail([None] * hops), node) for node, hops in near.items() if label in node.kinds]
         (way, types, label), start = edge(step), match[step.origin]
         found = list(self.data.hop(start, way, types))
         if step.max != 1:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -13,7 +14,7 @@ from qa_agent.graph.values import plain
 from qa_agent.plan import Plan, check
 from qa_agent.plan.notation import read_stages
 from tests.compiler.analytic_interpreter import Analysis
-from tests.compiler.interpreter import Data, folded
+from tests.compiler.interpreter import Data, Meaning, folded
 from tests.plan_world import rounded
 
 SALES = "s:Shop v:s<SOLD_AT<Sale"
@@ -44,6 +45,20 @@ CHOICES = {
     "outer": ["avg", "median", "max", "sum"],
     "roads": ["b:a>ROAD>Shop", "b:a<ROAD<Shop", "b:a~ROAD~Shop"],
     "depth": ["*", "*2", "*3"],
+    "earlier": [
+        f"{SALES} || v.amount > <least> || s = s; n = count(v); m = sum(v.amount)",
+        f"{SALES} || v.amount > <least> || s = s; t = v.amount // 20; n = max(v.amount); m = avg(v.amount)",
+        "s:Shop v:s<SOLD_AT<Sale? || || s = s; n = count(v); m = min(v.amount)",
+    ],
+    "least": ["0", "7", "15"],
+    "whole": ["<outer>(n)", "<outer>(m)", "min(m)", "stdev(n)", "percentile(m, 30)", "sum(m) / sum(n)"],
+    "start": ["a.name == 'Bo'", "a.name == 'Ann Lee'", "a.born < 1975"],
+    "connection": ["b:a**Person", "b:a**Film", "b:a*KNOWS|MANAGES*Person", "b:a*ACTED_IN|IN_GENRE*Genre"],
+    "limit": ["", "*2", "*3"],
+    "left": ["p:Person", "d:Film p:d<ACTED_IN<Person", "d:Film p:d<DIRECTED<Person"],
+    "equal": ["q.born == p.born", "q.born - 10 == p.born", "p.born == q.born * 1.0", "q.name == p.name"],
+    "right": ["", "; q.born > 1965", "; q.name == 'Zed'", "; q != p"],
+    "year": ["1965", "1985", "2000"],
     "network": ["a:Shop <roads> || ", "a:Shop <roads> || b_.km < 10", "a:Person b:a~KNOWS|MANAGES~Person || "],
 }
 FORMS = [
@@ -85,6 +100,20 @@ FORMS = [
     f"{SALES} || <where> || k = upper(replace(v.title, 'ea', 'oe')) + '!'; x = count(v)",
     "a:Shop <roads>* || a.name != 'West'<cheap> || k = a; j = b; x = min(cost(b, b_.km))",
     "a:Shop <roads>* || b.name == 'East'<cheap> || k = a; j = hops(b); x = cost(b, b_.km) || x top 1 per k",
+    "<earlier>\nthen || || k = s; j = n; y = m / overall(<whole>)",
+    "<earlier>\nthen || m >= overall(<whole>) || j = count(s); y = sum(n)",
+    "<earlier>\nthen || n > 1 || k = s.status; y = sum(m) - overall(<whole>)",
+    "<earlier>\nthen b:s>ROAD>Shop || m < overall(<whole>) || k = b; y = sum(n) / overall(sum(n))",
+    "a:Person <connection><limit> || <start> || k = b; x = min(hops(b))",
+    "a:Person <connection><limit> || <start> || k = hops(b); x = count(b)",
+    "a:Person <connection> || <start>; hops(b) >= 2 || k = a; j = b; x = hops(b)",
+    "<left> q:Person || <equal><right> || k = p; x = count(q); y = sum(q.born)",
+    "<left> q:Person? || <equal><right> || k = p; x = count(q); y = sum(q.born)",
+    "<left> q:Person f:q>ACTED_IN>Film || <equal><right>; not has(q) || k = p; x = count(p)",
+    "<left> q:Person || <equal><right>; has(q) or p.born > 1985 || k = p; x = count(p)",
+    "<left> q:Person || q.born > <year> || k = p; x = count(q, where=<equal>); y = count(p)",
+    f"{SALES} r:s>ROAD>Shop? u:r<SOLD_AT<Sale? || u.amount > 9 || k = s; x = <total>; j = count(r); y = count(u)",
+    f"{SALES} || v.amount > 5 || <within>p = week(v.day); x = <total>; w = running(x)",
 ]
 OF_TWO = {"max": "greatest", "min": "least"}  # The interpreter keeps these apart from the aggregates.
 SEEDS = range(2 * int(os.environ.get("QA_TEST_EXAMPLES", "1")))
@@ -108,17 +137,33 @@ def data(world):
     return Data(world.graph)
 
 
+@pytest.fixture(scope="module")
+def catalogs(world):
+    """In the second, a sale's day is converted when it is read, as if some days were stored as text."""
+    labels = world.catalog.labels
+    day = replace(labels["Sale"].properties["day"], stored=labels["Event"].properties["both"].stored)
+    sale = replace(labels["Sale"], properties=labels["Sale"].properties | {"day": day})
+    return world.catalog, replace(world.catalog, labels=labels | {"Sale": sale})
+
+
+def meaning_of(text, data):
+    text = re.sub(r"max(?=\(v.amount, 12)|min(?=\(20)", lambda found: OF_TWO[found[0]], text)
+    *earlier, last = read_stages(text.splitlines())
+    rows = [{}]
+    for stage in earlier:
+        rows = Meaning(stage, {}, data, rows, last=False).rows()
+    return rounded(plain(Analysis(last, {}, data, rows).rows()))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("number", range(len(FORMS)))
-def test_a_plan_gives_the_rows_that_it_means(world, data, number, seed):
+def test_a_plan_gives_the_rows_that_it_means(world, catalogs, data, number, seed):
     line = with_columns_written_out(filled(FORMS[number], Random(f"{number} {seed}")))
-    (stage,) = read_stages([line])
-    plan = with_network_values(check(Plan((stage,)), world.catalog), world.graph)
+    plan = with_network_values(check(Plan(read_stages(line.splitlines())), catalogs[seed % 2]), world.graph)
     query = compile_plan(with_cheapest_links(plan, world.graph))
     assert ("cheapest" in query.parameters) == ("* ||" in line and "cost(" in line)
     rows = [list(map(folded, row)) for row in world.rows(query.cypher, query.parameters)]
-    (stage,) = read_stages([re.sub(r"max(?=\(v.amount, 12)|min(?=\(20)", lambda found: OF_TWO[found[0]], line)])
-    expected = rounded(plain(Analysis(stage, {}, data).rows()))
+    expected = meaning_of(line, data)
     if "community(" in line:  # Communities of one size may be numbered in either order.
         rows, expected = ([row[1:] for row in table] for table in (rows, expected))
     assert sorted(rows, key=repr) == sorted(expected, key=repr), line

@@ -92,7 +92,7 @@ def test_noise_is_not_passed_off_as_a_cause(clinic):
 def test_a_few_large_amounts_that_make_the_whole_change_are_named(clinic):
     answer = clinic.ask("Why did the total cost change from February to March 2024?")
     assert (
-        'from 27,000 in February 2024 to 13,000 in March 2024, led by job type "Installation", '
+        'from 27,000 in February 2024 to 13,000 in March 2024, and job type "Installation" stands out, '
         "with 114% of the change (22,000 to 6,000)"
     ) in answer.summary
     assert "the other groups together went the other way" in answer.message
@@ -117,7 +117,7 @@ def test_the_summary_keeps_the_conditions(clinic, question, opening):
         ("Why did installations drop?", "jobs fell from 11 in February 2024 to 3 in March"),
         ("Why did installations rise?", "jobs rose from 10 in January 2024 to 11 in February"),
         ("Why did the number of repairs go up?", "jobs rose from 50 in February 2024 to 70 in March"),
-        ("Why did the number of Birch fall?", "visits fell from 92 in January 2024 to 16 in February"),
+        ("Why did the number of Birch fall?", "visits fell from 100 in January 2024 to 16 in February"),
     ],
 )
 def test_a_value_may_name_what_is_counted(clinic, question, moved):
