@@ -19,7 +19,17 @@ SIZES = (25_000, 100_000)
 RUNS = 2
 BUILD = "UNWIND range($first, $last) AS i CREATE (:WindowRow {place: (i * 7919) % 1000003, amount: i % 97})"
 SORT = "MATCH (r:WindowRow) WITH r ORDER BY r.place WITH collect(r.amount) AS amounts RETURN size(amounts)"
-WINDOWS = ("rank(r.amount)", "share(r.amount)", "change(r.amount, r.place)", "running(r.amount, r.place)")
+# `growth`, `previous` and `next` are worked out as `change` is.
+WINDOWS = (
+    "rank(r.place)",
+    "share(r.amount)",
+    "change(r.amount, r.place)",
+    "running(r.amount, r.place)",
+    "running(r.amount, r.place, r.amount)",
+    "peak(r.amount, r.place)",
+    "streak(r.amount > 9, r.place)",
+    "moving(r.amount, 7, r.place)",
+)
 
 
 def compiled(window: str) -> tuple[str, dict]:
@@ -38,6 +48,7 @@ def main() -> None:
     queries = {"a sort": (SORT, {})} | {window: compiled(window) for window in WINDOWS}
     with open_graph(settings) as graph, graph.transaction() as transaction:
         server = Managed.named(settings.home, name).store().process()
+        least: dict[str, list[float]] = {title: [] for title in queries}
         for before, size in zip((0, *SIZES), SIZES, strict=False):
             transaction.run(BUILD, {"first": before + 1, "last": size})
             for title, query in queries.items():
@@ -46,8 +57,11 @@ def main() -> None:
                     started = sum(server.cpu_times()[:2])
                     transaction.run(*query)
                     times.append(sum(server.cpu_times()[:2]) - started)
-                print(f"{size:>8,} rows  {title:<28}{1000 * min(times):>7.0f} ms of server CPU", flush=True)
+                least[title].append(1000 * min(times))
         transaction.rollback()
+    print(f"{'ms of server CPU':<38}{SIZES[0]:>9,}{SIZES[1]:>9,}   growth")
+    for title, (small, large) in least.items():
+        print(f"{title:<38}{small:>9,.0f}{large:>9,.0f}{large / small:>9.1f}")
 
 
 if __name__ == "__main__":

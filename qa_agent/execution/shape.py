@@ -95,7 +95,7 @@ class Shape:
             return self.period_of(row)
         cells = [row[at] for at in self.labels[:2] if row[at] is not None]
         names = [cell for cell in cells if not isinstance(cell, dict)] or cells
-        return " ".join(map(_label_text, names)) or "(none)"
+        return " ".join(map(label_text, names)) or "(none)"
 
     def period_of(self, row: list[Any]) -> str:
         """A year and a month in two columns are joined, as in 2024-03."""
@@ -124,9 +124,9 @@ def _is_an_identifier(name: str) -> bool:
     return ends_as(name, "identifier") and not _AGGREGATES.intersection(name_words(name)[:-1])
 
 
-def _label_text(cell: Any) -> str:
+def label_text(cell: Any) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, list):
-        return ", ".join(map(_label_text, cell[:5]))
+        return ", ".join(map(label_text, cell[:5]))
     return " ".join(str(cell).split())

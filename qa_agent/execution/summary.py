@@ -4,15 +4,19 @@ from typing import Any
 
 from qa_agent.execution.answer import Answer
 from qa_agent.execution.shape import Shape, date_part
-from qa_agent.secrecy import masked
+from qa_agent.execution.summary_words import name_of, subject_of, title_of, when
 from qa_agent.text import is_currency_sign, listed, two_places
 
 NAMES_SHOWN = 3
 FIGURES_SHOWN = 4
-LONGEST_TEXT = 60
 
 
 def summarize(answer: Answer) -> str:
+    sentence = _summary(answer)
+    return sentence.removesuffix(".") if sentence.endswith(("..", "….")) else sentence
+
+
+def _summary(answer: Answer) -> str:
     if not answer.rows:
         return "Nothing matches."
     shape = Shape.of(answer)
@@ -22,11 +26,10 @@ def summarize(answer: Answer) -> str:
         return _of_a_trend(answer, shape)
     if shape.figures and (shape.labels or shape.periods or len(shape.figures) > 1):
         return _of_groups(answer, shape)
-    first_rows = answer.rows[:NAMES_SHOWN]
-    if shape.figures:
-        names = [figure_text(row[0], answer.units[0]) for row in first_rows]
-    else:
-        names = [_short(shape.label_of(row)) for row in first_rows]
+    names = [
+        _figure(answer, row, 0) if shape.figures else name_of(answer, shape, row, with_titles=False)
+        for row in answer.rows[:NAMES_SHOWN]
+    ]
     if answer.truncated:
         return f"There are {answer.size} results, starting with {listed(names)}."
     return f"There are {answer.size} results: {listed(names, len(answer.rows))}."
@@ -44,19 +47,30 @@ def figure_text(value: Any, unit: str = "") -> str:
     return two_places(value).removesuffix(".00") if isinstance(value, float) else f"{value:,}"
 
 
+def _figure(answer: Answer, row: list[Any], column: int) -> str:
+    text = figure_text(row[column], answer.units[column])
+    return f"{text}%" if answer.units[column] == "%" and row[column] is not None else text
+
+
+def _sentence(text: str) -> str:
+    first = 1 if text.startswith('"') else 0
+    return f"{text[:first]}{text[first].upper()}{text[first + 1 :]}."
+
+
 def _of_one_row(answer: Answer, shape: Shape) -> str:
     [row] = answer.rows
     if len(row) == 1 and isinstance(row[0], bool):
         return "Yes." if row[0] else "No."
     if not shape.figures and len(row) > 1:
-        return f"There is one result: {_short(shape.label_of(row))}."
+        return f"There is one result: {name_of(answer, shape, row, with_titles=False)}."
     if not shape.figures:
-        return f"The {_title(answer, 0)} is {'not stored' if row[0] is None else _short(shape.label_of(row))}."
+        value = "not stored" if row[0] is None else name_of(answer, shape, row, with_titles=False)
+        return _sentence(f"{subject_of(answer, 0).with_verb('is', 'are')} {value}")
     shown = shape.figures[-FIGURES_SHOWN:]
-    facts = listed([f"the {_title(answer, at)} is {figure_text(row[at], answer.units[at])}" for at in shown])
+    facts = listed([f"{subject_of(answer, at).with_verb('is', 'are')} {_figure(answer, row, at)}" for at in shown])
     if any(row[at] is not None for at in shape.labels + shape.periods):
-        return f"For {_short(shape.label_of(row))}, {facts}."
-    return f"{facts[0].upper()}{facts[1:]}."
+        return f"For {name_of(answer, shape, row)}, {facts}."
+    return _sentence(facts)
 
 
 def _is_one_scale_of_time(answer: Answer, shape: Shape) -> bool:
@@ -66,26 +80,24 @@ def _is_one_scale_of_time(answer: Answer, shape: Shape) -> bool:
 
 
 def _of_a_trend(answer: Answer, shape: Shape) -> str:
-    period, figure = shape.periods[0], shape.figures[0]
-    periods = [row[period] if len(shape.periods) == 1 else shape.period_of(row) for row in answer.rows]
-    points = sorted(
-        point for point in zip(periods, (row[figure] for row in answer.rows), strict=True) if None not in point
-    )
-    if len(points) < 2 or len({when for when, _ in points}) < len(points):
+    figure = shape.figures[0]
+
+    def period(row: list[Any]) -> list[Any]:
+        return [row[at] for at in shape.periods]
+
+    def point(row: list[Any]) -> str:
+        return f"{_figure(answer, row, figure)} {when(answer, shape, row)}"
+
+    rows = sorted((row for row in answer.rows if None not in (*period(row), row[figure])), key=period)
+    if len(rows) < 2 or len({tuple(period(row)) for row in rows}) < len(rows):
         return _of_groups(answer, shape)
-
-    def at(point: tuple[Any, Any]) -> str:
-        is_a_part = isinstance(point[0], int) and point[0] < 100
-        when = f"{_title(answer, period)} {point[0]}" if is_a_part else point[0]
-        return f"{figure_text(point[1], answer.units[figure])} in {when}"
-
-    opening = "In the rows shown, the" if answer.truncated else "The"
-    sentence = f"{opening} {_title(answer, figure)} goes from {at(points[0])} to {at(points[-1])}"
-    ends = points[0][1], points[-1][1]
-    highest, lowest = max(points, key=lambda point: point[1]), min(points, key=lambda point: point[1])
-    turns = [f"a high of {at(highest)}"] if highest[1] > max(ends) else []
-    turns += [f"a low of {at(lowest)}"] if lowest[1] < min(ends) else []
-    return f"{sentence}, with {listed(turns)}." if turns else f"{sentence}."
+    opening = "in the rows shown, " if answer.truncated else ""
+    text = f"{opening}{subject_of(answer, figure).with_verb('goes', 'go')} from {point(rows[0])} to {point(rows[-1])}"
+    ends = rows[0][figure], rows[-1][figure]
+    highest, lowest = max(rows, key=lambda row: row[figure]), min(rows, key=lambda row: row[figure])
+    turns = [f"a high of {point(highest)}"] if highest[figure] > max(ends) else []
+    turns += [f"a low of {point(lowest)}"] if lowest[figure] < min(ends) else []
+    return _sentence(f"{text}, with {listed(turns)}" if turns else text)
 
 
 def _of_groups(answer: Answer, shape: Shape) -> str:
@@ -96,19 +108,22 @@ def _of_groups(answer: Answer, shape: Shape) -> str:
     def name(row: list[Any]) -> str:
         if not shape.labels and not shape.periods:
             other = next(at for at in shape.figures if at != figure)
-            return f"{_title(answer, other)} {figure_text(row[other], answer.units[other])}"
-        label = _short(shape.label_of(row))
-        return f"{label} in {shape.period_of(row)}" if is_grouped and shape.labels and shape.periods else label
+            return f"{title_of(answer, other)} {_figure(answer, row, other)}"
+        label = name_of(answer, shape, row)
+        return f"{label} {when(answer, shape, row)}" if is_grouped and shape.labels and shape.periods else label
 
-    def holders(value: Any) -> str:
-        names = [name(row) for row in rows if row[figure] == value]
-        return f"{figure_text(value, answer.units[figure])} ({listed(names[:2], len(names))})"
+    def holders(first: list[Any]) -> str:
+        tied = [row for row in rows if row[figure] == first[figure]]
+        return f"{_figure(answer, first, figure)} ({listed([name(row) for row in tied[:2]], len(tied))})"
 
-    opening = f"In the {'first ' if answer.truncated else ''}{len(answer.rows):,} rows, the {_title(answer, figure)}"
-    highest, lowest = max(row[figure] for row in rows), min(row[figure] for row in rows)
-    if highest == lowest:
-        return f"{opening} is {holders(highest)}."
-    return f"{opening} runs from {holders(highest)} down to {holders(lowest)}."
+    opening, subject = (
+        f"In the {'first ' if answer.truncated else ''}{len(answer.rows):,} rows,",
+        subject_of(answer, figure),
+    )
+    highest, lowest = max(rows, key=lambda row: row[figure]), min(rows, key=lambda row: row[figure])
+    if highest[figure] == lowest[figure]:
+        return f"{opening} {subject.with_verb('is', 'are')} {holders(highest)}."
+    return f"{opening} {subject.with_verb('runs', 'run')} from {holders(highest)} down to {holders(lowest)}."
 
 
 def main_figure(answer: Answer, shape: Shape) -> int:
@@ -121,16 +136,3 @@ def main_figure(answer: Answer, shape: Shape) -> int:
         if is_sorted and len(set(values)) > 1 and not is_the_group:
             return at
     return shape.figures[-1]
-
-
-def _title(answer: Answer, column: int) -> str:
-    """As it stands inside a sentence. An abbreviation keeps its capitals."""
-    title, unit = answer.titles[column], answer.units[column]
-    if is_currency_sign(unit):
-        title = title.removesuffix(f" ({unit})")  # The figures have it.
-    return title if title[:2].isupper() else title[:1].lower() + title[1:]
-
-
-def _short(text: str) -> str:
-    text = masked(text)  # Once it is cut, a credential might no longer be known for one.
-    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"

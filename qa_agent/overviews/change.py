@@ -201,7 +201,7 @@ def _summary(question: ChangeQuestion, before: float, after: float, ranked: list
     """Where the change lies is arithmetic, and is always said. Whether it could be chance is said beside it."""
 
     def amount(value: float | None) -> str:
-        return figure_text(value)
+        return figure_text(value, question.measured.unit if question.measured else "")
 
     def part_of(driver: Driver) -> str:
         old, new = (amount(tally.figure(question.is_mean)) for tally in driver.tallies)

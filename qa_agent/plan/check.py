@@ -6,6 +6,7 @@ import re
 from qa_agent.catalog import Catalog
 from qa_agent.plan import defaults, functions, rules, windows
 from qa_agent.plan.checked import Branch, Checked, CheckedStage, CheckedStep
+from qa_agent.plan.expression_parser import ExpressionParser
 from qa_agent.plan.expressions import (
     Aggregate,
     Call,
@@ -32,9 +33,10 @@ from qa_agent.plan.function_kinds import WindowFunction
 from qa_agent.plan.mirrors import mirrors_differ
 from qa_agent.plan.model import Plan, PlanError, Stage
 from qa_agent.plan.operations import require_order, require_test
-from qa_agent.plan.parser import PERIOD_CHANGE, ExpressionParser, either_period, parse, period_columns
+from qa_agent.plan.parser import parse
 from qa_agent.plan.steps import check_step
 from qa_agent.plan.topics import matches_are_shown
+from qa_agent.plan.versus import PERIOD_CHANGE, either_period, period_columns
 from qa_agent.plan.zeros import percent_keeps_its_whole, zeros_count
 from qa_agent.text import name_words, unused
 

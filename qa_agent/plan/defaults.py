@@ -5,6 +5,7 @@ from datetime import date
 from qa_agent.catalog import TIMES
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CORE, CheckedStage
+from qa_agent.plan.expression_parser import ExpressionParser
 from qa_agent.plan.expressions import (
     BOOLEAN,
     Aggregate,
@@ -20,7 +21,7 @@ from qa_agent.plan.expressions import (
     origin_of,
 )
 from qa_agent.plan.grouping import group_of
-from qa_agent.plan.parser import ExpressionParser, attribute
+from qa_agent.plan.parser import attribute
 
 
 def is_yes_no(stage: CheckedStage) -> bool:

@@ -8,9 +8,10 @@ from keyword import iskeyword
 from qa_agent.catalog import NUMBERS, Catalog, ElementType, Hop, Property
 from qa_agent.catalog.hops import read_path, unspell
 from qa_agent.plan.checked import Branch, CheckedStep
+from qa_agent.plan.expression_parser import ExpressionParser
 from qa_agent.plan.expressions import Node, Path, Relationship
 from qa_agent.plan.model import PlanError, Step
-from qa_agent.plan.parser import ExpressionParser, choices
+from qa_agent.plan.parser import choices
 
 MAX_DEPTH = 100
 FLAGS = ("optional", "self", "inclusive")

@@ -1,13 +1,11 @@
-"""Says a checked Plan as short numbered steps, and gives each column of its result a title."""
+"""Says a checked Plan as short numbered steps."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from qa_agent.catalog import Catalog, Edge, Property
-from qa_agent.morphology import plural, root
+from qa_agent.catalog import Catalog
+from qa_agent.morphology import is_plural, plural
 from qa_agent.plan import functions
-from qa_agent.plan.checked import CORE, Checked, CheckedStage, CheckedStep
+from qa_agent.plan.checked import CORE, Checked, CheckedStage
 from qa_agent.plan.defaults import is_yes_no
 from qa_agent.plan.expressions import (
     Aggregate,
@@ -15,7 +13,6 @@ from qa_agent.plan.expressions import (
     Column,
     Comparison,
     Conditional,
-    Each,
     Element,
     Expansion,
     Expression,
@@ -24,21 +21,21 @@ from qa_agent.plan.expressions import (
     Literal,
     NetworkMeasure,
     Node,
-    Overall,
     OverEarlierRows,
     PathCost,
     PropertyValue,
     Window,
     literal,
 )
-from qa_agent.plan.parser import IN_PERIOD, PERIOD_CHANGE, PERIOD_GROWTH
+from qa_agent.plan.versus import IN_PERIOD, PERIOD_CHANGE, PERIOD_GROWTH
 from qa_agent.text import unused
-from qa_agent.verbalize.phrases import Phrases, can_say_its, extreme, period_of
+from qa_agent.verbalize.links import LinkPhrases
+from qa_agent.verbalize.phrases import can_say_its, extreme, period_of
 from qa_agent.verbalize.referring import noun_of
-from qa_agent.verbalize.wording import edge_phrase, everyday, joined, without_article
+from qa_agent.verbalize.wording import everyday, joined, without_article
 
 LONGEST_UNNAMED = 5  # words. A result that takes more is given a name, if it is spoken of again.
-MOST_TYPES_SAID = 4  # Where an edge takes every type that it could, more than these are not listed.
+_COUNTING_WORDS = {"count", "number", "num", "total", "many", "n"}
 _RESULT_NOUNS = {"percent": "percentage", "running": "running sum", "moving": "moving average", "corr": "correlation"}
 
 
@@ -57,74 +54,19 @@ def verbalize(plan: Checked, numbered: bool = True) -> str:
     return " ".join(f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1))
 
 
-def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str]:
-    """A title for people, with its unit, for each of a compiled query's `sources`."""
-    earlier: dict[str, str] = {}
-    for stage in plan.stages:
-        verbalizer = StageVerbalizer(stage, plan.catalog)
-        earlier = {name: verbalizer.title(name, earlier) for name in stage.columns}
-    titles: list[str] = []
-    for (name, shown), unit in zip(sources, column_units(plan, sources), strict=True):
-        label = plan.stages[-1].columns[name].owner
-        title = everyday(shown) if shown and label and (shown,) != label.naming else earlier[name]
-        title = title[0].upper() + title[1:] + (f" ({unit})" if unit else "")
-        titles.append(unused(title, titles, " "))
-    return titles
-
-
-def column_units(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str]:
-    """Such as £ or km, or nothing, for each of a compiled query's `sources`."""
-    units = []
-    for name, shown in sources:
-        column = plan.stages[-1].columns[name]
-        units.append(_stored_unit(column.owner.properties[shown]) if shown and column.owner else _unit_of(column))
-    return units
-
-
 def scope(plan: Checked) -> str:
     """What the rows are limited to, for a heading. A Plan of several stages takes more than a phrase, and gets none."""
     return StageVerbalizer(plan.stages[0], plan.catalog).scope() if len(plan.stages) == 1 else ""
 
 
-def _stored_unit(prop: Property) -> str:
-    """A word takes the plural, and an abbreviation such as km does not."""
-    return prop.unit or (plural(prop.counted_in) if len(prop.counted_in) > 3 else prop.counted_in)
-
-
-def _unit_of(value: Expression) -> str:
-    match value:
-        case PropertyValue(stored=prop) | Formula(definition=prop) if unit := _stored_unit(prop):
-            return unit
-        case Call(function) | Window(function) | Expansion(function) if function.unit:
-            return function.unit
-        case Aggregate(functions.COUNT) | Window(functions.RANK):
-            return ""
-        case Aggregate(subject=inner) | Window(value=inner) | Each(value=inner) | Overall(value=inner):
-            return _unit_of(inner)
-        case Column(source=inner) | Formula(body=inner):
-            return _unit_of(inner)
-        case Expansion(function, arguments) if function in (IN_PERIOD, PERIOD_CHANGE):
-            return _unit_of(arguments[0])
-    return ""
-
-
-class Link(NamedTuple):
-    """An edge as a sentence: two steps, the verb between them, and what follows."""
-
-    subject: str
-    verb: str
-    object: str
-    manner: str = ""
-
-
-class StageVerbalizer(Phrases):
+class StageVerbalizer(LinkPhrases):
     """Says one stage, or single expressions of it. `earlier` gives the names of the columns of the stage before."""
 
     def __init__(
         self, stage: CheckedStage, catalog: Catalog, earlier: dict[Expression, str] | None = None, is_last: bool = True
     ) -> None:
-        super().__init__(stage, dict(earlier or {}))
-        self.catalog, self.is_last = catalog, is_last
+        super().__init__(stage, dict(earlier or {}), catalog)
+        self.is_last = is_last
         self._said: dict[str, str] = {}  # how each column was said, where it got no name
         self._showing_step = 1  # which of the sentences says the columns
 
@@ -190,12 +132,6 @@ class StageVerbalizer(Phrases):
             sentences.append(f"Keep those where {joined(self.claims(stage.late_conditions))}")
         return sentences
 
-    def _keeping(self, optional: CheckedStep) -> str:
-        """Says which end of an optional branch stays without the other."""
-        if not optional.parent or optional.parent in self.referring.names:
-            return "if any"
-        return f"keeping {self.referring.many(optional.parent)} with none"
-
     def _lists_only(self, step: str) -> bool:
         """Whether the stage shows nothing but this step and its properties."""
         first, *rest = self.stage.columns.values()
@@ -229,7 +165,7 @@ class StageVerbalizer(Phrases):
         }
         match column:
             case _ if name in self.stage.aliases and len(name) > 2:
-                return everyday(name)
+                return self._alias_as_title(everyday(name), column)
             case Node():
                 return noun_of(column)
             case PropertyValue(stored=prop) | Formula(definition=prop) | Item(value=PropertyValue(stored=prop)):
@@ -240,89 +176,22 @@ class StageVerbalizer(Phrases):
                 return function.name
         return self._short(column) or self._noun(column) or everyday(name)
 
+    def _alias_as_title(self, alias: str, column: Expression) -> str:
+        """A count that is called "links" is the number of links, and one called "sick" the number of people (sick)."""
+        match column:
+            case Aggregate(functions.COUNT) | Call(functions.HOPS) if _COUNTING_WORDS.isdisjoint(alias.split()):
+                if any(map(is_plural, alias.split())):
+                    return f"number of {alias}"
+                if isinstance(column, Aggregate) and isinstance(column.subject, Element):
+                    return f"number of {self.counted(column.subject)} ({alias})"
+        return alias
+
     def _short(self, value: Expression) -> str:
         said = re.sub(r" \(.*\)$", "", without_article(self.say(value)))
         is_short = len(said.split()) <= LONGEST_UNNAMED + 1 and not said.endswith(" of")
         return said if is_short and not isinstance(value, Window) and value.kind != "boolean" else ""
 
-    # What is matched
-
-    def branch(self, step: str, is_denied: bool) -> str:
-        first = self.stage.steps[step]
-        if is_denied and step in self.referring.names:
-            return f"it is not so that ({self.branch(step, False)})"
-        if not is_denied:
-            return self._facts(first)
-        if first.hop:
-            link = self._edge(first)
-            ends = [self.referring.one(end, "no" if end == step else "") for end in (link.subject, link.object)]
-            denial = f"{ends[0]} {link.verb} {ends[1]}{link.manner}"
-        else:
-            denial = f"there is {self.referring.one(step, 'no')}"
-        rest = [*self._links(step, skipped=step), *self._tests(step)]
-        return f"{denial} (for which {joined(rest)})" if rest else denial
-
-    def _facts(self, first: CheckedStep, with_optional: bool = True) -> str:
-        """The edges and conditions of the branch that begins at this step."""
-        exists = [] if first.hop else [f"there is {self.referring.one(first.id)}"]
-        return joined([*exists, *self._links(first.id, with_optional=with_optional), *self._tests(first.id)])
-
-    def _links(self, branch: str, skipped: str = "", with_optional: bool = True) -> list[str]:
-        """The branch's edges. One that shares a thing with the edge before it is joined to that."""
-        said: list[str] = []
-        one = self.referring.one
-        last = None
-        is_simple = False  # whether the last clause has one subject, and ends with an object of that subject
-        has_two_objects = False
-        for step in (step for step in self.stage.within(branch) if step.hop and step.id != skipped):
-            link = self._edge(step)
-            if last and link.subject == last.object and not last.manner and not has_two_objects:
-                pronoun = "who" if self._is_person(link.subject) else "which"
-                said[-1] += f", {pronoun} {link.verb} {one(link.object)}{link.manner}"
-                is_simple = False
-            elif last and is_simple and link.subject == last.subject and not link.manner:
-                said[-1] += f" and {'' if link.verb == last.verb else f'{link.verb} '}{one(link.object)}"
-                has_two_objects = True
-            else:
-                said.append(f"{one(link.subject)} {link.verb} {one(link.object)}{link.manner}")
-                is_simple, has_two_objects = not link.manner, False
-            last = link
-        optional = self.stage.optional_in(branch) if with_optional else []
-        return said + [f"({self.branch(step.id, False)}, {self._keeping(step)})" for step in optional]
-
-    def _is_person(self, step: str) -> bool:
-        return step in self.stage.steps and self.stage.steps[step].label.person
-
-    def _tests(self, branch: str) -> list[str]:
-        return self.claims(self._unsaid_tests(branch))
-
-    def _unsaid_tests(self, branch: str) -> list[Expression]:
-        """The branch's conditions, but for those that a name or the word "other" already says."""
-        stage, referring = self.stage, self.referring
-        tests = dict.fromkeys([*stage.conditions, *stage.differ])
-        said = [*referring.naming, *filter(referring.says_apart, referring.differ)]
-        return [test for test in tests if test not in said and stage.branch_of(test) == branch]
-
-    def _edge(self, step: CheckedStep) -> Link:
-        hop = step.hop
-        assert hop is not None
-        if step.connects:
-            manner = f" by {_quoted(hop.wanted)} links" if hop.wanted else ""
-            manner += f" in up to {step.depth} links" if step.depth > 1 else ""
-            manner += f", not by way of {_quoted(hop.banned)}" if hop.banned else ""
-            return Link(step.parent, "is connected to", step.id, manner)
-        edges = self.catalog.edges_of(hop)
-        verb = " or ".join(dict.fromkeys(map(_verb, edges)))
-        if len(hop.types) > MOST_TYPES_SAID and set(hop.types) == set(self.catalog.types_between(hop)):
-            verb = "has any link to"
-        manner = ""
-        if hop.way == "~" and any(edge.joins(hop.target, ">", hop.source) for edge in edges):
-            manner = " (either way)" if any(edge.joins(hop.source, ">", hop.target) for edge in edges) else ""
-        if step.depth != 1:
-            manner += f" in up to {step.depth} steps" if step.depth else " in any number of steps"
-            manner += " (or is that very one)" if step.is_inclusive else ""
-        goes_along = hop.way == ">" or (hop.way == "~" and edges[0].joins(hop.source, ">", hop.target))
-        return Link(step.parent, verb, step.id, manner) if goes_along else Link(step.id, verb, step.parent, manner)
+    # What must exist
 
     def _unmentioned(self) -> list[str]:
         """A start that nothing else mentions must still exist."""
@@ -614,16 +483,3 @@ def _is_part_of_versus(column: Expression, change: Expansion) -> bool:
         return False
     is_growth = column.function is PERIOD_GROWTH and column.arguments == change.arguments
     return is_growth or column in change.walk()
-
-
-def _verb(edge: Edge) -> str:
-    """A vocabulary may say "is in the genre", and the noun is about to follow."""
-    noun = everyday(edge.end)
-    verb = re.sub(rf"( the| an?)? {re.escape(noun)}$", "", edge_phrase(edge))
-    # A question "is tagged" Python, but it is tagged with a tag.
-    passive = re.fullmatch(r"(?:is|was) (\w+ed)", verb)
-    return f"{verb} with" if passive and root(passive[1]) == root(noun) else verb
-
-
-def _quoted(names: Sequence[str]) -> str:
-    return " or ".join(f'"{everyday(name)}"' for name in names)

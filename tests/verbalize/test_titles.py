@@ -1,3 +1,5 @@
+import pytest
+
 from qa_agent.catalog import Catalog, Edge, ElementType, Property
 from qa_agent.compiler import compile_plan
 from qa_agent.plan import Plan, check
@@ -43,6 +45,33 @@ def test_a_scope_has_the_conditions_and_the_top():
     stage = "a:Agent i:a>WORKED_ON>Invoice || i.total > 5 || a; count(i) || -count(i) top 3"
     assert scope(check(Plan(read_stages([stage])), CATALOG)) == "where the invoice's total is over 5, the 3 highest"
     assert scope(checked("a")) == ""
+
+
+def test_a_count_says_that_it_is_one_whatever_it_is_called():
+    plan = checked("a; bills = count(i); large = count(i, where=i.total > 9); session_count = count(i_)")
+    titles = column_titles(plan, compile_plan(plan).sources)
+    assert titles == ["Agent", "Number of bills", "Number of invoices (large)", "Session count"]
+
+
+def test_a_unit_that_the_title_holds_is_not_repeated():
+    plan = checked("minutes_spent = sum(i_.spent)")
+    assert column_titles(plan, compile_plan(plan).sources) == ["Minutes spent"]
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        (
+            "i:Invoice || i.total > 9 or i.total < 2; i.total != 1 || i ||",
+            "(either the total is over 9 or the total is under 2) and",
+        ),
+        ("i:Invoice || || size = 'big' if i.total > 9 else 'small'; count(i) || size", 'For each "size" ("big" if'),
+        ("a:Agent i:a>WORKED_ON>Invoice || || i; i.total; count(a) ||", "For each invoice (with total), count"),
+        ("i:Invoice || || percentile(i.total, 91) ||", "the 91st percentile"),
+    ],
+)
+def test_a_reading_can_be_read_only_one_way(line, said):
+    assert said in verbalize(check(Plan(read_stages([line])), CATALOG))
 
 
 def test_a_mass_noun_is_given_a_unit():
