@@ -126,7 +126,7 @@ def many_people(http: httpx2.Client, assistant: Assistant, server: psutil.Proces
             started = time.perf_counter()
             cards.append(http.post(f"{visit}/say", data={"line": line}).text)
             answers.append(time.perf_counter() - started)
-        http.get(f"{visit}/answers/2/chart", params={"width": 800 + customers.index(customer)}).raise_for_status()
+        http.get(f"{visit}/answers/2/chart", params={"width": 900 + customers.index(customer)}).raise_for_status()
         charts.append(time.perf_counter() - started)
         return f"There are {orders} results" in cards[0] and bool(re.search(rf"<strong[^>]*>{orders}<", cards[1]))
 

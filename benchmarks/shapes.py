@@ -4,7 +4,6 @@
 
 CASES holds a folder for each graph, with graph.cypher and questions.yaml. A question has `q`, `tags`, and `cypher`,
 which gives the right rows. A list of several statements means that the rows of any one are right.
-The profile of a thing ("Describe X") has other rows by design. One that holds every right value is counted apart.
 
 With --replies, each request to the model is written there as NAME.N.request.txt, and their system prompt as system.txt.
 The reply is read from NAME.N.reply.txt. Run it once, have a model write each reply from those two files alone, and run
@@ -28,7 +27,7 @@ from qa_agent.loading.load import reader
 from qa_agent.models.base import MAX_TOKENS, Messages, ModelError, Reply, Schema
 from qa_agent.server import Managed
 
-OUTCOMES = ("right", "profile", "wrong", "offered", "declined", "no reply")
+OUTCOMES = ("right", "wrong", "offered", "declined", "no reply")
 NO_REPLY = "No reply has been written."
 
 
@@ -59,8 +58,6 @@ def outcome(question: dict, answer: Answer, assistant: Assistant) -> str:
         return "offered"
     statements = question["cypher"] if isinstance(question["cypher"], list) else [question["cypher"]]
     tables = [assistant.cypher(statement).rows for statement in statements]
-    if answer.columns[:1] == ["section"] and all(str(row[0]) in str(answer.rows) for row in tables[0]):
-        return "profile"
     return verdict({"answers": tables}, answer).value
 
 

@@ -39,6 +39,26 @@ def _read(path):
     return arrays, texts, np.array([edge.get("properties", {}).get("rating", 0) for edge in edges])
 
 
+def _recommenders(users, films, film_count):
+    """Item-to-item recommenders, which show how far this test can be taken. Each gives one film's scores.
+
+    Their settings are the best on another split. There, RP3beta did best with no penalty for popularity.
+    """
+    _, users = np.unique(users, return_inverse=True)
+    seen = np.zeros((users.max() + 1, film_count), np.float32)
+    seen[users, films] = 1
+    by_user, damped = seen @ seen.T, seen / np.sqrt(seen.sum(axis=1, keepdims=True))
+    # EASE's inverse is taken on the users' side, which is the smaller.
+    solved = np.linalg.solve(by_user + 30_000 * np.eye(len(seen), dtype=np.float32), seen)
+    diagonal = 1 - (seen * solved).sum(axis=0)
+    factors = np.linalg.eigh(damped @ damped.T)[1][:, -16:].T @ damped
+    return {
+        "RP3beta": lambda film: seen[:, film] @ damped,
+        "EASE": lambda film: seen[:, film] @ solved / diagonal,
+        "truncated SVD": lambda film: factors[:, film] @ factors,
+    }
+
+
 def ratings(args):
     """Given a film that a user liked, how many of the 10 most like it did they like among their hidden ratings?"""
     whole, texts, stars = _read(args.data / "graphs" / "recommendations" / "graph.jsonl.gz")
@@ -71,6 +91,8 @@ def ratings(args):
     report("likeness", (likeness.scores(film, is_film)[films] for film in given))
     report("shared neighbours", counts)
     report("the best-connected films, whatever the query", [near.degrees[films]] * len(given))
+    for name, scores in _recommenders(users[~hidden], np.searchsorted(films, rated[~hidden]), len(films)).items():
+        report(name, (scores(place) for place in np.searchsorted(films, given)))
     for method in ("subgraph2vec", "deepwalk"):
         vectors = methods.learn(rest, Recipe(method, threads=args.threads)).table(rest.count)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)

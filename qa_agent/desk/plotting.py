@@ -8,6 +8,8 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
@@ -23,6 +25,7 @@ from qa_agent.execution.summary import figure_text
 
 WIDTH = 8.5  # inches
 PIXELS_AN_INCH = 96
+PNG_DOTS_AN_INCH = 130
 INK, FAINT, LINE, GRID, WARNING = "#1c2430", "#4a5566", "#8a94a3", "#e3e7ed", "#a33100"
 COLOURS = ("#2f6db3", "#e08a1e", "#2e9467", "#c4443c", "#8060b5", "#8c6248", "#d269a8", "#6b7686")
 MOST_TICKS = 9
@@ -102,10 +105,14 @@ def _figure(width: float, height: float, title: str, cut: str) -> tuple[Figure, 
 
 
 def _saved(figure: Figure, file_format: str) -> bytes:
+    """The canvas is called directly, since `savefig` draws a figure that has a layout twice."""
     out = io.BytesIO()
     # The default metadata would name web addresses, and give other bytes on another day.
-    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type") if file_format == "svg" else ("Software",))
-    figure.savefig(out, format=file_format, dpi=130, metadata=metadata)
+    if file_format == "svg":
+        FigureCanvasSVG(figure).print_svg(out, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    else:
+        figure.set_dpi(PNG_DOTS_AN_INCH)
+        FigureCanvasAgg(figure).print_png(out, metadata={"Software": None})
     return out.getvalue()
 
 

@@ -1,5 +1,6 @@
 """The answer to "Tell me about X": its properties, its neighbours and its timeline."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,20 +10,24 @@ from qa_agent.cypher.text import quote
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer, Status
 from qa_agent.execution.answer import Turn
+from qa_agent.execution.building import build_answer
 from qa_agent.execution.nodes import describe, mentions_of, plan_listing
 from qa_agent.execution.runner import Runner
+from qa_agent.execution.selection import Selection
 from qa_agent.graph.values import plain
 from qa_agent.linking import Linked
 from qa_agent.linking.spelling import WHOLE
 from qa_agent.morphology import counted, indefinite
 from qa_agent.overviews.coverage import coverage
-from qa_agent.overviews.suggestions import hop_question
+from qa_agent.overviews.suggestions import edge_walked, hop_question
 from qa_agent.plan import Mention
-from qa_agent.planners import Candidate, Source
+from qa_agent.planners import Candidate, Proposal, Source
 from qa_agent.text import listed, words_of
+from qa_agent.verbalize import edge_phrase
 
 NAMES_SHOWN = 5
 EVENTS_SHOWN = 5  # of each kind of link: the first, and the latest few
+MOST_LISTED = 50  # neighbours, of a thing that has nothing else to tell
 MOST_CHOICES = 9
 
 
@@ -54,7 +59,10 @@ def answer_about(linked: Linked, start: int, runner: Runner) -> Answer | None:
     names = {element_id: _name(mention, catalog) for mention in best for element_id in _ids_of(mention, runner)}
     if len(names) != 1:
         return _offer(linked.text, names, runner)
-    answer = _profile(linked.text, *names.popitem(), runner)
+    element_id, name = names.popitem()
+    says_describe = linked.tokens[start - 1].word == "describe"
+    description = _description(linked.text, element_id, best[0].owner, runner) if says_describe else None
+    answer = description or _profile(linked.text, element_id, name, runner)
     if not best[0].pointed and best[0].text.casefold() != best[0].shown.casefold():
         answer = replace(answer, assumptions=[f'"{best[0].text}" is taken as {best[0].shown}.'])
     return answer
@@ -144,6 +152,23 @@ def _offer(question: str, names: dict[str, str], runner: Runner) -> Answer:
     )
 
 
+def _description(question: str, element_id: str, label: str, runner: Runner) -> Answer | None:
+    """Whoever says "describe" of a thing that has a stored description asks for that."""
+    catalog = runner.graph_index.catalog
+    stored = next((name for name in catalog.labels[label].properties if name.lower() == "description"), None)
+    if stored is None:
+        return None
+    [mention] = mentions_of(runner.graph, catalog, [element_id])
+    if mention is None:
+        return None
+    listing = plan_listing(mention.owner, [mention])
+    plan = replace(listing, stages=(replace(listing.stages[0], show=(f"a.{stored}",)),))
+    result = runner.run(plan)
+    if not any(row[-1] for row in result.rows.rows):
+        return None
+    return build_answer(question, Proposal(Source.LOCAL), Selection(result), runner)
+
+
 def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answer:
     graph, catalog = runner.graph, runner.graph_index.catalog
     query = "MATCH (a) WHERE elementId(a) = $id RETURN labels(a), COLLECT { MATCH (a)-[r]-() RETURN DISTINCT type(r) }"
@@ -152,13 +177,19 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
     hops = dict.fromkeys(hop for label in labels for hop in catalog.hops_from(label.name) if hop.types[0] in types)
     around = [neighbours for hop in hops if (neighbours := _neighbours(element_id, hop, runner)).total]
     around.sort(key=lambda neighbours: -neighbours.total)
+    values = _values(element_id, labels, runner)
+    has_facts = any(prop.role != "key" and all(prop.name not in label.naming for label in labels) for prop, _ in values)
+    has_dates = any(neighbours.events for neighbours in around)
+    # If links are all that is known of it, they are the answer, and are listed in full.
+    is_only_links = not (has_facts or has_dates) and 0 < sum(neighbours.total for neighbours in around) <= MOST_LISTED
+    if not is_only_links:
+        around = [neighbours._replace(first_ids=neighbours.first_ids[:NAMES_SHOWN]) for neighbours in around]
     ids = [element_id]
     for neighbours in around:
         ids += [*neighbours.first_ids, *(event_id for _, event_id in neighbours.events)]
     nodes = describe(graph, catalog, ids)
     name = name or nodes[element_id].name
 
-    values = _values(element_id, labels, runner)
     rows: list[list[Any]] = [["property", _with_unit(prop), value] for prop, value in values]
     timeline = [(value, words_of(prop.name)) for prop, value in values if _is_a_date(prop)]
     for neighbours in around:
@@ -178,7 +209,7 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
     if len(links) > 4:
         links = [*links[:4], "others"]
     [mention] = mentions_of(graph, catalog, [element_id])
-    return Answer(
+    answer = Answer(
         question,
         Status.ANSWERED,
         " ".join(notes),
@@ -195,6 +226,28 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
             subjects=tuple(label.noun for label in labels[:1]),
         ),
     )
+    if not is_only_links:
+        return answer
+    names = {other: node.name for other, node in nodes.items()}
+    return replace(
+        answer,
+        reading=f'List all that "{name}", {kind}, is linked to. Nothing else is stored of it.',
+        columns=["name", "link"],
+        titles=["Name", "Link"],
+        kinds=["text", "text"],
+        rows=_link_rows(name, around, names, catalog),
+    )
+
+
+def _link_rows(name: str, around: list[Neighbours], names: dict[str, str], catalog: Catalog) -> list[list[Any]]:
+    """A row for each neighbour, with its links as sentences."""
+    facts: dict[str, dict[str, None]] = defaultdict(dict)
+    for neighbours in around:
+        edge, goes_along = edge_walked(neighbours.hop, catalog)
+        for other in neighbours.first_ids:
+            start, end = (name, names[other]) if goes_along else (names[other], name)
+            facts[other][f"{start} {edge_phrase(edge)} {end}"] = None
+    return sorted([names[other], "; ".join(sentences)] for other, sentences in facts.items())
 
 
 def _values(element_id: str, labels: list[ElementType], runner: Runner) -> list[tuple[Property, Any]]:
@@ -229,7 +282,7 @@ def _neighbours(element_id: str, hop: Hop, runner: Runner) -> Neighbours:
     query = f"""
         MATCH (a) WHERE elementId(a) = $id
         RETURN COUNT {{ {match} RETURN DISTINCT b }},
-            COLLECT {{ {match} WITH DISTINCT b RETURN elementId(b) ORDER BY {name} LIMIT {NAMES_SHOWN} }},
+            COLLECT {{ {match} WITH DISTINCT b RETURN elementId(b) ORDER BY {name} LIMIT {MOST_LISTED} }},
             COUNT {{ {events} RETURN b }},
             COLLECT {{ {event}, elementId(b) LIMIT 1 }}
                 + COLLECT {{ {event} DESC, elementId(b) DESC LIMIT {EVENTS_SHOWN - 1} }}"""

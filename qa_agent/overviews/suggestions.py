@@ -80,18 +80,23 @@ def one_hop_questions(runner: Runner, only: ElementType | None = None) -> Iterat
 def hop_question(hop: Hop, name: str, graph_index: GraphIndex) -> str:
     """What a hop leads to from the named thing, as a question. The vocabulary's wording comes first."""
     catalog = graph_index.catalog
-    edges = catalog.edges_of(hop)
-    edge = next((edge for edge in edges if hop in (edge.hop, edge.hop.back())), edges[0])
-    goes_along = hop.way == ">" or (hop.way == "~" and hop.source == edge.start)
+    edge, goes_along = edge_walked(hop, catalog)
     links = graph_index.vocabulary.get("links", {})
     entry = links.get(str(edge.hop)) or links.get(str(edge.hop._replace(way=">"))) or {}
-    along, against, *_ = (*entry.get("asks", ()), "", "")
+    along, against = [*entry.get("asks", ()), "", ""][:2]
     worded, slot = along if goes_along else against, f"{{{hop.source}}}"
     if slot in worded:
         return worded.replace(slot, name)
     if goes_along:
         return _about_a_start(edge, name, catalog)
     return _about_an_end(edge, name, catalog)
+
+
+def edge_walked(hop: Hop, catalog: Catalog) -> tuple[Edge, bool]:
+    """The edge that the hop was made from, and whether the hop runs from its start."""
+    edges = catalog.edges_of(hop)
+    edge = next((edge for edge in edges if hop in (edge.hop, edge.hop.back())), edges[0])
+    return edge, hop.way == ">" or (hop.way == "~" and hop.source == edge.start)
 
 
 def has_readable_names(label: ElementType) -> bool:

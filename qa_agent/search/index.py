@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from qa_agent.algorithms.arrays import GraphArrays
+from qa_agent.catalog.schema_words import ends_as
 from qa_agent.search.links import Links
 from qa_agent.text import stem, words
 
 LONGEST_WORD = 64
 _CONTENT = ("label_set", "word_starts", "holders", "fields", "counts", "lengths")
-_ORDER = ("sequence", "text_starts", "text_nodes")
+_DETAILS = ("sequence", "text_starts", "text_nodes", "is_name_field")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Index:
     """The words of every text in order, for phrases. Text t has those from text_starts[t], and is text_nodes[t]'s."""
     text_starts: np.ndarray
     text_nodes: np.ndarray
+    is_name_field: np.ndarray
+    """For each field: whether it only names or identifies its node. A title also says what the node is about."""
 
     @classmethod
     def build(cls, arrays: GraphArrays, texts: Iterable[tuple[int, str, str]]) -> "Index":
@@ -82,12 +85,13 @@ class Index:
             sequence=sequence,
             text_starts=np.r_[0, np.cumsum(sizes, dtype=np.int64)],
             text_nodes=np.asarray(nodes),
+            is_name_field=np.array([_only_names(name) for _, name in sorted(named)], bool),
         )
 
     @classmethod
     def from_arrays(cls, saved: dict[str, np.ndarray]) -> "Index":
         stems, spellings = (saved[name].tobytes().decode().split() for name in ("stems", "spellings"))
-        rest = {name: saved[name] for name in (*_CONTENT, *_ORDER)}
+        rest = {name: saved[name] for name in (*_CONTENT, *_DETAILS)}
         return cls(Links(saved["starts"], saved["ends"]), stems=stems, spellings=spellings, **rest)
 
     def to_arrays(self) -> dict[str, Any]:
@@ -96,12 +100,12 @@ class Index:
             "ends": self.links.ends,
             "stems": np.frombuffer(" ".join(self.stems).encode(), np.uint8),
             "spellings": np.frombuffer(" ".join(self.spellings).encode(), np.uint8),
-        } | {name: getattr(self, name) for name in (*_CONTENT, *_ORDER)}
+        } | {name: getattr(self, name) for name in (*_CONTENT, *_DETAILS)}
 
     @cached_property
     def digest(self) -> str:
         """Of the content. What was learnt from it outlives a write that changed no text and no edge."""
-        parts = [part for name, part in self.to_arrays().items() if name not in _ORDER]
+        parts = [part for name, part in self.to_arrays().items() if name not in _DETAILS]
         return sha256(b"".join(sha256(part.tobytes()).digest() for part in parts)).hexdigest()
 
     @cached_property
@@ -160,6 +164,10 @@ class Index:
 def keyword(word: str) -> str:
     """What a folded word is filed under."""
     return stem(word[:LONGEST_WORD])
+
+
+def _only_names(property_name: str) -> bool:
+    return property_name.lower().endswith("name") or ends_as(property_name, "identifier")
 
 
 def _families(label_sets: Sequence[tuple[str, ...]]) -> list[int]:

@@ -63,7 +63,7 @@ def open_meaning(reader: Reader, index: Index, path: Path, most_words: float) ->
     if not (saved or however_large) and _english_share(index) < LEAST_ENGLISH_SHARE:
         raise NoMeaning("The encoder knows too few of this graph's words.")
 
-    keys, texts, row_of = _different_texts(reader.texts("Looking for new text"), reader.arrays.count)
+    keys, texts, row_of = different_texts(reader.texts("Looking for new text"), reader.arrays.count)
     vectors = np.zeros((len(keys), WIDTH), np.float32)
     done = np.zeros(len(keys), bool)
     if saved:
@@ -100,9 +100,7 @@ def _encoder() -> Encoder:
         raise NoMeaning(str(error)) from None
 
 
-def _different_texts(
-    properties: Iterable[tuple[int, str, str]], count: int
-) -> tuple[np.ndarray, list[str], np.ndarray]:
+def different_texts(properties: Iterable[tuple[int, str, str]], count: int) -> tuple[np.ndarray, list[str], np.ndarray]:
     """A hash of each different text, the texts, and for each node the place of its text."""
     parts = defaultdict(list)
     for node, name, text in properties:

@@ -23,8 +23,10 @@ FEWEST_FOR_A_MEDIAN = 50
 # As the share of the words' holders that have lost their text rises through this range, the robust method takes over.
 LOST_SHARES = (0.05, 0.2)
 ROBUST_WEIGHT = 0.9
-# A node is about a topic if it holds all its words, or if its cosine and the share of them that it holds reach this.
-ABOUT_THRESHOLD = 0.55
+# A node is about a topic if it holds all its words, or if its cosine and the share of them that it holds reach a
+# threshold. Texts on one subject are all somewhat close to any topic in it, so the threshold follows the median cosine.
+ABOUT_THRESHOLDS = (0.35, 0.55)
+ABOUT_TIMES_MEDIAN = 2.5
 ABOUT_WORDS_WEIGHT = 0.25
 _QUOTED = re.compile('["“”]([^"“”]+)["“”]')
 
@@ -105,7 +107,13 @@ class Ranked:
         inferred = by_stored_facts[nodes] < last_by_stored_facts
         return replace(by_distance, nodes=nodes, scores=scores[nodes], inferred=inferred)
 
-    def about(self, query: Query, cosines: np.ndarray | None, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def about(
+        self,
+        query: Query,
+        cosines: np.ndarray | None,
+        allowed: np.ndarray,
+        thresholds: tuple[float, float] = ABOUT_THRESHOLDS,
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The nodes whose own text is about the topic, the best first, and their scores."""
         weights = self.weights(query, allowed)
         # A word that is nowhere in the graph weighs as much as the rarest that is, and no node holds it.
@@ -114,8 +122,10 @@ class Ranked:
         for weight, number in zip(weights.values(), self._numbers(list(weights)), strict=True):
             share[self.index.frequencies(number)[0]] += weight / (sum(weights.values()) + unknown)
         matches = np.isclose(share, 1)
-        if cosines is not None:
-            matches |= cosines + ABOUT_WORDS_WEIGHT * share >= ABOUT_THRESHOLD
+        with_text = allowed & (self.index.lengths > 0)
+        if cosines is not None and with_text.any():
+            threshold = np.clip(ABOUT_TIMES_MEDIAN * np.median(cosines[with_text]), *thresholds)
+            matches |= cosines + ABOUT_WORDS_WEIGHT * share >= threshold
         for phrase in query.phrases:
             matches &= self.index.holding_phrase(phrase)
         scores = self._relevance(weights, cosines, allowed)[0]

@@ -31,7 +31,7 @@ from qa_agent.secrecy import Secrecy
 from qa_agent.text import words
 
 VERSION = 1
-INDEX_VERSION = 3
+INDEX_VERSION = 4
 LONGEST_QUERY = 10_000
 
 
@@ -114,7 +114,7 @@ class Searcher:
             return {}
         scores = state.likeness.scores(node, allowed)
         nodes = best(scores, allowed & (scores > 0), top)
-        return dict(zip(arrays.ids_of(nodes), (round(score, 4) for score in scores[nodes].tolist()), strict=True))
+        return dict(zip(arrays.ids_of(nodes), (float(f"{score:.4g}") for score in scores[nodes].tolist()), strict=True))
 
     def passages(self, topic: str, element_ids: Iterable[str]) -> dict[str, str]:
         """For each of these nodes that has long text, the stretch of it that holds most of the topic."""

@@ -16,7 +16,6 @@ from qa_agent.desk.commands import FileRequest, Outcome, dispatch
 from qa_agent.desk.completions import line_completions
 from qa_agent.desk.conversation import READ_ONLY, Conversation
 from qa_agent.desk.export import cypher_text, export
-from qa_agent.desk.plotting import PIXELS_AN_INCH, draw_chart
 from qa_agent.desk.subgraph import answer_picture
 from qa_agent.desk.why import why
 from qa_agent.errors import Refused, message_in_chat
@@ -163,7 +162,7 @@ async def chart(visit: Visiting, place: int, width: Annotated[int, Query(ge=300,
     def work() -> bytes:
         if not (chosen := choose_chart(answer)):
             raise Refused("This answer has no figures to chart.")
-        return draw_chart(chosen, "svg", width=width / PIXELS_AN_INCH)
+        return views.chart_image(chosen, width)
 
     return Response(await in_thread(work), media_type="image/svg+xml")
 

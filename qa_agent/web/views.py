@@ -1,14 +1,17 @@
 """How the page shows answers, and what the chat's commands give. Every piece of text is escaped by Jinja."""
 
+import threading
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache, cached
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from qa_agent.desk.cells import overview_sections, table_text
-from qa_agent.desk.charts import choose_chart, follows_links, possible_kinds, suits_a_network
+from qa_agent.desk.charts import Chart, choose_chart, follows_links, possible_kinds, suits_a_network
 from qa_agent.desk.commands import COMMANDS, HINT, Chain, Control, Examples, Listing, Outcome, WentBack
 from qa_agent.desk.conversation import Conversation
+from qa_agent.desk.plotting import PIXELS_AN_INCH, draw_chart
 from qa_agent.desk.subgraph import Picture
 from qa_agent.desk.svg import svg
 from qa_agent.errors import Refused
@@ -18,6 +21,7 @@ from qa_agent.search.results import Found
 from qa_agent.text import fold, printable
 
 ROWS_A_PAGE = 15
+CHART_BYTES_KEPT = 20_000_000
 _TERMINAL_ONLY = ("/more", "/quit")
 
 
@@ -139,6 +143,12 @@ def table(answer: Answer, start: int = 0, sort: int | None = None, descending: b
         for number, row in numbered[start : start + ROWS_A_PAGE]
     ]
     return part("table", Table(answer.titles, figures, rows, start, len(numbered), answer.size, sort, descending))
+
+
+@cached(LRUCache(CHART_BYTES_KEPT, len), key=lambda chart, width: (repr(chart), width), lock=threading.Lock())
+def chart_image(chart: Chart, width: int) -> bytes:
+    """Drawing costs more than most answers do, and a reload asks for every chart again."""
+    return draw_chart(chart, "svg", width=width / PIXELS_AN_INCH)
 
 
 def network(picture: Picture) -> Markup:

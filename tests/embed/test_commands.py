@@ -132,7 +132,7 @@ def test_similar_counts_each_shared_neighbour_once_and_says_which(library, comma
 def test_similar_goes_by_likeness_unless_told_otherwise(library, command):
     answer = json.loads(command("similar", "whale", "--format", "json")[1])
     assert answer["columns"] == ["book", "shared", "through", "likeness"]
-    assert answer["rows"][0] == ["Reef", 4, ["Kim", "Sea", "Ann"], 1]
+    assert answer["rows"][0][:3] == ["Reef", 4, ["Kim", "Sea", "Ann"]] and 0.1 < answer["rows"][0][3] < 1
     assert command("similar", "whale", "--top", 0)[0] == 2
 
 

@@ -53,6 +53,17 @@ def test_nothing_hidden_is_told_and_no_model_is_called(assistant_with):
     assert "41234" not in str(answer.rows) and "hunter2" not in str(answer.rows)
 
 
+def test_a_stored_description_or_a_list_of_links_is_given_where_that_is_what_was_asked(library, assistant):
+    library.write(
+        "CREATE (:Guild {name: 'Amber Guild', description: 'Traders in resin.'}), (:Guild {name: 'Slate Guild'}), "
+        "(patron:Patron {name: 'Odo Marsh'}) WITH patron MATCH (guild:Guild) CREATE (patron)-[:FOUNDED]->(guild)"
+    )
+    assert assistant.ask("Describe Amber Guild").rows == [["Traders in resin."]]
+    assert section(assistant.ask("Tell me about Amber Guild"), "property")["description"] == "Traders in resin."
+    assert assistant.ask("Describe Slate Guild").rows == [["Odo Marsh", "Odo Marsh founded Slate Guild"]]
+    assert [row[0] for row in assistant.ask("What do we know about Odo Marsh?").rows] == ["Amber Guild", "Slate Guild"]
+
+
 def test_more_than_a_name_goes_to_the_planner(planned, plan):
     answer = planned("Tell me about the books of Iris Vane", plan("Author>WROTE>Book", "b", "a == <Author>"))
     assert (answer.planner, len(answer.rows)) == ("model", 2)

@@ -18,7 +18,21 @@ def test_a_sequel_beats_a_film_that_more_of_the_same_people_saw():
     arrays = GraphArrays.of(viewers[-1] + 1, *np.transpose(edges), types=("DIRECTED", "SAW"))
     index = Index.build(arrays, ((film, "title", title) for film, title in enumerate(titles)))
     scores = Likeness(arrays, index).scores(original, np.arange(arrays.count) < len(titles))
-    assert scores[sequel] == 1 > scores[blockbuster] > scores[unseen] == scores[original] == 0
+    assert 1 > scores[sequel] > scores[blockbuster] > scores[unseen] == scores[original] == 0
+
+
+def test_a_word_of_a_name_counts_for_little_and_thin_evidence_gives_a_low_score():
+    customers = [("Dale Hall", "Retail", "Hull"), ("Holt Hall", "Health", "York"), ("Birch Court", "Retail", "Hull")]
+    customers += [(f"Firm{at}", f"sector{at % 3}", f"town{at % 4}") for at in range(12)]
+    customers += [(f"Shop{at}", "Retail", "York") for at in range(5)]
+    arrays = GraphArrays.of(len(customers), [], [])
+    fields = ("name", "sector", "town")
+    texts = [(at, name, text) for at, row in enumerate(customers) for name, text in zip(fields, row, strict=True)]
+    likeness = Likeness(arrays, Index.build(arrays, texts))
+    scores = likeness.scores(0, np.ones(arrays.count, bool))
+    assert 0.6 > scores[2] > scores[-1] > scores[1] > 0
+    assert 0 < likeness.scores(0, np.arange(arrays.count) != 2)[1] < 0.05
+    assert likeness.scores(0, np.arange(arrays.count) < 2).max() < 0.05
 
 
 def test_questions_for_things_like_a_named_one(settings_for):

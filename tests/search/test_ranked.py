@@ -1,7 +1,11 @@
 """The default method, on a real graph and with the real encoder."""
 
+import numpy as np
 import pytest
 
+from qa_agent.algorithms.arrays import GraphArrays
+from qa_agent.search.index import Index
+from qa_agent.search.ranked import Query, Ranked
 from qa_agent.search.searcher import Searcher
 
 pytestmark = pytest.mark.usefixtures("encoder")
@@ -71,3 +75,16 @@ def test_a_large_graph_is_searched_by_words_until_it_is_encoded(searcher, tmp_pa
     searcher.encode()
     found = Searcher(searcher.graph, tmp_path).search("database cartoon")
     assert "Puppets" in names(found) and "--encode" not in found.message
+
+
+def test_the_threshold_of_about_rises_where_all_the_texts_are_close_to_the_topic():
+    arrays = GraphArrays.of(5, [], [])
+    ranked = Ranked(Index.build(arrays, ((node, "comment", f"text{node}") for node in range(5))))
+
+    def kept(*cosines):
+        return ranked.about(Query.parse("noise"), np.array(cosines), np.ones(5, bool))[0].tolist()
+
+    assert kept(0.6, 0.4, 0.1, 0.1, 0.1) == [0, 1]
+    assert kept(0.6, 0.4, 0.3, 0.3, 0.3) == [0]
+    assert kept(0.3, 0.0, 0.0, 0.0, 0.0) == []
+    assert kept(0.8, 0.7, 0.6, 0.6, 0.1) == [0, 1, 2, 3]

@@ -17,6 +17,7 @@ from qa_agent.embed.embedder import RANKINGS, check_top
 from qa_agent.execution import Answer, Status
 
 LIKENESS = "likeness"
+FAINT = 0.1
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -66,6 +67,8 @@ def run(args: Namespace) -> int:
         )
     reading = f"{node.label} nodes most like {node.name}, by {how}."
     notes = []
+    if scores and max(scores.values()) < FAINT:
+        notes.append(f"Even the first of these has little in common with {node.name}.")
     if found[-1].ties_unlisted:
         notes.append("Others tie with the last of these. A larger --top lists them.")
     if unfinished:
