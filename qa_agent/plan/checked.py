@@ -256,10 +256,15 @@ class CheckedStage:
         required = {name for step in kept for name in self.lineage(self.step_of(step))}
         beyond = [name for name in self.lineage(self.step_of(variable)) if name not in required]
         first = self.steps.get(beyond[-1]) if beyond else None
-        if not first or not first.parent or first.branch or first.connects:
+        if not first or first.branch or first.connects or not (first.parent or self._is_joined(first.id, required)):
             return ""
         first.branch = Branch.OPTIONAL
         return first.id
+
+    def _is_joined(self, start: str, others: set[str]) -> bool:
+        """Whether a condition compares what hangs from this start with what hangs from one of the others."""
+        compared = ({self.lineage(self.step_of(name))[-1] for name in test.variables()} for test in self.conditions)
+        return any(start in starts and starts & others for starts in compared)
 
     def is_narrowed(self, step: str) -> bool:
         """Whether a condition of its own, or the stage before, picks the step's nodes."""

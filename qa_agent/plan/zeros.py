@@ -7,6 +7,7 @@ from qa_agent.plan.checked import CORE, CheckedStage
 from qa_agent.plan.expressions import (
     Aggregate,
     And,
+    Column,
     Comparison,
     Each,
     Element,
@@ -98,10 +99,10 @@ def zero_may_pass(stage: CheckedStage) -> bool:
 
 
 def _things(expression: Expression) -> list[str]:
-    """The nodes, relationships and paths that it reads outside its aggregates."""
+    """The nodes, relationships, paths and earlier columns that it reads outside its aggregates."""
     parts = list(expression.outside_aggregates())
     parts += [inner for part in parts if isinstance(part, Item) for inner in part.value.walk()]
-    return [part.name for part in parts if isinstance(part, Element | Path)]
+    return [part.name for part in parts if isinstance(part, Element | Path | Column)]
 
 
 def _is_narrowed(stage: CheckedStage, each: Each, kept: list[str]) -> bool:

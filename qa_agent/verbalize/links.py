@@ -8,8 +8,9 @@ from qa_agent.catalog import Catalog, Edge
 from qa_agent.morphology import root
 from qa_agent.plan.checked import CheckedStage, CheckedStep
 from qa_agent.plan.expressions import Expression
+from qa_agent.text import words_of
 from qa_agent.verbalize.phrases import Phrases
-from qa_agent.verbalize.wording import edge_phrase, everyday, joined
+from qa_agent.verbalize.wording import edge_phrase, joined
 
 MOST_TYPES_SAID = 4  # Where an edge takes every type that it could, more than these are not listed.
 
@@ -114,7 +115,7 @@ class LinkPhrases(Phrases):
 
 def _verb(edge: Edge) -> str:
     """A vocabulary may say "is in the genre", and the noun is about to follow."""
-    noun = everyday(edge.end)
+    noun = words_of(edge.end)
     verb = re.sub(rf"( the| an?)? {re.escape(noun)}$", "", edge_phrase(edge))
     # A question "is tagged" Python, but it is tagged with a tag.
     passive = re.fullmatch(r"(?:is|was) (\w+ed)", verb)
@@ -122,4 +123,4 @@ def _verb(edge: Edge) -> str:
 
 
 def _quoted(names: Sequence[str]) -> str:
-    return " or ".join(f'"{everyday(name)}"' for name in names)
+    return " or ".join(f'"{words_of(name)}"' for name in names)

@@ -54,8 +54,9 @@ from qa_agent.plan.expressions import (
     origin_of,
 )
 from qa_agent.plan.grouping import identity_of, partition_of
+from qa_agent.text import words_of
 from qa_agent.verbalize.referring import ReferringExpressions
-from qa_agent.verbalize.wording import everyday, joined, without_article
+from qa_agent.verbalize.wording import joined, without_article
 
 _SIGNS = {"==": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
 _DATE_SIGNS = _SIGNS | {"<": "is before", "<=": "is no later than", ">": "is after", ">=": "is no earlier than"}
@@ -102,13 +103,13 @@ class Phrases(ABC):
             case Path():
                 return "the chain"
             case Column(name):
-                return f"the {everyday(name)}"
+                return f"the {words_of(name)}"
             case Literal():
                 return _literal(expression)
             case PropertyValue(thing, stored):
                 return self._of(thing, stored.name)
             case Formula(definition, thing) if expression.kind == "boolean" and not expression.aggregates():
-                return f"{self.say(thing)} is {everyday(definition.name)}"
+                return f"{self.say(thing)} is {words_of(definition.name)}"
             case Formula(definition, thing):
                 return self._of(thing, definition.name)
             case Item(value=values):
@@ -163,7 +164,7 @@ class Phrases(ABC):
         """A true-or-false property is seldom named by a noun, so its name is quoted: `"paid" is true of the order`."""
         if not isinstance(flag, PropertyValue) or flag in self.labels:
             return f"{self.say(flag)} is {truth}"
-        name = everyday(flag.stored.name)
+        name = words_of(flag.stored.name)
         whose = "" if self.say(flag) == f"the {name}" else f" of {self.say(flag.thing)}"
         return f'"{name}" is {truth}{whose}'
 
@@ -193,7 +194,7 @@ class Phrases(ABC):
         for before, key in zip([None, *keys], keys, strict=False):
             if _is_date_part(before) and _is_date_part(key) and before.arguments == key.arguments:
                 said[-1] = said[-1].replace(" of ", f" and {key.function.name} of ", 1)
-            elif own := [everyday(value.stored.name) for value in attached if value.thing == key]:
+            elif own := [words_of(value.stored.name) for value in attached if value.thing == key]:
                 said.append(f"{self.unit(key)} (with {joined(own)})")
             else:
                 said.append(self.unit(key))
@@ -218,10 +219,10 @@ class Phrases(ABC):
         if isinstance(value, PropertyValue | Formula) and value not in self.labels and not self._current:
             name = value.stored.name if isinstance(value, PropertyValue) else value.definition.name
             if self._is_only_holder(value.thing, name):
-                return everyday(name)
+                return words_of(name)
             if isinstance(value.thing, Node):
-                return _compound(self.referring.noun(value.thing.name), everyday(name))
-            return f"{self._link(value.thing).removesuffix(' link')} {everyday(name)}"
+                return _compound(self.referring.noun(value.thing.name), words_of(name))
+            return f"{self._link(value.thing).removesuffix(' link')} {words_of(name)}"
         match value:
             case Call(function, (PropertyValue() as inner,)) if function.english.startswith("{0}"):
                 return self._fill(function.english, [self.measure(inner) or self.say(inner)])  # "stay length in days"
@@ -230,7 +231,7 @@ class Phrases(ABC):
     # Properties
 
     def _of(self, thing: Element, name: str) -> str:
-        words = everyday(name)
+        words = words_of(name)
         if thing in self._current:
             return f"{self._current[thing]}'s {words}"
         if isinstance(thing, Node) and thing.name in self.referring.names:
@@ -250,7 +251,7 @@ class Phrases(ABC):
             *(part for step in self.stage.steps.values() for part in (step.node, step.link)),
         ]
         others = [other.element_type for other in things if isinstance(other, Element) and other != thing]
-        return not any(everyday(other) == everyday(name) for owner in others for other in owner.properties)
+        return not any(words_of(other) == words_of(name) for owner in others for other in owner.properties)
 
     def _link(self, link: Element) -> str:
         step = self.stage.steps.get(self.stage.step_of(link.name))
@@ -444,7 +445,7 @@ class Phrases(ABC):
             case PropertyValue() | Column():
                 return self._holds(test, "false")
             case Formula(definition, thing) if not test.aggregates():
-                return f"{self.say(thing)} is not {everyday(definition.name)}"
+                return f"{self.say(thing)} is not {words_of(definition.name)}"
             case Comparison(sign):
                 return self.say(replace(test, sign=_OPPOSITES[sign]))
             case Call(function, arguments) if function.denial:
@@ -502,7 +503,7 @@ def _is_date_part(value: Expression | None) -> TypeGuard[Call]:
 
 def _is_place(latitude: PropertyValue, longitude: PropertyValue) -> bool:
     """Whether they are one thing's own coordinates, by names that leave no doubt."""
-    names = everyday(latitude.stored.name), everyday(longitude.stored.name)
+    names = words_of(latitude.stored.name), words_of(longitude.stored.name)
     return latitude.thing == longitude.thing and names in _COORDINATES
 
 

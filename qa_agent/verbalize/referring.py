@@ -17,7 +17,8 @@ from qa_agent.plan.expressions import (
     mention_tests,
 )
 from qa_agent.plan.functions import FOLDED
-from qa_agent.verbalize.wording import everyday, joined
+from qa_agent.text import words_of
+from qa_agent.verbalize.wording import joined
 
 
 class Name(NamedTuple):
@@ -123,7 +124,7 @@ class ReferringExpressions:
 
 
 def noun_of(node: Node) -> str:
-    return " or ".join(map(countable, list(map(everyday, node.any_of)) or [node.element_type.noun]))
+    return " or ".join(map(countable, list(map(words_of, node.any_of)) or [node.element_type.noun]))
 
 
 def _is_a_name(properties: tuple[str, ...], label: ElementType) -> bool:

@@ -28,11 +28,11 @@ from qa_agent.plan.expressions import (
     literal,
 )
 from qa_agent.plan.versus import IN_PERIOD, PERIOD_CHANGE, PERIOD_GROWTH
-from qa_agent.text import unused
+from qa_agent.text import unused, words_of
 from qa_agent.verbalize.links import LinkPhrases
 from qa_agent.verbalize.phrases import can_say_its, extreme, period_of
 from qa_agent.verbalize.referring import noun_of
-from qa_agent.verbalize.wording import everyday, joined, without_article
+from qa_agent.verbalize.wording import joined, without_article
 
 LONGEST_UNNAMED = 5  # words. A result that takes more is given a name, if it is spoken of again.
 _COUNTING_WORDS = {"count", "number", "num", "total", "many", "n"}
@@ -165,16 +165,16 @@ class StageVerbalizer(LinkPhrases):
         }
         match column:
             case _ if name in self.stage.aliases and len(name) > 2:
-                return self._alias_as_title(everyday(name), column)
+                return self._alias_as_title(words_of(name), column)
             case Node():
                 return noun_of(column)
             case PropertyValue(stored=prop) | Formula(definition=prop) | Item(value=PropertyValue(stored=prop)):
-                return everyday(prop.name)
+                return words_of(prop.name)
             case Expansion(function, (value, _, Literal(period))) if function is IN_PERIOD:
                 return f"{self._short(value) or self._noun(value) or 'figure'} in {period}"
             case Call(function) if function.name in functions.DATE_PARTS:
                 return function.name
-        return self._short(column) or self._noun(column) or everyday(name)
+        return self._short(column) or self._noun(column) or words_of(name)
 
     def _alias_as_title(self, alias: str, column: Expression) -> str:
         """A count that is called "links" is the number of links, and one called "sick" the number of people (sick)."""
@@ -276,7 +276,7 @@ class StageVerbalizer(LinkPhrases):
             return f"the {self.referring.many(first.name)}"
         own = [value for value in rest if isinstance(value, PropertyValue) and value.thing == first]
         if isinstance(first, Node) and len(own) == len(rest):
-            properties = joined([everyday(value.stored.name) for value in own])
+            properties = joined([words_of(value.stored.name) for value in own])
             return f"the {self.referring.many(first.name)} with their {properties}"
         return joined([self._column(name) for name in names])
 
@@ -327,7 +327,7 @@ class StageVerbalizer(LinkPhrases):
 
     def _name(self, name: str, otherwise: str) -> str:
         """Give the column a name in quotes, by which it goes from now on."""
-        noun = everyday(name) if name in self.stage.aliases and len(name) > 2 else otherwise
+        noun = words_of(name) if name in self.stage.aliases and len(name) > 2 else otherwise
         taken = [label.strip('"') for label in self.labels.values()]
         label = self.labels[self.stage.columns[name]] = f'"{unused(noun, taken, " ")}"'
         return label
@@ -343,7 +343,7 @@ class StageVerbalizer(LinkPhrases):
         things = [*stage.earlier.values(), *(part for step in stage.steps.values() for part in (step.node, step.link))]
         taken = [self._noun(part) for part in parts if part != column]
         taken += [
-            everyday(name) for thing in things if isinstance(thing, Element) for name in thing.element_type.properties
+            words_of(name) for thing in things if isinstance(thing, Element) for name in thing.element_type.properties
         ]
         taken += map(without_article, self.labels.values())
         return noun not in (*taken, "previous", "next")
@@ -356,7 +356,7 @@ class StageVerbalizer(LinkPhrases):
             case PathCost():
                 return "cost"
             case Aggregate(subject=Formula(definition)) | Formula(definition):
-                return everyday(definition.name)
+                return words_of(definition.name)
             case Aggregate(function):
                 return function.english.removesuffix(" of").format("", "").strip()
             case Window(function) | Expansion(function) | Call(function) | NetworkMeasure(function):

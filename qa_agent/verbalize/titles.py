@@ -19,9 +19,8 @@ from qa_agent.plan.expressions import (
     Window,
 )
 from qa_agent.plan.versus import IN_PERIOD, PERIOD_CHANGE
-from qa_agent.text import unused
+from qa_agent.text import unused, words_of
 from qa_agent.verbalize.sentences import StageVerbalizer
-from qa_agent.verbalize.wording import everyday
 
 
 def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str]:
@@ -33,7 +32,7 @@ def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str
     titles: list[str] = []
     for (name, shown), unit in zip(sources, column_units(plan, sources), strict=True):
         label = plan.stages[-1].columns[name].owner
-        title = everyday(shown) if shown and label and (shown,) != label.naming else earlier[name]
+        title = words_of(shown) if shown and label and (shown,) != label.naming else earlier[name]
         title = title[0].upper() + title[1:] + (f" ({unit})" if unit and unit not in title.split() else "")
         titles.append(unused(title, titles, " "))
     return titles

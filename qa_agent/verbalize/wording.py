@@ -24,11 +24,6 @@ def edge_phrase(edge: Edge) -> str:
     return "has" if words == end else " ".join(["has", *words])
 
 
-def everyday(name: str) -> str:
-    """A name from the schema as words: "unit price" for unitPrice."""
-    return " ".join(name_words(name)) or name
-
-
 def without_article(phrase: str) -> str:
     return phrase.removeprefix("the ").removeprefix("that ")
 

@@ -171,8 +171,10 @@ class Meaning:
         kept = {step for name in shown for step in self.lineage(name)}
         for name in counted:
             beyond = [step for step in self.lineage(name) if step not in kept]
-            if beyond and beyond[-1] in self.steps and self.steps[beyond[-1]].origin:
-                self.kinds.setdefault(beyond[-1], "optional")
+            if beyond and beyond[-1] in self.steps:
+                compared = [{self.lineage(other)[-1] for other in names(tree)} for tree in self.tests]
+                if self.steps[beyond[-1]].origin or any(beyond[-1] in starts and starts & kept for starts in compared):
+                    self.kinds.setdefault(beyond[-1], "optional")
 
     def turn(self, way):
         """Begin at the first step of the way, and walk back along the rest."""

@@ -17,8 +17,8 @@ from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check
 from qa_agent.plan.expressions import Formula, PropertyValue
 from qa_agent.plan.grouping import identity_of
 from qa_agent.plan.parser import attribute
+from qa_agent.text import words_of
 from qa_agent.verbalize import column_titles, scope, verbalize
-from qa_agent.verbalize.wording import everyday
 from tests.compiler.interpreter import Data, Thing, interpret
 from tests.compiler.random_plans import MENTIONS, Maker, WildMaker
 from tests.plan_world import rounded
@@ -102,9 +102,9 @@ def test_any_plan_that_passes_has_a_reading_that_names_its_properties(world, men
     inside = {part for formula in formulas for part in formula.body.walk()}
     for part in (part for part in checked.expressions() if part not in inside):
         if isinstance(part, Formula):
-            assert everyday(part.definition.name) in said
+            assert words_of(part.definition.name) in said
         if isinstance(part, PropertyValue) and identity_of(part) == part:
-            assert everyday(part.stored.name) in said
+            assert words_of(part.stored.name) in said
     query = compile_plan(checked)
     assert len(set(column_titles(checked, query.sources))) == len(query.sources)
     assert Plan.from_dict(checked.plan.to_dict()).stages == checked.plan.stages
