@@ -110,7 +110,7 @@ def date_part(name: str, cells: list[Any]) -> str | None:
     words = name_words(name)
     if not cells or _AGGREGATES.intersection(words):
         return None
-    for part in reversed(words):
+    for part in reversed(words[: words.index("of")] if "of" in words else words):  # "Day of month" holds days.
         if part in _DATE_PARTS and all(type(cell) is int and cell in _DATE_PARTS[part] for cell in cells):
             return part
     return None

@@ -84,10 +84,12 @@ def period_of(answer: Answer, shape: Shape, row: list[Any]) -> str:
     for part, at in sorted(parts.items(), key=lambda item: item[0] == "year"):
         if part == "year":
             said.append(str(row[at]))
-        elif part in ("month", "quarter") and _is_on_the_calendar(answer.columns[at]):
-            said.append(calendar.month_name[row[at]] if part == "month" else f"Q{row[at]}")
-        else:
+        elif not _is_on_the_calendar(answer.columns[at]):
             said.append(f"{title_of(answer, at)} {row[at]}")
+        elif part == "month":
+            said.append(calendar.month_name[row[at]])
+        else:
+            said.append(f"Q{row[at]}" if part == "quarter" else f"{part} {row[at]}")
     return (" " if parts.keys() <= {"year", "quarter", "month"} else ", ").join(said)
 
 
@@ -102,14 +104,16 @@ def when(answer: Answer, shape: Shape, row: list[Any]) -> str:
 
 def _date_parts(answer: Answer, shape: Shape, row: list[Any]) -> dict[str, int]:
     """The place of each part of a date that the row holds as a number. One with no such name is a year."""
-    numbers = [at for at in shape.periods if type(row[at]) is int]
-    return {date_part(answer.columns[at], [row[at]]) or "year": at for at in numbers}
+    parts = {}
+    for at in (at for at in shape.periods if type(row[at]) is int):
+        cells = [other[at] for other in answer.rows if other[at] is not None]
+        parts[date_part(answer.columns[at], cells) or "year"] = at
+    return parts
 
 
 def _is_on_the_calendar(column: str) -> bool:
-    """ "Order month" is, but "orders this month" only looks so."""
-    words = name_words(column)
-    return len(words) <= 2 or "of" in words
+    """Whether it is a part of a date, as "order month" is, and not a figure such as "orders this month"."""
+    return len(name_words(column)) <= 2
 
 
 def _is_a_surname(column: str) -> bool:

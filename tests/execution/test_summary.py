@@ -78,6 +78,7 @@ def test_any_title_makes_a_sentence(columns, rows, expected):
         (["kind", "year", "quarter", "fee"], [["Fish", 2025, 2, 9], ["Fish", 2025, 3, 1]], "(Fish in Q2 2025)"),
         (["weekday", "hour", "fee"], [[1, 14, 9], [2, 8, 1]], "9 (weekday 1, hour 14)"),
         (["hour", "fee"], [[9, 5], [14, 3]], "from 5 at hour 9 to 3 at hour 14"),
+        (["day_of_month", "fee"], [[5, 64]], "For day of month 5, "),
         (["month", "fee"], [[12, 64]], "For December, "),
         (["bike id", "fee"], [[619, 64]], "For bike id 619, "),
         (["late", "fee"], [[True, 9], [False, 1]], "9 (late) down to 1 (not late)"),
