@@ -32,6 +32,7 @@ class Recipe:
     rate: float = 1.5e-3
     encoder_rate: float = 2e-4
     frozen_layers: int = 0  # of the encoder, from the first. Each saves about a ninth of the time.
+    dropout: bool = True  # It only slows learning where each case is seen about once.
     loaders: int = 0
     seed: int = 0
 
@@ -106,7 +107,7 @@ class Trainer:
         groups = [group for group in groups if group["params"]]
         optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
         seen, reported, losses = 0, 0, []
-        self.layers.training = True
+        self.layers.training = self.recipe.dropout
         for arrays in self._loader(samples, int(recipe.epochs) + 1):
             done = max(seen / (recipe.epochs * len(samples)), (time.monotonic() - started) / (60 * recipe.minutes))
             if done >= 1:
@@ -137,7 +138,7 @@ class Trainer:
                 losses, rights = self._run(collate(batch))
                 for sample, loss, right in zip(batch, losses.tolist(), rights.tolist(), strict=True):
                     results[sample.group].append((right, loss))
-        self.layers.training = True
+        self.layers.training = self.recipe.dropout
         means = {group: np.mean(values, 0) for group, values in sorted(results.items())}
         return ", ".join(f"{group} {right:.1%} ({loss:.2f})" for group, (right, loss) in means.items())
 

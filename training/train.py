@@ -27,8 +27,8 @@ FROM_SCRATCH = {
     "verifier": (Recipe(epochs=10, batch=256, rate=8e-4, encoder_rate=1.5e-4), 0.25),
 }
 FROM_SHIPPED = {
-    "parser": (Recipe(epochs=3, batch=48, rate=4e-4, encoder_rate=7e-5, frozen_layers=2), 0.8),
-    "verifier": (Recipe(epochs=2, batch=64, rate=2e-4, encoder_rate=6e-5, frozen_layers=2), 0.2),
+    "parser": (Recipe(epochs=2, batch=32, rate=3e-4, encoder_rate=6e-5, frozen_layers=2, dropout=False), 0.7),
+    "verifier": (Recipe(epochs=2, batch=48, rate=2e-4, encoder_rate=6e-5, frozen_layers=2, dropout=False), 0.3),
 }
 
 

@@ -59,7 +59,9 @@ def _said(part: ast.expr, tree: Tree) -> str:
     sign = next((_SIGNS[type(child)] for child in ast.iter_child_nodes(part) if type(child) in _SIGNS), "")
     sides = [_said(child, tree) for child in ast.iter_child_nodes(part) if isinstance(child, ast.expr)]
     if isinstance(part, ast.Compare) and (mention := tree.mentions.get(ast.unparse(part.comparators[0]))):
-        sides[0] += f" {spoken(mention.properties[0])}" if len(mention.properties) == 1 else ""
+        if len(mention.properties) == 1:
+            # The property's name may repeat the label's, as jobType does.
+            sides[0] += " " + spoken(mention.properties[0]).removeprefix(f"{sides[0]} ")
     return f" {sign} ".join(sides)
 
 
