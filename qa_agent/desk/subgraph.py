@@ -190,7 +190,8 @@ def _matches(assistant: Assistant, answer: Answer) -> Iterator[list[_Match]]:
         rows = guarded_read(assistant.graph, answer.cypher, answer.parameters, limit=MOST_MATCHES).rows
         yield [_returned(row) for row in rows]
     else:
-        ids = [node_id for thing in answer.turn.things if thing for node_id in thing.ids]
+        things = answer.turn.basis.mentions.values() if answer.turn.basis else answer.turn.things
+        ids = [node_id for thing in things if thing for node_id in thing.ids]
         yield _among(assistant.graph, ids) if answer.turn.is_search else _around(assistant.graph, ids)
 
 

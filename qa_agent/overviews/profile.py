@@ -228,26 +228,28 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
     )
     if not is_only_links:
         return answer
-    names = {other: node.name for other, node in nodes.items()}
+    links_by_id = _links_in_words(name, around, {other: node.name for other, node in nodes.items()}, catalog)
+    listed_ids = sorted(links_by_id, key=lambda other: nodes[other].name)
     return replace(
         answer,
-        reading=f'List all that "{name}", {kind}, is linked to. Nothing else is stored of it.',
+        reading=f'List all that "{name}", {kind}, is linked to.',
         columns=["name", "link"],
         titles=["Name", "Link"],
         kinds=["text", "text"],
-        rows=_link_rows(name, around, names, catalog),
+        rows=[[nodes[other].name, links_by_id[other]] for other in listed_ids],
+        turn=replace(answer.turn, things=tuple(mentions_of(graph, catalog, listed_ids))),
     )
 
 
-def _link_rows(name: str, around: list[Neighbours], names: dict[str, str], catalog: Catalog) -> list[list[Any]]:
-    """A row for each neighbour, with its links as sentences."""
+def _links_in_words(name: str, around: list[Neighbours], names: dict[str, str], catalog: Catalog) -> dict[str, str]:
+    """Each neighbour's links as sentences, by its element id."""
     facts: dict[str, dict[str, None]] = defaultdict(dict)
     for neighbours in around:
         edge, goes_along = edge_walked(neighbours.hop, catalog)
         for other in neighbours.first_ids:
             start, end = (name, names[other]) if goes_along else (names[other], name)
             facts[other][f"{start} {edge_phrase(edge)} {end}"] = None
-    return sorted([names[other], "; ".join(sentences)] for other, sentences in facts.items())
+    return {other: "; ".join(sentences) for other, sentences in facts.items()}
 
 
 def _values(element_id: str, labels: list[ElementType], runner: Runner) -> list[tuple[Property, Any]]:

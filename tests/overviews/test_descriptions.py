@@ -61,7 +61,9 @@ def test_a_stored_description_or_a_list_of_links_is_given_where_that_is_what_was
     assert assistant.ask("Describe Amber Guild").rows == [["Traders in resin."]]
     assert section(assistant.ask("Tell me about Amber Guild"), "property")["description"] == "Traders in resin."
     assert assistant.ask("Describe Slate Guild").rows == [["Odo Marsh", "Odo Marsh founded Slate Guild"]]
-    assert [row[0] for row in assistant.ask("What do we know about Odo Marsh?").rows] == ["Amber Guild", "Slate Guild"]
+    links = assistant.ask("What do we know about Odo Marsh?")
+    assert [row[0] for row in links.rows] == ["Amber Guild", "Slate Guild"]
+    assert assistant.ask("Describe the first one", [links]).rows == [["Traders in resin."]]
 
 
 def test_more_than_a_name_goes_to_the_planner(planned, plan):
