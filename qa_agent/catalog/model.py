@@ -47,6 +47,11 @@ class Property:
         return self.distinct >= 0.98 * self.present > 0
 
     @property
+    def is_free_text(self) -> bool:
+        """Text that a question can ask "about". Comments count however short they are."""
+        return self.kind == "text" and not self.is_link and (self.role == "prose" or ends_as(self.name, "free_text"))
+
+    @property
     def unordered(self) -> str:
         """Why this text cannot be ranked or compared by size, or nothing if it can."""
         if self.stored.startswith(UNCLEAR_DATE):
@@ -96,9 +101,7 @@ class ElementType:
 
     @property
     def has_long_text(self) -> bool:
-        """Text that a question can ask "about". Comments count however short they are."""
-        texts = [prop for prop in self.properties.values() if prop.kind == "text" and not prop.is_link]
-        return any(prop.role == "prose" or ends_as(prop.name, "free_text") for prop in texts)
+        return any(prop.is_free_text for prop in self.properties.values())
 
     @property
     def superseded_by(self) -> Property | None:

@@ -33,7 +33,8 @@ def lines(found: Found) -> Iterator[str]:
             yield f"      {match.word:<{width}}  {_stored(match)}"
             if guess := match.inferred:
                 where = f"{_hops(guess.hops)}, perhaps {_named(guess.holder)}" if guess.hops else "perhaps here"
-                yield f"      {'':<{width}}  {GUESS} {where}, whose text is missing ({guess.chance:.0%} chance)"
+                chance = f"{guess.chance:.0%} chance that a node so near had the word"
+                yield f"      {'':<{width}}  {GUESS} {where}, whose text is missing ({chance})"
     if any(result.inferred for result in found.results):
         yield f"{GUESS} marks a guess, not a stored fact. --method exact uses only what is stored."
 

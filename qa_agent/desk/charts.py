@@ -86,6 +86,8 @@ def chart_ending(kind: ChartKind) -> str:
 
 def _suitable(answer: Answer, shape: Shape) -> list[ChartKind]:
     """The kinds to try, the best first."""
+    if answer.turn.lists_matches:
+        return []
     kinds = [ChartKind.MAP, ChartKind.NUMBER]
     if shape.periods:
         kinds.append(ChartKind.LINE)

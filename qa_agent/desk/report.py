@@ -20,6 +20,7 @@ from qa_agent.execution.shape import ChartKind, Shape, chart_request
 from qa_agent.text import printable
 
 MOST_ROWS = 50
+MOST_COLUMNS = 8
 MOST_NODES = 20
 FEWEST_FOR_CONTENTS = 4
 FEWEST_FOR_COLUMNS = 12  # rows
@@ -76,9 +77,13 @@ def _section(
     elif answer.rows and not is_all_in_the_chart:
         yield from _table(answer)
     yield from (_paragraph(note, "warning" if note == answer.cut_note else "note") for note in answer.notes)
-    yield from (_paragraph(f"Assumed: {assumption}", "note") for assumption in answer.assumptions)
+    assumed = [_paragraph(f"Assumed: {assumption}", "note") for assumption in answer.assumptions]
+    if not answer.turn.is_follow_up:
+        yield from assumed
     yield f"<details{'' if is_folded else ' open'}><summary>How it was worked out</summary>"
     yield _paragraph(f"Reading: {answer.reading}", "note")
+    if answer.turn.is_follow_up:
+        yield from assumed  # They tell how it differs from a question that the reader may not have seen.
     yield from (_paragraph(f"Definition: {name} = {formula}", "note") for name, formula in answer.definitions.items())
     if answer.cypher:
         yield f"<pre>{escape(printable(answer.statement))}</pre>"
@@ -122,23 +127,28 @@ def _table(answer: Answer) -> Iterator[str]:
     figures = Shape.of(answer).figures
     rows = [[table_text(cell, at in figures) for at, cell in enumerate(row)] for row in answer.rows[:MOST_ROWS]]
 
-    def line(tag: str, texts: list[str]) -> str:
-        cells = (
-            f'<{tag} class="number">{markup(text)}</{tag}>' if at in figures else f"<{tag}>{markup(text)}</{tag}>"
-            for at, text in enumerate(texts)
-        )
+    def line(tag: str, texts: list[str], places: list[int]) -> str:
+        styles = {at: ' class="number"' for at in figures}
+        cells = (f"<{tag}{styles.get(at, '')}>{markup(texts[at])}</{tag}>" for at in places)
         return f"<tr>{''.join(cells)}</tr>"
 
     # A long list of short names would run down a page or two, and leave most of each blank.
     is_a_list = len(answer.columns) == 1 and len(rows) >= FEWEST_FOR_COLUMNS
     style = "rows list" if is_a_list and all(len(text) <= LONGEST_IN_COLUMNS for [text] in rows) else "rows"
-    yield f'<div class="{style}"><table><thead>{line("th", answer.titles)}</thead><tbody>'
-    yield from (line("td", row) for row in rows)
-    yield "</tbody></table></div>"
+    for places in _page_widths(len(answer.columns)):
+        yield f'<div class="{style}"><table><thead>{line("th", answer.titles, places)}</thead><tbody>'
+        yield from (line("td", row, places) for row in rows)
+        yield "</tbody></table></div>"
     if len(answer.rows) > MOST_ROWS:
         yield _paragraph(
             f"The table has the first {MOST_ROWS} of {answer.size} rows. A workbook holds more.", "warning"
         )
+
+
+def _page_widths(count: int) -> list[list[int]]:
+    """The columns in runs that fit across a page. Each run starts with the first column, which names the rows."""
+    step = MOST_COLUMNS - 1
+    return [[0, *range(start, min(start + step, count))] for start in range(1, max(count, 2), step)]
 
 
 def _paragraph(text: str, style: str) -> str:

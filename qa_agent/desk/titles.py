@@ -35,13 +35,18 @@ def section_titles(answers: Sequence[Answer]) -> list[str]:
 
 
 def title_of(answer: Answer) -> str:
-    """Its kept name or its question. A follow-up or a query says little, so what it shows is named instead."""
+    """Its kept name or its question. A follow-up or a query says little, so what it shows is named instead.
+
+    Where a follow-up's conditions take more than a phrase, the questions that led to it are given.
+    """
     if answer.turn.kept_as or not answer.answered:
         return answer.heading
     if not answer.cypher or (not answer.turn.is_follow_up and answer.cypher != asked(answer)):
         return asked(answer)
     if 0 < len(answer.turn.scope) <= LONGEST_SCOPE:
         return f"{what_it_shows(answer)}, {answer.turn.scope}"
+    if answer.turn.follows:
+        return " › ".join([*answer.turn.follows, asked(answer)])
     return what_it_shows(answer)
 
 

@@ -34,8 +34,10 @@ class Turn:
     offers_profiles: bool = False  # whether the choices are things to be told about
     kept_as: str = ""  # the name of the kept question that it answers, or that it became
     is_search: bool = False  # whether those are the results of a keyword search
+    lists_matches: bool = False  # whether its rows are texts about a topic, whose scores are not worth a chart
     is_guide: bool = False  # whether it only tells what can be asked, and so is no finding to hand on
     scope: str = ""  # what the rows are limited to, in words, by which a follow-up is headed
+    follows: tuple[str, ...] = ()  # of a follow-up, the questions that it goes on from
     subjects: tuple[str, ...] = ()  # the nouns of the labels that the rows come from
 
 

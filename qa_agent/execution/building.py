@@ -14,7 +14,7 @@ from qa_agent.execution.summary import summarize
 from qa_agent.graph import QueryError, QueryTimeout, Rows
 from qa_agent.linking import Linked
 from qa_agent.plan import Mention, check
-from qa_agent.plan.expressions import Node, PropertyValue
+from qa_agent.plan.expressions import MatchPart, Node, PropertyValue, TextMatch
 from qa_agent.planners import Candidate, Proposal, Source
 from qa_agent.planners.keywords import search_hint
 from qa_agent.verbalize import column_titles, column_units, scope, verbalize
@@ -128,7 +128,39 @@ def _with_result(answer: Answer, result: Result, runner: Runner, linked: Linked 
         plan=replace(plan.plan, mentions=plan.mentions),
         turn=replace(answer.turn, things=things, scope=scope(plan), subjects=tuple(dict.fromkeys(subjects))),
     )
-    return with_rows(answer, result.rows, notes(result, runner, linked), _rows_before_cut(result, runner))
+    answer = with_rows(answer, result.rows, notes(result, runner, linked), _rows_before_cut(result, runner))
+    return _as_an_estimate(answer, result) if plan.matches else answer
+
+
+def _as_an_estimate(answer: Answer, result: Result) -> Answer:
+    """A figure that rests on "about" says so wherever it stands, since a note under it is easily passed over."""
+    stage = result.plan.stages[-1]
+    names = [name for name, _ in result.query.sources]
+    titles = list(answer.titles)
+    own = []  # the columns that were asked for, without the relevance, passage and source
+    for at, name in enumerate(names):
+        if all(match.part is MatchPart.ABOUT for match in stage.columns[name].find(TextMatch)):
+            own.append(at)
+            if stage.is_measure(name):
+                titles[at] += " (rough estimate)"
+    summary = summarize(_only_columns(answer, own)) if own else answer.summary
+    summary = f"Going by a text search, which can miss many matches: {summary[0].lower()}{summary[1:]}"
+    turn = replace(answer.turn, lists_matches=len(own) < len(names))
+    return replace(answer, titles=titles, summary=summary, turn=turn)
+
+
+def _only_columns(answer: Answer, places: list[int]) -> Answer:
+    def picked(cells: list[Any]) -> list[Any]:
+        return [cells[at] for at in places]
+
+    return replace(
+        answer,
+        columns=picked(answer.columns),
+        titles=picked(answer.titles),
+        kinds=picked(answer.kinds),
+        units=picked(answer.units),
+        rows=list(map(picked, answer.rows)),
+    )
 
 
 def _rows_before_cut(result: Result, runner: Runner) -> int | None:

@@ -112,11 +112,16 @@ class History:
         if found := self._search_results(linked):
             answer = _about_results(answer, found, linked)
         borrows = any(mention.pointed or mention not in linked.mentions for mention in mentions)
-        return replace(answer, turn=replace(answer.turn, is_follow_up=linked.refers_back or borrows))
+        if not (linked.refers_back or borrows):
+            return answer
+        last = self.answers[-1]
+        follows = (*last.turn.follows, chart_request(last.question).question)
+        return replace(answer, turn=replace(answer.turn, is_follow_up=True, follows=follows))
 
     def record_choice(self, answer: Answer, choice: Candidate) -> Answer:
-        is_follow_up = self.answers[-1].turn.is_follow_up
-        return replace(answer, turn=replace(answer.turn, picked=choice, is_follow_up=is_follow_up))
+        offer = self.answers[-1].turn
+        turn = replace(answer.turn, picked=choice, is_follow_up=offer.is_follow_up, follows=offer.follows)
+        return replace(answer, turn=turn)
 
     def _without_chart_request(self, linked: Linked) -> Linked:
         """An ending such as "as a line" is no planner's concern, unless its words are a stored value."""

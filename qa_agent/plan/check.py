@@ -35,7 +35,7 @@ from qa_agent.plan.model import Plan, PlanError, Stage
 from qa_agent.plan.operations import require_order, require_test
 from qa_agent.plan.parser import parse
 from qa_agent.plan.steps import check_step
-from qa_agent.plan.topics import matches_are_shown
+from qa_agent.plan.topics import matches_are_shown, texts_are_kept_apart
 from qa_agent.plan.versus import PERIOD_CHANGE, either_period, period_columns
 from qa_agent.plan.zeros import percent_keeps_its_whole, zeros_count
 from qa_agent.text import name_words, unused
@@ -78,6 +78,8 @@ def check(plan: Plan, catalog: Catalog) -> Checked:
             parser.synonyms = {name: earlier[own] for name, own in stages[-1].synonyms().items() if own in earlier}
         checked = _read_stage(stage, earlier, parser)
         checked.feeds_a_sequence = any(map(_has_sequence, plan.stages[number : number + 1]))
+        if number == len(plan.stages):
+            texts_are_kept_apart(checked)
         _complete(checked, is_last=number == len(plan.stages))
         if stages:
             windows.require_every_period(checked, stages[-1])

@@ -8,6 +8,7 @@ from qa_agent.catalog import Catalog
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.spelling import WHOLE
+from qa_agent.morphology import is_plural, plural, root
 from qa_agent.plan import PlanError, Step, check
 from qa_agent.planners.proposal import Candidate, Proposal
 from qa_agent.text import unused
@@ -18,6 +19,8 @@ _OPENING = re.compile(
     r"(?:about|regarding|concerning|discuss(?:es|ing)?|deal(?:s|ing)? with|on the (?:topic|subject) of) ",
     re.IGNORECASE,
 )
+_HAVING = re.compile(r"(?: that| which)? (?:have|has|had|with)(?: an?| any)? $", re.IGNORECASE)
+_BARE_COUNT = re.compile(r"^(how many \w+)\??$", re.IGNORECASE)
 _OPENS_A_CLAUSE = set("that which who whose is are was were has have had do does did".split())  # noqa: SIM905
 _OPENS_A_PHRASE = set("in on from by with without since before after between during per for and".split())  # noqa: SIM905
 
@@ -83,10 +86,33 @@ def lift_topic(linked: Linked, graph_index: GraphIndex) -> LiftedTopic | None:
     if not _is_free_text(linked, start, end, graph_index):
         return None
     after = linked.text[tokens[end - 1].end :].lstrip("\"'" if tokens[end - 1].quoted else "")
-    rest = graph_index.linker.link(linked.text[: opening.start()] + after)
     senses = (sense for token in tokens[:start] for sense in graph_index.lexicon.senses((token.root,)))
     said_of = [sense.label for sense in senses if sense.kind == "label"]
+    before, said_of = _with_texts_as_their_things(linked, opening.start(), said_of, graph_index.catalog)
+    rest = graph_index.linker.link(_BARE_COUNT.sub(r"\1 are there?", before + after))
     return LiftedTopic(linked.typed((start, end)), bool(opening["denied"]), rest, said_of, graph_index.catalog)
+
+
+def _with_texts_as_their_things(
+    linked: Linked, end: int, said_of: list[str], catalog: Catalog
+) -> tuple[str, list[str]]:
+    """The question up to `end`, and the labels that it names, where comments stand for the visits that hold them."""
+    text = linked.text[:end]
+    for token in (token for token in linked.tokens if token.end <= end):
+        owners = [
+            label
+            for label in catalog.labels.values()
+            if any(prop.is_free_text and root(prop.name.lower()) == token.root for prop in label.properties.values())
+        ]
+        owners = [owner for owner in owners if owner.name in said_of] or owners
+        if len(owners) != 1 or any(root(label.noun) == token.root for label in catalog.labels.values()):
+            continue
+        if owners[0].name not in said_of:
+            things = plural(owners[0].noun) if is_plural(token.word) else owners[0].noun
+            return text[: token.start] + things + text[token.end :], [*said_of, owners[0].name]
+        if token.end == end and (having := _HAVING.search(text[: token.start])):
+            return text[: having.start()], said_of
+    return text, said_of
 
 
 def _ends_topic(linked: Linked, at: int, graph_index: GraphIndex) -> bool:

@@ -78,6 +78,8 @@ def find_gaps(index: Index) -> list[tuple[int, np.ndarray, np.ndarray]]:
     bounds = np.searchsorted(pairs, np.arange(len(words_in) + 1) * count)
     found: list[tuple[int, np.ndarray, np.ndarray]] = []
     for field in np.argsort(-words_in, kind="stable").tolist():
+        if index.is_optional_field[field]:
+            continue
         nodes = pairs[bounds[field] : bounds[field + 1]] % count
         having = np.bincount(index.label_set[nodes], minlength=len(sizes))
         expected = having >= LEAST_SHARE * sizes

@@ -17,7 +17,7 @@ from qa_agent.text import stem, words
 
 LONGEST_WORD = 64
 _CONTENT = ("label_set", "word_starts", "holders", "fields", "counts", "lengths")
-_DETAILS = ("sequence", "text_starts", "text_nodes", "is_name_field")
+_DETAILS = ("sequence", "text_starts", "text_nodes", "is_name_field", "is_optional_field")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,8 @@ class Index:
     text_nodes: np.ndarray
     is_name_field: np.ndarray
     """For each field: whether it only names or identifies its node. A title also says what the node is about."""
+    is_optional_field: np.ndarray
+    """For each field: whether people leave it blank when they have nothing to say, as they do a comment."""
 
     @classmethod
     def build(cls, arrays: GraphArrays, texts: Iterable[tuple[int, str, str]]) -> "Index":
@@ -86,6 +88,7 @@ class Index:
             text_starts=np.r_[0, np.cumsum(sizes, dtype=np.int64)],
             text_nodes=np.asarray(nodes),
             is_name_field=np.array([_only_names(name) for _, name in sorted(named)], bool),
+            is_optional_field=np.array([ends_as(name, "remark") for _, name in sorted(named)], bool),
         )
 
     @classmethod

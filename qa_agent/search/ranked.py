@@ -124,7 +124,8 @@ class Ranked:
         matches = np.isclose(share, 1)
         with_text = allowed & (self.index.lengths > 0)
         if cosines is not None and with_text.any():
-            threshold = np.clip(ABOUT_TIMES_MEDIAN * np.median(cosines[with_text]), *thresholds)
+            # Each text counts once, or the one that most nodes repeat would be the median.
+            threshold = np.clip(ABOUT_TIMES_MEDIAN * np.median(np.unique(cosines[with_text])), *thresholds)
             matches |= cosines + ABOUT_WORDS_WEIGHT * share >= threshold
         for phrase in query.phrases:
             matches &= self.index.holding_phrase(phrase)

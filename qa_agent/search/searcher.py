@@ -26,12 +26,12 @@ from qa_agent.search.ranked import MOST_WORDS_FOR_DISTANCE, Query, Ranked, weigh
 from qa_agent.search.results import Found
 from qa_agent.search.robust import Robust
 from qa_agent.search.transformer import Transformer
-from qa_agent.search.why import explain, passage
+from qa_agent.search.why import explain, passage, shared_words
 from qa_agent.secrecy import Secrecy
 from qa_agent.text import words
 
-VERSION = 1
-INDEX_VERSION = 4
+VERSION = 2
+INDEX_VERSION = 5
 LONGEST_QUERY = 10_000
 
 
@@ -116,14 +116,22 @@ class Searcher:
         nodes = best(scores, allowed & (scores > 0), top)
         return dict(zip(arrays.ids_of(nodes), (float(f"{score:.4g}") for score in scores[nodes].tolist()), strict=True))
 
+    def words_in_common(self, element_id: str, others: Iterable[str]) -> dict[str, list[str]]:
+        """The words that each of the other nodes shares with the given one, property by property."""
+        reader = self._current().reader
+        nodes = reader.arrays.positions([element_id, *others])
+        properties = reader.properties(nodes[nodes >= 0].tolist())
+        own = properties.pop(int(nodes[0]), {})
+        return {reader.arrays.id_of(node): shared_words(own, values) for node, values in properties.items()}
+
     def passages(self, topic: str, element_ids: Iterable[str]) -> dict[str, str]:
-        """For each of these nodes that has long text, the stretch of it that holds most of the topic."""
+        """For each of these nodes, the stretch of its text that holds most of the topic."""
         state = self._current()
         arrays = state.reader.arrays
         weights = Ranked(state.index).weights(Query.parse(topic), np.ones(arrays.count, bool))
         nodes = arrays.positions(element_ids)
         properties = state.reader.properties(nodes[nodes >= 0].tolist())
-        found = {node: passage(values, weights) for node, values in properties.items()}
+        found = {node: passage(values, weights, longer_than=0) for node, values in properties.items()}
         return {arrays.id_of(node): best.text for node, best in found.items() if best}
 
     def encode(self) -> None:

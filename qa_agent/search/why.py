@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 
 from qa_agent.algorithms.reading import Reader, text_of
+from qa_agent.catalog.schema_words import ends_as
 from qa_agent.graph.identity import OURS
+from qa_agent.morphology import function_words
 from qa_agent.search.exact import Ranking, closeness, costs
 from qa_agent.search.guesses import guesses
 from qa_agent.search.index import keyword
 from qa_agent.search.links import UNREACHED, Links
 from qa_agent.search.results import Inferred, Match, Node, Passage, Result, Stored
-from qa_agent.text import name_words, words
+from qa_agent.text import name_words, words, words_of
 
 CONTEXT = 30
 NAME_LENGTH = 60
 PASSAGE_WORDS = 30
+MOST_SHARED_WORDS = 4
 _CHARACTERS_SCANNED = 50_000
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SPACED_WORD = re.compile(r"\S+")
 
 
@@ -52,6 +56,12 @@ def explain(
             Inferred(named(guess.holder), guess.hops, round(guess.chance, 2)) if guess else None,
         )
 
+    def is_inferred(place: int) -> bool:
+        # The default method ranks a node by its own words too, so one that holds any of them is no guess.
+        if ranking.inferred is not None and (ranking.hops[:, nodes[place]] == 0).any():
+            return False
+        return bool(lifted[place] or guessed_for[place])
+
     unchanged = [place for place, node in enumerate(nodes) if node in properties]
     return tuple(
         Result(
@@ -59,20 +69,22 @@ def explain(
             score=round(float(ranking.scores[place]), 6),
             **vars(named(nodes[place])),
             properties=properties[nodes[place]],
-            inferred=bool(lifted[place] or guessed_for[place]),
+            inferred=is_inferred(place),
             why=tuple(match(place, word) for word in range(len(typed))),
         )
         for rank, place in enumerate(unchanged, 1)
     )
 
 
-def passage(properties: Mapping[str, Any], weights: Mapping[str, float]) -> Passage | None:
-    """Of the texts that are too long to be shown whole, the stretch that holds the most weight of different words."""
+def passage(
+    properties: Mapping[str, Any], weights: Mapping[str, float], longer_than: int = NAME_LENGTH
+) -> Passage | None:
+    """The stretch that holds the most weight of different words. By default, not of a text that is shown whole."""
     weight_of = {keyword(word): weight for word, weight in weights.items()}
-    found, most = None, (-1.0, 0)
+    found, most = None, (-1.0, False, 0)
     for name, value in properties.items():
         text = text_of(value)[:_CHARACTERS_SCANNED]
-        if len(text) <= NAME_LENGTH or text.startswith(("http://", "https://")):
+        if len(text) <= longer_than or text.startswith(("http://", "https://")):
             continue
         spaced = text.split()
         roots = [weight_of.keys() & map(keyword, words(word)) for word in spaced]
@@ -80,11 +92,27 @@ def passage(properties: Mapping[str, Any], weights: Mapping[str, float]) -> Pass
         # A stretch opens at the text's start, or a few words before a match.
         for start in sorted({0, *(min(max(0, place - 4), last_start) for place, hit in enumerate(roots) if hit)}):
             end = start + PASSAGE_WORDS
-            merit = sum(weight_of[root] for root in sorted(set().union(*roots[start:end]))), len(text)
+            weight = sum(weight_of[root] for root in sorted(set().union(*roots[start:end])))
+            merit = weight, ends_as(name, "free_text"), len(text)
             if merit > most:
                 before, after = "... " if start else "", " ..." if end < len(spaced) else ""
                 found, most = Passage(name, before + " ".join(spaced[start:end])[:400] + after), merit
     return found
+
+
+def shared_words(properties: Mapping[str, Any], others: Mapping[str, Any]) -> list[str]:
+    """For each text property in which two nodes have words in common, its name and the first of those words."""
+    shared = []
+    for name, value in properties.items():
+        if _DATE.match(text_of(value)):
+            continue  # A date is shown as text, but is not compared.
+        roots = set(map(keyword, words(text_of(others.get(name)))))
+        found = [word for word in dict.fromkeys(words(text_of(value))) if keyword(word) in roots]
+        if text_of(value) != text_of(others.get(name)):
+            found = [word for word in found if word not in function_words()]
+        if found:
+            shared.append(f"{words_of(name)}: {' '.join(found[:MOST_SHARED_WORDS])}")
+    return shared
 
 
 def _lifted(ranking: Ranking, allowed: np.ndarray) -> np.ndarray:

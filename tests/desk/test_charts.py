@@ -121,6 +121,7 @@ def test_a_workbooks_chart_reads_the_cells_that_hold_its_figures():
         ("Sales by city, as bars", {}, "Sales by city"),
         ("only in 2025", {"cypher": "RETURN 1", "turn": Turn(is_follow_up=True)}, "Fee by city"),
         ("Ann's", {"cypher": "RETURN 1", "turn": Turn(is_follow_up=True, scope="for Ann")}, "Fee by city, for Ann"),
+        ("who?", {"cypher": "RETURN 1", "turn": Turn(is_follow_up=True, follows=("Top 5",))}, "Top 5 › who?"),
         ("Tell me about the second one", {"turn": Turn(is_follow_up=True)}, "Tell me about the second one"),
         ("only in 2025", {"turn": Turn(is_follow_up=True, kept_as="last-year")}, "Last year"),
         ("RETURN 1", {"cypher": "RETURN 1"}, "Fee by city"),
@@ -129,6 +130,15 @@ def test_a_workbooks_chart_reads_the_cells_that_hold_its_figures():
 def test_a_section_has_a_real_title(question, fields, title):
     answer = Answer(question, Status.ANSWERED, columns=["city", "fee"], rows=[["A", 1], ["B", 2]], **fields)
     assert title_of(answer) == title
+
+
+def test_a_report_splits_a_wide_table_and_folds_what_a_follow_up_changed():
+    columns, turn = [f"c{number}" for number in range(10)], Turn(is_follow_up=True)
+    answer = Answer("And?", Status.ANSWERED, columns=columns, rows=[columns] * 2, assumptions=["It adds."], turn=turn)
+    shown, _, folded = report([answer]).partition("<details>")
+    heads = [re.findall("<th>(.*?)</th>", head) for head in re.findall("<thead>.*?</thead>", shown)]
+    assert heads == [columns[:8], ["c0", "c8", "c9"]]
+    assert "It adds." in folded and "It adds." not in shown
 
 
 def test_no_two_sections_share_a_title_and_the_report_is_named_for_its_things():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from qa_agent.desk.charts import choose_chart
 from qa_agent.desk.why import why
 from qa_agent.plan import Plan, PlanError
 from qa_agent.plan.notation import read_stages
@@ -96,3 +97,37 @@ def test_short_comments_can_be_asked_about(library, assistant):
     assert lift_topic(assistant.runner().link("Which jobs are about water leaks?"), assistant.graph_index)
     plan = Plan(read_stages(["j:Job || about(j, 'leaks') || count(j) ||"]))
     assert assistant.run("?", plan).rows == [[10]]
+
+
+def test_short_comments_are_shown_kept_apart_counted_as_an_estimate_and_never_taken_for_lost(library, assistant):
+    comments = ["Dog barked", "Dog barked", "Sticky keys", "Mould on the felts", "Left a card", *[None] * 7]
+    library.write("MATCH (n) DETACH DELETE n")
+    library.write(
+        "CREATE (tuner:Tuner {name: 'Ada Rook'}) WITH tuner UNWIND range(0, 11) AS at "
+        "CREATE (tuner)<-[:HAS_TUNER]-(:Visit {visitId: 'V10' + at, service: 'Full regulation', comments: $texts[at]})",
+        {"texts": comments},
+    )
+
+    def run(show):
+        return assistant.run("?", Plan(read_stages([f"v:Visit || about(v, 'dog') || {show} ||"])))
+
+    assert [row[-1] for row in run("v").rows] == ["Dog barked"] * 2
+    texts = run("v.comments")
+    assert sorted(row[0] for row in texts.rows) == ["V100", "V101"] and "passage" not in texts.columns
+    assert "there are 2 results" in texts.summary and choose_chart(run("v")) is None
+    count = run("count(v)")
+    assert count.summary.startswith("Going by a text search") and count.titles == ["Number of visits (rough estimate)"]
+
+    for question, rest in [
+        ("How many comments are about dogs?", "How many visits are there?"),
+        ("Which visits have comments about dogs?", "Which visits?"),
+        ("Which tuners have a comment about dogs?", "Which tuners have a visit?"),
+    ]:
+        assert lift_topic(assistant.runner().link(question), assistant.graph_index).rest.text == rest
+    assert assistant.ask("How many comments are about dogs?").rows == [[2]]
+
+    results = assistant.searcher.search("dog keys").results
+    assert not any(result.inferred or any(match.inferred for match in result.why) for result in results)
+    first, second = (result.element_id for result in assistant.searcher.search("dog").results[:2])
+    shared = assistant.searcher.words_in_common(first, [second])
+    assert shared == {second: ["comments: dog barked", "service: full regulation"]}

@@ -84,7 +84,14 @@ def test_the_threshold_of_about_rises_where_all_the_texts_are_close_to_the_topic
     def kept(*cosines):
         return ranked.about(Query.parse("noise"), np.array(cosines), np.ones(5, bool))[0].tolist()
 
-    assert kept(0.6, 0.4, 0.1, 0.1, 0.1) == [0, 1]
-    assert kept(0.6, 0.4, 0.3, 0.3, 0.3) == [0]
+    assert kept(0.6, 0.4, 0.12, 0.11, 0.1) == [0, 1]
+    assert kept(0.6, 0.4, 0.32, 0.31, 0.3) == [0]
     assert kept(0.3, 0.0, 0.0, 0.0, 0.0) == []
     assert kept(0.8, 0.7, 0.6, 0.6, 0.1) == [0, 1, 2, 3]
+
+
+def test_a_text_that_most_nodes_repeat_does_not_raise_the_threshold():
+    cosines = np.array([0.4, 0.03, 0.02, 0.01, *[0.3] * 20])
+    arrays = GraphArrays.of(len(cosines), [], [])
+    ranked = Ranked(Index.build(arrays, ((node, "comment", "text") for node in range(len(cosines)))))
+    assert ranked.about(Query.parse("noise"), cosines, np.ones(len(cosines), bool))[0].tolist() == [0]

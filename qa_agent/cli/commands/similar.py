@@ -43,6 +43,9 @@ def run(args: Namespace) -> int:
             by = RANKINGS[0] if args.by == LIKENESS else args.by
             found = assistant.embedder.similar(node.element_id, node.label, args.top, by)
         names = names_of(assistant, (element_id for alike in found for element_id in (alike.node, *alike.through)))
+        by_words = {}
+        if scores and not all(alike.shared for alike in found):
+            by_words = assistant.searcher.words_in_common(node.element_id, [alike.node for alike in found])
         unfinished = assistant.embedder.vectors_are_unfinished()
     columns = [node.label.lower(), "shared", "cosine", "through"]
     rows = [
@@ -59,6 +62,9 @@ def run(args: Namespace) -> int:
         columns, rows = columns[:2] + columns[3:], [row[:2] + row[3:] for row in rows]
     elif args.by != "vectors":
         how += ", then by their stored vectors"
+    if by_words:
+        columns.append("words")
+        rows = [[*row, by_words.get(alike.node, [])] for row, alike in zip(rows, found, strict=True)]
     if scores:
         how = "the neighbours and the words that they share"
         columns, rows = (
