@@ -128,7 +128,7 @@ def _table(answer: Answer) -> Iterator[str]:
     rows = [[table_text(cell, at in figures) for at, cell in enumerate(row)] for row in answer.rows[:MOST_ROWS]]
 
     def line(tag: str, texts: list[str], places: list[int]) -> str:
-        styles = {at: ' class="number"' for at in figures}
+        styles = dict.fromkeys(figures, ' class="number"')
         cells = (f"<{tag}{styles.get(at, '')}>{markup(texts[at])}</{tag}>" for at in places)
         return f"<tr>{''.join(cells)}</tr>"
 

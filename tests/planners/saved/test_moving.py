@@ -46,4 +46,4 @@ def test_one_change_moves_the_whole_report(assistant, planned, plan, command):
     assert command("rerun", "--set", "1997=1998", "-o", "review.html")[0] == 0
     books, dear, pages = Path("review.html").read_text(encoding="utf-8").split("<section")[1:]
     assert "<h2>All books</h2>" in books and "Salt Meridian" in books and "Salt Meridian" in dear
-    assert "The pages is 500." in pages and "Tide/Ebb" not in books + dear
+    assert "The pages are 500." in pages and "Tide/Ebb" not in books + dear
