@@ -33,6 +33,7 @@ class Turn:
     basis: Plan | None = None  # what a follow-up builds on, where no Plan gave the answer
     offers_profiles: bool = False  # whether the choices are things to be told about
     kept_as: str = ""  # the name of the kept question that it answers, or that it became
+    main_figure: int = -1  # the column to draw, where the summary speaks of another than the rows are ranked by
     is_search: bool = False  # whether those are the results of a keyword search
     lists_matches: bool = False  # whether its rows are texts about a topic, whose scores are not worth a chart
     is_guide: bool = False  # whether it only tells what can be asked, and so is no finding to hand on

@@ -7,11 +7,14 @@ from contextlib import suppress
 from qa_agent.compiler.ranking import TIE_DIGITS
 from qa_agent.execution.probes import cause, missing_links, missing_values
 from qa_agent.execution.runner import Result, Runner
+from qa_agent.execution.shape import skips_periods
 from qa_agent.graph import QueryTimeout
 from qa_agent.linking import Linked
 from qa_agent.morphology import plural
 from qa_agent.plan import Checked
 from qa_agent.plan.defaults import is_yes_no
+from qa_agent.plan.grouping import group_of
+from qa_agent.plan.windows import shown_periods, shown_totals, years_taken_together
 from qa_agent.text import listed
 
 NAMES_SHOWN = 5
@@ -20,7 +23,13 @@ NAMES_SHOWN = 5
 def notes(result: Result, runner: Runner, linked: Linked | None) -> list[str]:
     plan = result.plan
     found = [*_names(plan), *_names_left_out(plan, runner), *_topics(plan)]
-    found += [*_ties(result), *_zeros_left_out(result), *missing_values(plan, runner), *missing_links(plan, runner)]
+    found += [
+        *_ties(result),
+        *_zeros_left_out(result),
+        *_periods(result),
+        *missing_values(plan, runner),
+        *missing_links(plan, runner),
+    ]
     if result.empty and not is_yes_no(plan.stages[-1]):
         why: str | None = ""
         with suppress(QueryTimeout):
@@ -69,6 +78,32 @@ def _zeros_left_out(result: Result) -> Iterator[str]:
             if len(result.rows.rows) < max(stage.top, 1):
                 noun = measure.node.element_type.noun
                 yield f"Any {noun} that {measure.function.zero_means} in that network scores 0, and is left out."
+
+
+def _periods(result: Result) -> Iterator[str]:
+    for stage in result.plan.stages:
+        if years := years_taken_together(stage):
+            part = "month" if "month" in shown_periods(stage, set())[1] else "quarter"
+            yield (
+                f"Each {part} takes the years {years[0]} to {years[-1]} together. "
+                f"To keep them apart, name a year, or ask by year and {part}."
+            )
+    stage, rows = result.plan.stages[-1], result.rows.rows
+    if stage.timeline or stage.top or stage.having or stage.window_conditions or result.rows.truncated:
+        return
+    columns = [stage.columns[name] for name, _ in result.query.sources]
+    places = {
+        part: columns.index(column) for part, column in shown_periods(stage, set())[1].items() if column in columns
+    }
+    others = [at for at, column in enumerate(columns) if column.is_per_match() and at not in places.values()]
+    series = len({repr([row[at] for at in others]) for row in rows})
+    is_by_period = all(columns[at] in group_of(stage) for at in places.values())
+    if (
+        is_by_period
+        and shown_totals(stage)
+        and skips_periods(list(places), [[row[at] for at in places.values()] for row in rows], series)
+    ):
+        yield "A period in which nothing matched has no row, so the lowest figure shown may not be the lowest."
 
 
 def _ties(result: Result) -> Iterator[str]:

@@ -126,6 +126,8 @@ def _needed_values(stage: CheckedStage) -> dict[PropertyValue, bool]:
     required += [part for name, _ in stage.order if stage.top for part in _outside_aggregates(stage.columns[name])]
     for window in stage.find(Window):
         required += [part for key in stage.frame_of(window).order for part in _outside_aggregates(key.value)]
+    if stage.timeline:
+        required += [part for column in stage.timeline.parts.values() for part in _outside_aggregates(column)]
     tested = []
     for aggregate in stage.find(Aggregate):
         subject = aggregate.subject

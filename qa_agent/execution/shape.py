@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from qa_agent.execution.answer import Answer
 from qa_agent.text import name_words
 
 _DATE = re.compile(r"\d{4}-(Q[1-4]|\d\d(-\d\d(T.*)?)?)")
+_DAY = re.compile(r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
 _DATE_PARTS = {
     "year": range(1000, 3000),
     "quarter": range(1, 5),
@@ -114,6 +116,24 @@ def date_part(name: str, cells: list[Any]) -> str | None:
         if part in _DATE_PARTS and all(type(cell) is int and cell in _DATE_PARTS[part] for cell in cells):
             return part
     return None
+
+
+def skips_periods(columns: list[str], rows: list[list[Any]], series: int = 1) -> bool:
+    """Whether some period between the first and the last lacks a row in some series. The rows hold only periods."""
+    rows = [row for row in rows if None not in row]
+    parts = [date_part(name, [row[at] for row in rows]) for at, name in enumerate(columns)]
+    if parts in (["year", "month"], ["year", "quarter"]):
+        numbers = [year * (12 if parts[1] == "month" else 4) + part for year, part in rows]
+    elif len(columns) == 1 and all(type(cell) is int for [cell] in rows):
+        numbers = [cell for [cell] in rows]
+    elif len(columns) == 1 and all(_DAY.fullmatch(str(cell)) for [cell] in rows):
+        # Text may hold a day that the month lacks, so days are counted from its first.
+        numbers = [date.fromisoformat(f"{cell[:7]}-01").toordinal() + int(cell[8:]) for [cell] in rows]
+        if len({number % 7 for number in numbers}) == 1:
+            numbers = [number // 7 for number in numbers]
+    else:
+        return False
+    return bool(numbers) and len(numbers) < series * (max(numbers) - min(numbers) + 1)
 
 
 def _are_dates(cells: list[Any]) -> bool:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from qa_agent.execution.answer import Answer
-from qa_agent.execution.shape import Shape, date_part
+from qa_agent.execution.shape import Shape, date_part, skips_periods
 from qa_agent.execution.summary_words import name_of, subject_of, title_of, when
 from qa_agent.text import is_currency_sign, listed, two_places
 
@@ -36,9 +36,11 @@ def _summary(answer: Answer) -> str:
 
 
 def figure_text(value: Any, unit: str = "") -> str:
-    """A number as it is said in a sentence. Of units, only a currency sign is written with it."""
+    """A number as it is said in a sentence. Of units, only a currency sign or % is written with it."""
     if value is None:
         return "none"
+    if unit == "%":
+        return f"{figure_text(value)}%"
     if is_currency_sign(unit):
         amount = two_places(abs(value)) if 0.01 <= abs(value) < 1 else figure_text(abs(value))
         return f"{'-' if value < 0 else ''}{unit}{amount}"
@@ -48,8 +50,7 @@ def figure_text(value: Any, unit: str = "") -> str:
 
 
 def _figure(answer: Answer, row: list[Any], column: int) -> str:
-    text = figure_text(row[column], answer.units[column])
-    return f"{text}%" if answer.units[column] == "%" and row[column] is not None else text
+    return figure_text(row[column], answer.units[column])
 
 
 def _sentence(text: str) -> str:
@@ -97,7 +98,11 @@ def _of_a_trend(answer: Answer, shape: Shape) -> str:
     highest, lowest = max(rows, key=lambda row: row[figure]), min(rows, key=lambda row: row[figure])
     turns = [f"a high of {point(highest)}"] if highest[figure] > max(ends) else []
     turns += [f"a low of {point(lowest)}"] if lowest[figure] < min(ends) else []
-    return _sentence(f"{text}, with {listed(turns)}" if turns else text)
+    if turns:
+        text += f", with {listed(turns)}"
+    if skips_periods([answer.columns[at] for at in shape.periods], list(map(period, answer.rows))):
+        text += ", but some periods in between have no row"
+    return _sentence(text)
 
 
 def _of_groups(answer: Answer, shape: Shape) -> str:
@@ -127,7 +132,9 @@ def _of_groups(answer: Answer, shape: Shape) -> str:
 
 
 def main_figure(answer: Answer, shape: Shape) -> int:
-    """The figure that the rows are ranked by, or else the last."""
+    """The figure that the answer points at, or that the rows are ranked by, or else the last."""
+    if answer.turn.main_figure in shape.figures:
+        return answer.turn.main_figure
     for at in reversed(shape.figures):
         values = [row[at] for row in answer.rows if row[at] is not None]
         is_sorted = values in (sorted(values), sorted(values, reverse=True))

@@ -8,18 +8,21 @@ import math
 import re
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
-from statistics import NormalDist
+from statistics import NormalDist, mean, stdev
 from typing import Any, NamedTuple
 
 from qa_agent.errors import Refused
 from qa_agent.execution import Answer, Status
+from qa_agent.execution.answer import Turn
 from qa_agent.execution.runner import Runner
 from qa_agent.execution.summary import figure_text
 from qa_agent.graph import QueryTimeout
 from qa_agent.morphology import counted
+from qa_agent.overviews.change_periods import whole_periods_up_to
 from qa_agent.overviews.change_question import ChangeQuestion, property_of
 from qa_agent.overviews.change_tallies import Tallies, tally_groups, tally_periods, tally_whole
 from qa_agent.overviews.reach import Dimension
@@ -31,6 +34,8 @@ MOST_ROWS = 10
 MOST_OF_ONE_DIMENSION = 3
 PATIENCE_SECONDS = 30
 SIGNIFICANCE = 0.05
+FEWEST_EARLIER_PERIODS = 6
+SHORT_HISTORY = 1.5  # A spread that is known from so few periods needs a higher bar.
 FEWEST_TO_JUDGE = 10  # In a smaller group, chance does not follow the normal curve.
 
 
@@ -43,11 +48,14 @@ class Driver(NamedTuple):
     size: float  # its share of the things in both periods
     surprise: float  # the excess, in standard errors
 
+    breaks_its_pattern: bool = False  # whether it is far from where it stood in the periods before
+
     def __str__(self) -> str:
         return f'{self.dimension} "{self.group}"'
 
     def stands_out(self, bar: float) -> bool:
-        return self.surprise >= bar and sum(tally.count for tally in self.tallies) >= FEWEST_TO_JUDGE
+        is_large_enough = sum(tally.count for tally in self.tallies) >= FEWEST_TO_JUDGE
+        return self.breaks_its_pattern or (self.surprise >= bar and is_large_enough)
 
 
 def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
@@ -83,6 +91,9 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
     # Among many groups, one is bound to look odd, so the bar rises with their number.
     bar = NormalDist().inv_cdf(1 - SIGNIFICANCE / max(len(drivers), 1))
     ranked = _ranked(drivers, change, bar)
+    if ranked and not ranked[0].stands_out(bar) and not question.is_defined_total:
+        with suppress(QueryTimeout):
+            ranked[0] = ranked[0]._replace(breaks_its_pattern=_breaks_its_pattern(question, ranked[0], bar, runner))
     notes = _notes(question, change, ranked, tried, skipped)
     return Answer(
         question.text,
@@ -105,12 +116,13 @@ def explain_change(question: ChangeQuestion, runner: Runner) -> Answer:
         kinds=["text", "text", "float", "float", "float", "float", "float", "float"],
         rows=[_row(driver, change, is_mean) for driver in ranked],
         planner=Source.LOCAL,
+        turn=Turn(main_figure=6),  # the contribution
     )
 
 
 def _with_largest_move(question: ChangeQuestion, runner: Runner) -> ChangeQuestion:
     """Of the recent periods, the two in a row between which the figure moved most, the way that was said if it did."""
-    figures = [tally.figure(question.is_mean) for tally in tally_periods(question, runner)]
+    figures = [tally.figure(question.is_mean) for tally in tally_periods(question, question.searched, runner)]
     moves = {
         periods: new - old
         for periods, (old, new) in zip(pairwise(question.searched), pairwise(figures), strict=True)
@@ -145,9 +157,10 @@ def _driver(dimension: str, group: str, tallies: Tallies, whole: Tallies, is_mea
     size = (old.count + new.count) / (all_old.count + all_new.count)
     if is_mean:
         # Measured from the old mean, a group counts both for moving and for growing while above or below the rest.
-        mean = all_old.total / all_old.count
-        contribution = (new.total - mean * new.count) / all_new.count - (old.total - mean * old.count) / all_old.count
-        change = all_new.total / all_new.count - mean
+        old_mean = all_old.total / all_old.count
+        contribution = (new.total - old_mean * new.count) / all_new.count
+        contribution -= (old.total - old_mean * old.count) / all_old.count
+        change = all_new.total / all_new.count - old_mean
         variance = sum(
             (tally.squares / tally.count - (tally.total / tally.count) ** 2) / tally.count for tally in whole
         )
@@ -164,6 +177,27 @@ def _driver(dimension: str, group: str, tallies: Tallies, whole: Tallies, is_mea
     excess = _direction(change) * (contribution - weight * change)
     trust = min(1, (old.count + new.count) / FEWEST_TO_JUDGE) if is_mean else 1  # A mean of a few says little.
     return Driver(dimension, group, tallies, contribution, excess, size, trust * excess / error)
+
+
+def _breaks_its_pattern(question: ChangeQuestion, driver: Driver, bar: float, runner: Runner) -> bool:
+    """Two periods cannot show that a group is steadier than chance would make it. The periods before them can."""
+    periods = whole_periods_up_to(question.after, question.stored) if question.after.months else []
+    if len(periods) <= FEWEST_EARLIER_PERIODS or periods[-1] != question.after or question.before not in periods:
+        return False
+    dimension = next(dimension for dimension in _dimensions(question) if dimension.title == driver.dimension)
+    own, everyone = (
+        tally_periods(question, periods, runner, dimension, driver.group),
+        tally_periods(question, periods, runner),
+    )
+    standings = []  # its share of each period's total, or its distance from each period's average
+    for tallies in zip(own, everyone, strict=True):
+        figure, whole = (tally.figure(question.is_mean) for tally in tallies)
+        if figure is None or not whole:
+            return False
+        standings.append(figure - whole if question.is_mean else figure / whole)
+    *earlier, latest = standings
+    has_a_pattern = sum(tally.count for tally in own[:-1]) >= FEWEST_TO_JUDGE
+    return has_a_pattern and abs(latest - mean(earlier)) > SHORT_HISTORY * bar * stdev(earlier) + 1e-9
 
 
 def _direction(change: float) -> int:

@@ -48,8 +48,8 @@ def recent_periods(date_property: Property) -> list[Period]:
     if stored.start > date.min:
         stored = Period(stored.start, min(stored.end, date.today() + timedelta(1)))
         last = stored.end - timedelta(1)
-        months = _whole_periods_up_to(_period_of(f"{last.year:04}-{last.month:02}"), stored)
-        years = _whole_periods_up_to(_period_of(f"{last.year:04}"), stored)
+        months = whole_periods_up_to(_period_of(f"{last.year:04}-{last.month:02}"), stored)
+        years = whole_periods_up_to(_period_of(f"{last.year:04}"), stored)
         is_sparse = date_property.present < FEWEST_IN_A_MONTH * (stored.end - stored.start).days / 30
         periods = years if date_property.kind == "year" or (is_sparse and len(years) > 1) else months
         if len(periods) > 1:
@@ -57,7 +57,7 @@ def recent_periods(date_property: Property) -> list[Period]:
     raise Refused('That names no period, and the dates do not cover two whole months. Add one, as in "on 5 May".')
 
 
-def _whole_periods_up_to(period: Period, stored: Period) -> list[Period]:
+def whole_periods_up_to(period: Period, stored: Period) -> list[Period]:
     periods: list[Period] = []
     while period.end > stored.start and len(periods) < MOST_SEARCHED:
         covered = min(period.end, stored.end) - max(period.start, stored.start)

@@ -15,7 +15,7 @@ from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.quantities import Quantity, QuantityKind
 from qa_agent.linking.spelling import WHOLE
-from qa_agent.morphology import is_plural, plural, root
+from qa_agent.morphology import is_plural, plural, root, singular
 from qa_agent.overviews.change_periods import Period, named_periods, recent_periods, stored_span
 from qa_agent.overviews.reach import Place, Subject
 from qa_agent.plan import Mention
@@ -172,6 +172,7 @@ def _phrases(linked: Linked, start: int, dates: list[Quantity], graph_index: Gra
     phrases, unplaced = _Phrases([], [], [], [], [], []), []
     in_dates = {at for quantity in dates for at in range(*quantity.span)}
     general = set().union(*_ROOTS.values())
+    figures = _general_words_for_figures(linked, start, graph_index.catalog)
     at = start
     while at < len(linked.tokens):
         token = linked.tokens[at]
@@ -180,7 +181,7 @@ def _phrases(linked: Linked, start: int, dates: list[Quantity], graph_index: Gra
             continue
         limit = min([len(linked.tokens), *(later for later in in_dates if later > at)])
         # A general word such as "total" is part of a name only within a longer phrase, or if it has a capital.
-        shortest = 2 if token.root in general and not token.capital else 1
+        shortest = 2 if token.root in general and not token.capital and at not in figures else 1
         ends = range(limit, at + shortest - 1, -1)
         end = next((end for end in ends if _take_phrase(phrases, linked, at, end, graph_index)), None)
         if end is None and token.root in general:
@@ -191,6 +192,22 @@ def _phrases(linked: Linked, start: int, dates: list[Quantity], graph_index: Gra
     if unplaced:
         raise Refused(f"I could not place {listed(unplaced[:5], len(unplaced))}. {_EXAMPLE}")
     return phrases
+
+
+def _general_words_for_figures(linked: Linked, start: int, catalog: Catalog) -> list[int]:
+    """The places of words that are a stored number's very name, though "rating" has the root of "rate".
+
+    A word of the general lists itself, such as "volume", is so taken only if all else in the question is general.
+    """
+    properties = (prop for owner in catalog.owners.values() for prop in owner.properties.values())
+    names = {singular(words_of(prop.name)) for prop in properties if prop.kind in ("integer", "float")}
+    general = set().union(*_ROOTS.values())
+    in_dates = {at for quantity in linked.quantities for at in range(*quantity.span)}
+    words = {at: token for at, token in enumerate(linked.tokens) if at >= start and at not in in_dates}
+    named = [at for at, token in words.items() if singular(token.word) in names]
+    listed_words = " ".join(_WORDS["question"].values()).split()
+    own = [at for at in named if singular(words[at].word) not in listed_words]
+    return own or (named[-1:] if all(token.root in general for token in words.values()) else [])
 
 
 def _take_phrase(phrases: _Phrases, linked: Linked, start: int, end: int, graph_index: GraphIndex) -> bool:

@@ -1,8 +1,9 @@
 """Reads a figure's tallies for "Why did it change?": for the whole, for each group, or for each period."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import Any
 
 from qa_agent.execution.runner import Runner
@@ -26,6 +27,11 @@ class Tally:
     total: float = 0
     squares: float = 0
 
+    def add(self, count: float, total: float, squares: float) -> None:
+        self.count += count
+        self.total += total
+        self.squares += squares
+
     def figure(self, is_mean: bool) -> float | None:
         if not is_mean:
             return self.total
@@ -41,31 +47,40 @@ def tally_whole(question: ChangeQuestion, runner: Runner) -> Tallies:
 
 def tally_groups(question: ChangeQuestion, dimension: Dimension, runner: Runner) -> dict[str, Tallies] | None:
     """Each group's tallies, or None if there are too many."""
-    return _tallies(question, runner, dimension.expression("d"), dimension.place.steps("d", optional=True))
+    return _tallies(question, runner, [dimension.expression("d")], dimension.place.steps("d", optional=True))
 
 
-def tally_periods(question: ChangeQuestion, runner: Runner) -> list[Tally]:
-    """A tally for each of the months or years that are searched."""
-    date = _date(question)
-    month = f"month({date})" if question.searched[0].months == 1 else "1"
-    found = _tallies(question, runner, f"year({date}) * 100 + {month}") or {}
-    pairs = [found.get(str(start.year * 100 + start.month), (Tally(), Tally())) for start, _ in question.searched]
-    return [pairs[0][0], *(later for _, later in pairs[1:])]
+def tally_periods(
+    question: ChangeQuestion, periods: list[Period], runner: Runner, dimension: Dimension | None = None, group: str = ""
+) -> list[Tally]:
+    """A tally for each of a run of periods made of whole months: of the whole, or of one group of a dimension."""
+    day = _date(question)
+    keys = [f"year({day}) * 100 + {'1' if question.date.kind == 'year' else f'month({day})'}"]
+    steps: tuple[Step, ...] = ()
+    if dimension:
+        keys, steps = [*keys, dimension.expression("d")], dimension.place.steps("d", optional=True)
+    spanning = replace(question, before=periods[0], after=Period(periods[1].start, periods[-1].end))
+    tallies = [Tally() for _ in periods]
+    for name, found in (_tallies(spanning, runner, keys, steps) or {}).items():
+        month, _, own_group = name.partition(" ")
+        start = date(*divmod(int(month), 100), 1)
+        if not dimension or (own_group or NO_VALUE) == group:
+            tally = next(tally for tally, period in zip(tallies, periods, strict=True) if start < period.end)
+            for part in found:
+                tally.add(part.count, part.total, part.squares)
+    return tallies
 
 
 def _tallies(
-    question: ChangeQuestion, runner: Runner, group: str = "", steps: tuple[Step, ...] = ()
+    question: ChangeQuestion, runner: Runner, keys: Sequence[str] = (), steps: tuple[Step, ...] = ()
 ) -> dict[str, Tallies] | None:
-    """`group` is an expression, which may read the further `steps`. With none, all are in the group with no value."""
-    found = runner.read(check(_plan(question, group, steps), question.catalog), limit=2 * MOST_NODES + 2)
+    """The `keys` are expressions, which may read the further `steps`. With none, all are in the group with no value."""
+    found = runner.read(check(_plan(question, keys, steps), question.catalog), limit=2 * MOST_NODES + 2)
     if found.truncated:
         return None
     groups: dict[str, Tallies] = defaultdict(lambda: (Tally(), Tally()))
     for is_later, count, total, squares, *cells in found.rows:
-        tally = groups[_group_name(cells)][1 if is_later else 0]
-        tally.count += count or 0
-        tally.total += total or 0
-        tally.squares += squares or 0
+        groups[_group_name(cells)][1 if is_later else 0].add(count or 0, total or 0, squares or 0)
     return groups
 
 
@@ -78,16 +93,16 @@ def _date(question: ChangeQuestion) -> str:
     return attribute(question.date_place.variable("t"), question.date.name)
 
 
-def _plan(question: ChangeQuestion, group: str, further_steps: tuple[Step, ...]) -> Plan:
+def _plan(question: ChangeQuestion, keys: Sequence[str], further_steps: tuple[Step, ...]) -> Plan:
     subject, mentions = question.subject.variable, dict[str, Mention]()
     steps = [*question.subject.steps, *question.date_place.steps("t")]
-    date = _date(question)
+    day = _date(question)
 
     def within(period: Period) -> str:
         first, last = period.start, period.end - timedelta(1)
         if question.date.kind == "year":
-            return f"({date} >= {first.year} and {date} <= {last.year})"
-        return f"({date} >= '{first}' and {date} <= '{last}')"
+            return f"({day} >= {first.year} and {day} <= {last.year})"
+        return f"({day} >= '{first}' and {day} <= '{last}')"
 
     def test(condition: Condition, prefix: str) -> str:
         variable = condition.place.variable(prefix)
@@ -120,6 +135,5 @@ def _plan(question: ChangeQuestion, group: str, further_steps: tuple[Step, ...])
         f"total = {total}",
         f"squares = {squares}",
     ]
-    if group:
-        show.append(f"part = {group}")
+    show += [f"part{number} = {key}" for number, key in enumerate(keys)]
     return Plan((Stage((*steps, *further_steps), tuple(where), tuple(show)),), mentions)

@@ -205,7 +205,7 @@ def _profile(question: str, element_id: str, name: str, runner: Runner) -> Answe
     if any(neighbours.dated > len(neighbours.events) for neighbours in around):
         notes.append(f"Of each kind of link, the timeline has only the first and the latest {EVENTS_SHOWN - 1}.")
     kind = indefinite(" and ".join(label.noun for label in labels))
-    links = [counted(neighbours.total, catalog.labels[neighbours.hop.target].noun) for neighbours in around]
+    links = _neighbours_by_label(element_id, around, runner)
     if len(links) > 4:
         links = [*links[:4], "others"]
     [mention] = mentions_of(graph, catalog, [element_id])
@@ -269,6 +269,28 @@ def _is_a_date(prop: Property) -> bool:
     return prop.kind in (*TIMES, "year") and not prop.is_list
 
 
+def _neighbours_by_label(element_id: str, around: list[Neighbours], runner: Runner) -> list[str]:
+    """Such as "5 clients", however many kinds of link lead to them."""
+    catalog, said = runner.graph_index.catalog, []
+    for label in dict.fromkeys(neighbours.hop.target for neighbours in around):
+        alike = [neighbours for neighbours in around if neighbours.hop.target == label]
+        total = alike[0].total
+        if len(alike) > 1:
+            united = " UNION ".join(f"{_match(neighbours.hop, catalog)} RETURN b" for neighbours in alike)
+            query = f"MATCH (a) WHERE elementId(a) = $id RETURN COUNT {{ {united} }}"
+            [[total]] = runner.graph.read(query, {"id": element_id}).rows
+        said.append(counted(total, catalog.labels[label].noun))
+    return said
+
+
+def _match(hop: Hop, catalog: Catalog) -> str:
+    """Binds b to each neighbour of a by the hop, and r to a link that still holds."""
+    match = f"MATCH (a){link_pattern(hop, catalog, 'r')}(b:{quote(hop.target)})"
+    if ended := catalog.types[hop.types[0]].superseded_by:
+        match += f" WHERE coalesce(date({value_of('r', ended)}) > date(), true)"
+    return match
+
+
 def _neighbours(element_id: str, hop: Hop, runner: Runner) -> Neighbours:
     """A link is dated by its own date. Failing that, the dates of its far ends are used if it has several."""
     catalog = runner.graph_index.catalog
@@ -276,9 +298,7 @@ def _neighbours(element_id: str, hop: Hop, runner: Runner) -> Neighbours:
     variable, owner = ("r", link_type) if link_type.date else ("b", target)
     date = owner.properties.get(owner.date)
     name = name_of("b", target)
-    match = f"MATCH (a){link_pattern(hop, catalog, 'r')}(b:{quote(hop.target)})"
-    if ended := link_type.superseded_by:
-        match += f" WHERE coalesce(date({value_of('r', ended)}) > date(), true)"
+    match = _match(hop, catalog)
     events = f"{match} WITH DISTINCT b, {value_of(variable, date) if date else 'null'} AS day WHERE day IS NOT NULL"
     event = f"{events} RETURN [day, elementId(b)] ORDER BY day"
     query = f"""

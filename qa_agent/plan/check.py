@@ -57,6 +57,7 @@ DEFAULTS = (
     mirrors_differ,
     windows.sequences_follow_the_periods,
     windows.empty_periods_count,
+    windows.series_has_no_gaps,
     defaults.each_thing_has_a_row,
     defaults.lone_value_is_present,
     defaults.zero_is_not_central,

@@ -10,6 +10,7 @@ from qa_agent.catalog import Catalog, ElementType, Hop
 from qa_agent.plan.expressions import (
     Aggregate,
     Call,
+    Comparison,
     Each,
     Expression,
     Formula,
@@ -88,6 +89,7 @@ class Timeline(NamedTuple):
     parts: dict[str, Expression]
     first: dict[str, Expression]
     last: dict[str, Expression]
+    goes_without_saying: bool = False  # its zeros speak for themselves, and nothing is worked out from them
 
 
 @dataclass
@@ -262,8 +264,10 @@ class CheckedStage:
         return first.id
 
     def _is_joined(self, start: str, others: set[str]) -> bool:
-        """Whether a condition compares what hangs from this start with what hangs from one of the others."""
-        compared = ({self.lineage(self.step_of(name))[-1] for name in test.variables()} for test in self.conditions)
+        """Whether a condition equates a value on this start's tree with one on the tree of one of the others."""
+        comparisons = (test for test in self.conditions if isinstance(test, Comparison))
+        joins = (test for test in comparisons if test.sign == "==" and not test.left.owner)
+        compared = ({self.lineage(self.step_of(name))[-1] for name in test.variables()} for test in joins)
         return any(start in starts and starts & others for starts in compared)
 
     def is_narrowed(self, step: str) -> bool:

@@ -1,33 +1,41 @@
-"""What a function of ordered rows runs over, where the Plan does not say."""
+"""The periods that a stage shows, and what a function of ordered rows runs over where the Plan does not say."""
 
+import math
 from datetime import date, timedelta
 
 from qa_agent.catalog import TIMES
 from qa_agent.plan import functions
 from qa_agent.plan.checked import CORE, CheckedStage, Frame, SortKey, Timeline
 from qa_agent.plan.expressions import (
+    Aggregate,
     Call,
     Column,
     Comparison,
     During,
+    Each,
     Element,
     Expression,
+    Formula,
     IsMention,
+    IsMissing,
+    Literal,
     Node,
     PropertyValue,
     Window,
     literal,
+    origin_of,
 )
 from qa_agent.plan.functions import DATE_PARTS
 from qa_agent.plan.grouping import group_of, identity_of
 from qa_agent.plan.model import PlanError
 from qa_agent.plan.operations import call, compare
 from qa_agent.plan.periods import bounds
-from qa_agent.plan.zeros import zero_may_pass
+from qa_agent.plan.zeros import HOLDS, zero_may_pass
 from qa_agent.text import unused
 
 # The shown parts of a date whose periods can be counted off one by one, so that a gap can be filled.
 COUNTABLE = (("year", "quarter"), ("year", "month"), ("year", "quarter", "month"), *((part,) for part in DATE_PARTS))
+MOST_SERIES = 50  # With more groups than this, a row for each in each period would be mostly zeros.
 
 
 def named_row_is_compared_with_all(stage: CheckedStage, is_last: bool) -> None:
@@ -92,7 +100,7 @@ def sequences_follow_the_periods(stage: CheckedStage, is_last: bool) -> None:
     if not unordered:
         return
     values = {window.value for window in unordered}
-    subject, parts = _shown_periods(stage, values)
+    subject, parts = shown_periods(stage, values)
     if subject is None:
         order = [SortKey(stage.columns[name], descends) for name, descends in stage.order]
         order = [key for key in order if not key.value.find(Window)]
@@ -110,9 +118,66 @@ def empty_periods_count(stage: CheckedStage, is_last: bool) -> None:
     """A period with no rows has a row too, if a count of 0 passes the conditions or a sequence is to follow."""
     if stage.timeline or stage.top or not (stage.feeds_a_sequence or zero_may_pass(stage)):
         return
-    subject, parts = _shown_periods(stage, set())
+    subject, parts = shown_periods(stage, set())
     if subject is not None:
         _, stage.timeline = _over_periods(stage, subject, parts, set())
+
+
+def series_has_no_gaps(stage: CheckedStage, is_last: bool) -> None:
+    """In a count or a total by quarter, month or week, a period with no rows is 0. Years and days are often sparse."""
+    is_filtered = stage.having or stage.window_conditions or stage.find(Each) or stage.find(Window)
+    if not is_last or stage.timeline or is_filtered or not shown_totals(stage):
+        return
+    if stage.top and not any(stage.columns[name] in shown_totals(stage) and not down for name, down in stage.order[:1]):
+        return
+    subject, parts = shown_periods(stage, set())
+    is_stored_date = isinstance(subject, PropertyValue) and subject.kind in TIMES and stage.branch_of(subject) == CORE
+    if subject is None or not is_stored_date or not parts.keys() & {"quarter", "month", "week"}:
+        return
+    if years_taken_together(stage) or not all(_only_limits(test, subject) for test in stage.match_conditions()):
+        return  # A period that a condition leaves out is not a period of none.
+    frame, timeline = _over_periods(stage, subject, parts, set())
+    if timeline and math.prod(_most_values(stage, key) for key in frame.within) <= MOST_SERIES:
+        stage.timeline = timeline._replace(goes_without_saying=True)
+
+
+def shown_totals(stage: CheckedStage) -> list[Expression]:
+    """The columns that are counts or sums."""
+    bodies = {column: column.body if isinstance(column, Formula) else column for column in stage.columns.values()}
+    return [column for column, body in bodies.items() if isinstance(body, Aggregate) and body.function.is_additive]
+
+
+def years_taken_together(stage: CheckedStage) -> range:
+    """The years that each row covers, where a month or a quarter is shown without its year and there are several."""
+    subject, parts = shown_periods(stage, set())
+    if not isinstance(subject, PropertyValue) or "year" in parts or not {"quarter", "month"} & parts.keys():
+        return range(0)
+    low, high = (bounds(str(day)[:10]) for day in (subject.stored.low, subject.stored.high))
+    if not low or not high or not stage.aggregates():
+        return range(0)
+    first, last = _limits(stage, subject)
+    years = range(max(low[0], first or date.min).year, min(high[0], last or date.max).year + 1)
+    for test in stage.conditions:
+        if isinstance(test, Comparison) and test.left == call("year", subject) and isinstance(test.right, Literal):
+            passing = [year for year in years if HOLDS[test.sign](year, test.right.value)]
+            years = range(passing[0], passing[-1] + 1) if passing else range(0)
+    return years if len(years) > 1 else range(0)
+
+
+def _only_limits(test: Expression, subject: Expression) -> bool:
+    """Whether the condition allows an unbroken run of the subject's dates."""
+    match test:
+        case During(sign) | Comparison(sign, Call(functions.YEAR), Literal()) if sign != "!=":
+            return True
+    return isinstance(test, IsMissing) or subject not in test.walk()
+
+
+def _most_values(stage: CheckedStage, key: Expression) -> float:
+    if isinstance(key, Node):
+        return sum(mention.count for mention in stage.mentions_of(key.name)) or key.element_type.count
+    if isinstance(key, PropertyValue):
+        return key.stored.distinct or math.inf
+    return 2 if key.kind == "boolean" else math.inf
 
 
 def require_every_period(stage: CheckedStage, before: CheckedStage) -> None:
@@ -121,7 +186,7 @@ def require_every_period(stage: CheckedStage, before: CheckedStage) -> None:
         return
     for window in stage.find(Window):
         reads_earlier_figure = window.value.is_per_match() and window.value.find(Column)
-        follows_periods = window.order is None and _shown_periods(stage, {window.value})[0] is not None
+        follows_periods = window.order is None and shown_periods(stage, {window.value})[0] is not None
         if window.function.is_sequential and follows_periods and reads_earlier_figure:
             raise PlanError(f"Use {window.function}() in the stage that works the figure out, so no period is skipped.")
 
@@ -149,16 +214,14 @@ def _is_earlier_figure(key: Expression) -> bool:
     return isinstance(key, Column) and (not key.source.is_per_match() or _is_earlier_figure(key.source))
 
 
-def _shown_periods(stage: CheckedStage, values: set[Expression]) -> tuple[Expression | None, dict[str, Expression]]:
+def shown_periods(stage: CheckedStage, values: set[Expression]) -> tuple[Expression | None, dict[str, Expression]]:
     """The last date of which a part is shown, and the column of each such part."""
     found: dict[Expression, dict[str, Expression]] = {}
     subject = None
     for column in stage.columns.values():
         if not column.is_per_match() or column in values or column.is_list:
             continue
-        source = column
-        while isinstance(source, Column):
-            source = source.source
+        source = origin_of(column)
         if isinstance(source, Call) and source.function.name in DATE_PARTS:
             subject, part = source.arguments[0], source.function.name
         elif column.kind in (*TIMES, "year"):

@@ -24,7 +24,7 @@ from qa_agent.plan.expressions import (
 )
 from qa_agent.plan.operations import FLIPPED
 
-_HOLDS = {
+HOLDS = {
     "==": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -153,5 +153,5 @@ def _holds_at_zero(test: Expression, figure: Expression) -> bool | None:
         case Comparison(sign, left, right) if figure in (left, right) and figure.kind in ("integer", "float"):
             sign, limit = (sign, right) if left == figure else (FLIPPED[sign], left)
             # A limit that is worked out, such as an average, is taken to be above zero.
-            return bool(_HOLDS[sign](0, limit.value if isinstance(limit, Literal) else 1))
+            return bool(HOLDS[sign](0, limit.value if isinstance(limit, Literal) else 1))
     return None

@@ -233,7 +233,7 @@ class StageVerbalizer(LinkPhrases):
             sentence = sentence[0].upper() + sentence[1:]
         else:
             sentence = f"{'List' if self.is_last else 'Take'} {self._listed(keys)}"
-        if stage.timeline and not stage.find(Window):
+        if stage.timeline and not stage.timeline.goes_without_saying and not stage.find(Window):
             sentence += f" (empty {plural(period_of(stage.timeline))} included)"
         if unmentioned := self._unmentioned():
             sentence += f", if {joined(unmentioned)}"

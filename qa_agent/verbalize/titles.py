@@ -28,6 +28,7 @@ def column_titles(plan: Checked, sources: Sequence[tuple[str, str]]) -> list[str
     earlier: dict[str, str] = {}
     for stage in plan.stages:
         verbalizer = StageVerbalizer(stage, plan.catalog)
+        verbalizer.referring.letters.clear()  # "Client B" means nothing away from the reading.
         earlier = {name: verbalizer.title(name, earlier) for name in stage.columns}
     titles: list[str] = []
     for (name, shown), unit in zip(sources, column_units(plan, sources), strict=True):

@@ -147,6 +147,9 @@ class Analysis(Meaning):
         places = self.periods()
         sequences = [call for tree in self.shown.values() for call in calls(tree, *WINDOWS[2:])]
         may_be_zero = any(ast.unparse(test).endswith("== 0") for test in self.group_tests)
+        totals = [tree for tree in self.shown.values() if tree in calls(tree, "count", "sum")]
+        has_windows = any(calls(tree, *WINDOWS) for tree in self.shown.values())
+        may_be_zero |= bool(totals) and not has_windows and not self.group_tests and len(places) > 1
         if not places or not (may_be_zero or any(not own_order(call.func.id, call.args) for call in sequences)):
             return groups
         groups = {key: group for key, group in groups.items() if key[places[0]] is not None}

@@ -172,7 +172,9 @@ class Meaning:
         for name in counted:
             beyond = [step for step in self.lineage(name) if step not in kept]
             if beyond and beyond[-1] in self.steps:
-                compared = [{self.lineage(other)[-1] for other in names(tree)} for tree in self.tests]
+                equal = [tree for tree in self.tests if isinstance(tree, ast.Compare) and type(tree.ops[0]) is ast.Eq]
+                joins = [tree for tree in equal if tree not in self.node_comparisons()]
+                compared = [{self.lineage(other)[-1] for other in names(tree)} for tree in joins]
                 if self.steps[beyond[-1]].origin or any(beyond[-1] in starts and starts & kept for starts in compared):
                     self.kinds.setdefault(beyond[-1], "optional")
 

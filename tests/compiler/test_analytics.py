@@ -114,6 +114,7 @@ FORMS = [
     "<left> q:Person || q.born > <year> || k = p; x = count(q, where=<equal>); y = count(p)",
     f"{SALES} r:s>ROAD>Shop? u:r<SOLD_AT<Sale? || u.amount > 9 || k = s; x = <total>; j = count(r); y = count(u)",
     f"{SALES} || v.amount > 5 || <within>p = week(v.day); x = <total>; w = running(x)",
+    f"{SALES} || v.amount > <least> || <within><period>; x = <total>; j = <figure>",
 ]
 OF_TWO = {"max": "greatest", "min": "least"}  # The interpreter keeps these apart from the aggregates.
 SEEDS = range(2 * int(os.environ.get("QA_TEST_EXAMPLES", "1")))

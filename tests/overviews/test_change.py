@@ -3,6 +3,8 @@
 import pytest
 
 from qa_agent.assistant import Assistant
+from qa_agent.execution.shape import Shape
+from qa_agent.execution.summary import main_figure
 
 CLINIC = """
     UNWIND [['Aster', 'North'], ['Birch', 'North'], ['Cedar', 'South'], ['Dahlia', 'South']] AS ward
@@ -21,12 +23,21 @@ JOBS = """
     UNWIND [['Installation', month[1], 2000.0], ['Repair', month[2], 100.0]] AS type UNWIND range(1, type[1]) AS i
     CREATE (:Job {jobType: type[0], cost: type[2], booked: date({year: 2024, month: month[0], day: 1 + i % 28})})"""
 
+# Four tuners each do eight tunings a month, but for one who does none in November.
+TUNINGS = """
+    UNWIND ['Ash', 'Elm', 'Oak', 'Yew'] AS tuner UNWIND range(1, 12) AS month UNWIND range(1, 8) AS i
+    WITH * WHERE NOT (tuner = 'Elm' AND month = 11)
+    CREATE (:Tuning {tuner: tuner, done: date({year: 2023, month: month, day: 4 * i - 3 - i / 8}),
+        takings: 90.0 + i * month % 23, rating: 1 + i % 3 + CASE WHEN month < 12 THEN 2 ELSE 0 END,
+        volume: 5})"""
+
 
 @pytest.fixture(scope="module")
 def clinic(scratch_server, login, tmp_path_factory):
     scratch_server.write("MATCH (n) DETACH DELETE n")
     scratch_server.write(CLINIC)
     scratch_server.write(JOBS)
+    scratch_server.write(TUNINGS)
     with Assistant(home=tmp_path_factory.mktemp("clinic"), no_bank=True, **login) as assistant:
         yield assistant
 
@@ -133,6 +144,18 @@ def test_with_no_period_the_largest_recent_move_is_taken(clinic):
         "No period was given, so the largest fall from one month to the next since January 2024 is taken: "
         "February 2024 to March 2024."
     )
+
+
+def test_a_steady_group_that_stops_is_not_put_down_to_chance(clinic):
+    answer = clinic.ask("Why did total takings drop in November 2023?")
+    assert 'tuner "Elm" stands out' in answer.summary
+    assert answer.columns[main_figure(answer, Shape.of(answer))] == "contribution"
+
+
+@pytest.mark.parametrize(("figure", "month"), [("average rating", "Dec"), ("ratings", "Dec"), ("volume", "Nov")])
+def test_a_figure_may_be_named_by_a_general_word(clinic, figure, month):
+    answer = clinic.ask(f"Why did the {figure} drop in {month} 2023?")
+    assert f"{figure.split()[-1].removesuffix('s')} fell from" in answer.summary, answer.message
 
 
 def test_a_false_premise_is_corrected(clinic):

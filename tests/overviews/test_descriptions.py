@@ -75,3 +75,10 @@ def test_the_command_gives_them_like_any_answer(command):
     status, out, _ = command("ask", "Tell me about Iris Vane", "--format", "json")
     assert status == 0 and json.loads(out)["summary"].startswith("Iris Vane is an author")
     assert command("ask", "What can I ask?", "-o", "about.xlsx")[0] == 0
+
+
+def test_neighbours_of_one_label_are_counted_together(library, assistant):
+    library.write(
+        """MATCH (a:Author {name: 'Iris Vane'}), (b:Book) WHERE b.pages IN [300, 90] CREATE (a)-[:EDITED]->(b)"""
+    )
+    assert assistant.ask("Tell me about Iris Vane").summary == "Iris Vane is an author, linked to 3 books."

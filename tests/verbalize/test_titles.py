@@ -53,6 +53,13 @@ def test_a_count_says_that_it_is_one_whatever_it_is_called():
     assert titles == ["Agent", "Number of bills", "Number of invoices (large)", "Session count"]
 
 
+def test_a_title_has_no_letter_of_the_reading():
+    line = "a:Agent i:a>WORKED_ON>Invoice b:i<WORKED_ON<Agent@self || || a; count(b) ||"
+    plan = check(Plan(read_stages([line])), CATALOG)
+    assert "agents B" in verbalize(plan)
+    assert column_titles(plan, compile_plan(plan).sources) == ["Agent", "Number of agents"]
+
+
 def test_a_unit_that_the_title_holds_is_not_repeated():
     plan = checked("minutes_spent = sum(i_.spent)")
     assert column_titles(plan, compile_plan(plan).sources) == ["Minutes spent"]
