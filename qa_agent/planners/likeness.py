@@ -8,6 +8,7 @@ from qa_agent.catalog.hops import spell
 from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.spelling import PART
+from qa_agent.linking.tokens import Token
 from qa_agent.morphology import root
 from qa_agent.plan import Mention, Plan, PlanError, Stage, Step, check
 from qa_agent.plan.expressions import Node
@@ -98,10 +99,18 @@ def lift_likeness(linked: Linked, graph_index: GraphIndex) -> LiftedLikeness | N
         end = names[0].span[1]
         after = linked.text[linked.tokens[end - 1].end :].lstrip("\"'" if linked.tokens[end - 1].quoted else "")
         others = (*before, *linked.tokens[end:])
-        asks_more = any(not token.is_function and token.root not in _SAYS_NOTHING for token in others)
+        asks_more = any(_narrows(token, names, graph_index) for token in others)
         rest = re.sub(r"^(recommend|suggest)\b", "List", linked.text[: opening.start()] + after, flags=re.IGNORECASE)
         return LiftedLikeness(names, linked, graph_index.linker.link(rest) if asks_more else None, catalog)
     return None
+
+
+def _narrows(token: Token, names: list[Mention], graph_index: GraphIndex) -> bool:
+    """Not so the "clients" of "clients like Guild Hall", where that is a client."""
+    if token.is_function or token.root in _SAYS_NOTHING:
+        return False
+    labels = {sense.label for sense in graph_index.lexicon.senses((token.root,)) if sense.kind == "label"}
+    return labels != {name.owner for name in names}
 
 
 def _is_stored(word: str, label: str, catalog: Catalog) -> bool:

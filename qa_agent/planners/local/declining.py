@@ -9,6 +9,7 @@ from qa_agent.index import GraphIndex
 from qa_agent.linking import Linked
 from qa_agent.linking.english import asking_words
 from qa_agent.linking.tokens import Token
+from qa_agent.morphology import root
 from qa_agent.planners.local.items import Kind
 from qa_agent.planners.local.matching import Channel
 from qa_agent.planners.local.question import Question
@@ -78,9 +79,9 @@ def _no_last_answer(question: Question) -> str:
     return "That seems to follow an earlier answer, and there is none that I can build on. Ask it as a whole question."
 
 
-def _is_a_subject(token: Token) -> bool:
+def is_a_subject(token: Token) -> bool:
     """Not so a word that frames the question, or that asks for a figure or an order."""
-    asks_for_a_figure = token.word in _FIGURES or token.word.endswith("est")
+    asks_for_a_figure = token.root in map(root, _FIGURES) or token.word.endswith("est")
     return not (token.is_function or token.root in asking_words() or asks_for_a_figure)
 
 
@@ -91,7 +92,7 @@ def _not_recorded(question: Question) -> str:
     strange = [
         at
         for at, token in enumerate(linked.tokens)
-        if likeness[at] < UNLIKE and not is_spelt[at] and _is_a_subject(token)
+        if likeness[at] < UNLIKE and not is_spelt[at] and is_a_subject(token)
     ]
     words = " or ".join(dict.fromkeys(f'"{linked.typed((at, at + 1))}"' for at in strange[:3]))
     cause = f"I found nothing in the graph for {words}." if words else "I found no sure reading of that."

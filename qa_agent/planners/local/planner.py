@@ -100,7 +100,7 @@ def _readings(parses: list[Parse], basis: Basis | None, catalog: Catalog) -> lis
     """The different Plans that pass the check, the likeliest first."""
     readings: dict[str, Reading] = {}
     for derivation, score in parses:
-        if derivation.tree is None:
+        if derivation.tree is None or trees.is_absurd(derivation.tree):
             continue
         signature = trees.signature(derivation.tree, catalog)
         if known := readings.get(signature):

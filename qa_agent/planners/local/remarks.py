@@ -3,8 +3,10 @@
 import ast
 import re
 
+from qa_agent.linking.tokens import Token
 from qa_agent.planners.local import trees
 from qa_agent.planners.local.coverage import Coverage
+from qa_agent.planners.local.declining import is_a_subject
 from qa_agent.planners.local.items import Item, Kind
 from qa_agent.planners.local.matching import Channel
 from qa_agent.planners.local.schema import spoken
@@ -58,10 +60,10 @@ def _said(part: ast.expr, tree: Tree) -> str:
         return f"{'not ' if isinstance(part.op, ast.Not) else '-'}{_said(part.operand, tree)}"
     sign = next((_SIGNS[type(child)] for child in ast.iter_child_nodes(part) if type(child) in _SIGNS), "")
     sides = [_said(child, tree) for child in ast.iter_child_nodes(part) if isinstance(child, ast.expr)]
-    if isinstance(part, ast.Compare) and (mention := tree.mentions.get(ast.unparse(part.comparators[0]))):
-        if len(mention.properties) == 1:
-            # The property's name may repeat the label's, as jobType does.
-            sides[0] += " " + spoken(mention.properties[0]).removeprefix(f"{sides[0]} ")
+    mention = tree.mentions.get(ast.unparse(part.comparators[0])) if isinstance(part, ast.Compare) else None
+    if mention and len(mention.properties) == 1:
+        # The property's name may repeat the label's, as jobType does.
+        sides[0] += " " + spoken(mention.properties[0]).removeprefix(f"{sides[0]} ")
     return f" {sign} ".join(sides)
 
 
@@ -84,11 +86,16 @@ def lesson(coverage: Coverage) -> Lesson | None:
         for number in coverage.used
         if question.items[number].kind <= Kind.PROPERTY and not question.fits[:, number, Channel.EXACT :].any()
         for word, token in enumerate(coverage.tokens)
-        if not token.is_function and not coverage.named[word]
+        if not coverage.named[word] and _could_name(token, question.items[number])
     ]
     likeness, word, number = max(pairs, default=(0, 0, 0))
     key = _key(question.items[number]) if likeness >= LEAST_LIKENESS else ""
     return Lesson(coverage.tokens[word].typed, key) if key else None
+
+
+def _could_name(token: Token, item: Item) -> bool:
+    """A verb in the past, such as "came", is no word for a label."""
+    return is_a_subject(token) and not (token.is_past and item.kind == Kind.LABEL)
 
 
 def _key(item: Item) -> str:

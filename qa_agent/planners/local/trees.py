@@ -102,6 +102,17 @@ def without_the_named_one(tree: Tree) -> Tree:
     return replace(tree, where=tuple(dict.fromkeys(where)))
 
 
+def is_absurd(tree: Tree) -> bool:
+    """Whether it compares something with itself, or asks which of two things is the greater."""
+    for clause in tree.clauses:
+        for part in ast.walk(parse(clause)):
+            if isinstance(part, ast.Compare):
+                is_ordering = not isinstance(part.ops[0], ast.Eq | ast.NotEq | ast.Is | ast.IsNot)
+                if ast.dump(part.left) == ast.dump(part.comparators[0]) or (is_ordering and reference(part.left)):
+                    return True
+    return False
+
+
 def tested_steps(tree: Tree) -> set[int]:
     """The steps that `has` is applied to."""
     return {int(number) for clause in tree.clauses for number in re.findall(r"\bhas\(s(\d+)\)", clause)}

@@ -4,6 +4,7 @@ Each test gives the words of the question that the Plan passes over or goes agai
 """
 
 import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from qa_agent.planners.local import trees
 from qa_agent.planners.local.coverage import Coverage
 from qa_agent.planners.local.items import Kind, Role
 from qa_agent.planners.local.matching import Channel
+from qa_agent.planners.local.voice import reversed_verb
 
 UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
 _NEGATIONS = {"not", "no", "never", "without", "except", "excluding", "neither", "nor", "none", "nobody", "nothing"}
@@ -41,7 +43,7 @@ def is_vetoed(coverage: Coverage) -> bool:
 
 def disobeyed(coverage: Coverage) -> str:
     """Words whose meaning is settled, and which the Plan takes otherwise."""
-    return ignored_definition(coverage) or _misplaced_pronoun(coverage) or _reversed_age(coverage)
+    return _first_found(coverage, (ignored_definition, _misplaced_pronoun, _reversed_age, reversed_verb))
 
 
 def passed_over(coverage: Coverage) -> str:
@@ -56,6 +58,10 @@ def passed_over(coverage: Coverage) -> str:
         _unused_bound,
         _fragment_read_afresh,
     )
+    return _first_found(coverage, tests)
+
+
+def _first_found(coverage: Coverage, tests: Sequence[Callable[[Coverage], str]]) -> str:
     return next((words for test in tests if (words := test(coverage))), "")
 
 

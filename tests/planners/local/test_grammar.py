@@ -50,11 +50,15 @@ CATALOG = Catalog(
     },
     {
         "WROTE": element("WROTE", {}, is_type=True),
+        "COACHED_BY": element("COACHED_BY", {}, is_type=True),
+        "REPORTS_TO": element("REPORTS_TO", {}, is_type=True),
         "BORROWED": element("BORROWED", {"date": "date", "days": "integer"}, is_type=True),
     },
     (
         Edge("Author", "WROTE", "Book", 9, ("Author",), ("Book",)),
         Edge("Reader", "BORROWED", "Book", 9, ("Reader",), ("Book",)),
+        Edge("Author", "COACHED_BY", "Author", 9, ("Author",), ("Author",)),
+        Edge("Author", "REPORTS_TO", "Author", 9, ("Author",), ("Author",)),
     ),
 )
 
@@ -134,6 +138,44 @@ def test_some_words_may_never_be_passed_over(grammar_of, text, passed_over):
 )
 def test_an_order_or_a_percentage_must_be_the_one_asked_for(grammar_of, text, notation, passed_over):
     assert vetoes.passed_over(Coverage(derive(grammar_of(text), read_plan(notation)))) == passed_over
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("Who coached Vane?", ">COACHED_BY>", "<COACHED_BY<"),
+        ("Who did Vane coach?", "<COACHED_BY<", ">COACHED_BY>"),
+        ("Who was Vane coached by?", ">COACHED_BY>", "<COACHED_BY<"),
+        ("Who was coached by Vane?", "<COACHED_BY<", ">COACHED_BY>"),
+        ("Who reports to Vane?", "<REPORTS_TO<", ">REPORTS_TO>"),
+        ("Who does Vane report to?", ">REPORTS_TO>", "<REPORTS_TO<"),
+        ("Who are Vane's reports?", "<REPORTS_TO<", ""),
+        ("Who is the coach of Vane?", ">COACHED_BY>", ""),
+    ],
+)
+def test_word_order_settles_the_direction_between_two_of_a_kind(grammar_of, text, right, wrong):
+    def disobeyed(hop):
+        plan = read_plan(f"a:Author b:a{hop}Author || a.name == 'Vane' || b")
+        return vetoes.disobeyed(Coverage(derive(grammar_of(text), plan)))
+
+    assert not disobeyed(right)
+    assert not wrong or disobeyed(wrong)
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_absurd"),
+    [("b.pages > b.pages", True), ("b > r", True), ("b.pages > b_.days", False), ("b != r", False)],
+)
+def test_a_comparison_can_be_absurd(condition, is_absurd):
+    assert trees.is_absurd(trees.from_plan(read_plan(f"{LOANS} || {condition} || b"))) == is_absurd
+
+
+@pytest.mark.parametrize(
+    ("text", "word"), [("list the novels", "novels"), ("list what came", None), ("list those compared", None)]
+)
+def test_only_a_word_that_could_name_a_label_is_offered_for_it(grammar_of, text, word):
+    lesson = remarks.lesson(Coverage(derive(grammar_of(text), read_plan("b:Book || || b"))))
+    assert (lesson and lesson.word) == word
 
 
 def test_two_years_can_be_compared_where_only_the_year_is_stored(grammar_of):
