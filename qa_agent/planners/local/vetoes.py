@@ -17,7 +17,9 @@ from qa_agent.planners.local.matching import Channel
 from qa_agent.planners.local.voice import reversed_verb
 
 UNRELATED = 0.3  # An uncommon word that is less like every part of a Plan is not accounted for.
-_NEGATIONS = {"not", "no", "never", "without", "except", "excluding", "neither", "nor", "none", "nobody", "nothing"}
+_NEGATIONS = """
+    not no never without except excluding ignoring neither nor none nobody nothing
+""".split()  # noqa: SIM905
 _COMPARISONS = {"than", "before", "after", "since", "until", "exceed", "exceeds", "exceeding"}
 _BEFORE_A_NUMBER = {"over", "under", "above", "below", "least", "most", "between"}
 _BOUND = re.compile(r"\bat most\b|\bat least\b(?! (one|1|once)\b)")
@@ -54,6 +56,7 @@ def passed_over(coverage: Coverage) -> str:
         _unused_edge,
         _unused_amount,
         _unused_word,
+        _second_column,
         _loose_pronoun,
         _unused_bound,
         _fragment_read_afresh,
@@ -166,12 +169,27 @@ def _unused_word(coverage: Coverage) -> str:
     return ""
 
 
+def _second_column(coverage: Coverage) -> str:
+    """The "longitude" of "latitude and longitude", where the Plan shows just one value."""
+    show, tokens = coverage.tree.show, coverage.tokens
+    if len(show) > 1 or trees.reference(trees.parse(show[0])) or coverage.is_yes_or_no:
+        return ""
+    fits, items = coverage.question.fits, coverage.question.items
+    properties = [at for at, item in enumerate(items) if item.kind == Kind.PROPERTY]
+    for at in range(2, len(tokens)):
+        follows_and = tokens[at - 1].word == "and" and not tokens[at].is_function and not coverage.named[at]
+        if follows_and and fits[at, properties, Channel.BEST_FOR_WORD].max(initial=0) > UNRELATED:
+            return tokens[at].typed
+    return ""
+
+
 def _looks_like_a_name(coverage: Coverage, at: int) -> bool:
     """By its capital or quotes, or because the encoder splits it into many pieces, as it does an unknown string."""
     token = coverage.tokens[at]
     is_marked = (token.capital or token.quoted) and not token.is_function
     is_unknown = coverage.question.word_of_piece.count(at) >= 3 and token.word.isalpha() and not is_common(token.word)
-    return (is_marked or is_unknown) and not coverage.is_schema_word(at)
+    is_superlative = token.word.endswith("est") and coverage.tree.order  # such as "priciest"
+    return (is_marked or (is_unknown and not is_superlative)) and not coverage.is_schema_word(at)
 
 
 def _is_comparison(coverage: Coverage, at: int) -> bool:

@@ -132,11 +132,13 @@ def test_some_words_may_never_be_passed_over(grammar_of, text, passed_over):
         ("the oldest loan", f"{LOANS} || || b || -b_.date top 1", "oldest"),
         ("loans from newest to oldest", f"{LOANS} || || b || b_.date", "newest"),
         ("loans, with the oldest last", f"{LOANS} || || b || -b_.date", ""),
+        ("the pages and year of books by Vane", f"{WRITTEN} || a.name == 'Vane' || b.pages", "year"),
+        ("the pages and year of books by Vane", f"{WRITTEN} || a.name == 'Vane' || b.pages; b.year", ""),
         ("What percent of books are by Vane?", f"{WRITTEN} || || percent(b, a.name == 'Vane')", ""),
         ("What percent of the pages are by Vane?", f"{WRITTEN} || || percent(b, a.name == 'Vane')", "pages"),
     ],
 )
-def test_an_order_or_a_percentage_must_be_the_one_asked_for(grammar_of, text, notation, passed_over):
+def test_the_order_and_the_columns_must_be_those_asked_for(grammar_of, text, notation, passed_over):
     assert vetoes.passed_over(Coverage(derive(grammar_of(text), read_plan(notation)))) == passed_over
 
 
