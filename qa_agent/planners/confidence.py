@@ -14,6 +14,7 @@ from qa_agent.planners.proposal import Candidate, Evidence
 
 CALIBRATION = Path(__file__).with_name("calibration.json")
 DOUBTFUL = 0.15
+REJECTED = 0.04  # by the verifier
 LEAST_TRUST = 0.2  # The verifier is wrong too often to rule a Plan out alone.
 AGREEMENT: dict[str, float] = {"rules agree": True}
 DISAGREEMENT: dict[str, float] = {"rules differ": True}
@@ -29,8 +30,9 @@ def threshold() -> float:
 
 
 def is_doubtful(candidates: Iterable[Candidate]) -> bool:
-    """Whether the parser thinks little of them all. The user is then told why, as for a decline."""
-    return all(candidate.evidence.parser < DOUBTFUL for candidate in candidates if candidate.evidence)
+    """Whether one network or the other thinks little of each. The user is then told why, as for a decline."""
+    evidence = [candidate.evidence for candidate in candidates if candidate.evidence]
+    return all(found.parser < DOUBTFUL or found.verifier < REJECTED for found in evidence)
 
 
 def weight(evidence: Evidence | None) -> float:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from datetime import date
+from keyword import iskeyword
 
 from training.chains.draft import Condition, Draft, Phrase, require
 from training.chains.english import WORDS, graded, inflect, plural, with_article
@@ -240,7 +241,8 @@ def _filter(draft: Draft, step: str, owner: Owner) -> Condition:
     require(not any(f"{step}.{key}" in draft.notation() for key in owner.filters))
     key = draft.pick(list(owner.filters))
     word = draft.pick(owner.filters[key])
-    require(key.isidentifier() and (" " not in word or word.split()[0] in WORDS["prepositions"]))
+    require(key.isidentifier() and not iskeyword(key))
+    require(" " not in word or word.split()[0] in WORDS["prepositions"])
     if draft.contrast([False, True, False, False]):
         require(not word.startswith(("un", "non", "in", "dis")))
         condition = Condition([f"not {step}.{key}"], step, predicate=f"be not {word}")

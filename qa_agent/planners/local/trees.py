@@ -107,7 +107,7 @@ def is_absurd(tree: Tree) -> bool:
     for clause in tree.clauses:
         for part in ast.walk(parse(clause)):
             if isinstance(part, ast.Compare):
-                is_ordering = not isinstance(part.ops[0], ast.Eq | ast.NotEq | ast.Is | ast.IsNot)
+                is_ordering = isinstance(part.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
                 if ast.dump(part.left) == ast.dump(part.comparators[0]) or (is_ordering and reference(part.left)):
                     return True
     return False

@@ -31,6 +31,10 @@ _LISTING = """
     of for list show find me us give are is were across among over return get count at display name and what out see
     with pull up include
 """.split()  # noqa: SIM905
+_IDLE_ADVERBS = """
+    actually really usually typically generally normally originally finally specifically basically additionally
+    respectively individually collectively cumulatively alphabetically chronologically numerically annually tally
+""".split()  # noqa: SIM905
 _OPENS_A_FRAGMENT = re.compile(r"(and|but|only|just|same|by|per|(what|how) about|(of|among) (those|these|them))\b")
 _WANTS_LATEST_FIRST = {"youngest": True, "newest": True, "oldest": False, "eldest": False}
 _SHARE_OF = re.compile(r"\b(?:percent|percentage|share|proportion|fraction) of\b", re.IGNORECASE)
@@ -69,10 +73,10 @@ def _first_found(coverage: Coverage, tests: Sequence[Callable[[Coverage], str]])
 
 
 def ignored_definition(coverage: Coverage) -> str:
-    """Words that are the name of a measure or a filter, and of nothing that the Plan uses."""
+    """Words that are the name of a measure, a filter or a stored flag, and of nothing that the Plan uses."""
     fits, items = coverage.question.fits, coverage.question.items
-    formulas = [at for at, item in enumerate(items) if item.kind == Kind.PROPERTY and "formula" in item.traits]
-    is_defined = fits[:, formulas, Channel.EXACT + Role.NAME].max(1, initial=0) == 1
+    terms = [at for at, item in enumerate(items) if item.kind == Kind.PROPERTY and item.traits & {"formula", "boolean"}]
+    is_defined = fits[:, terms, Channel.EXACT + Role.NAME].max(1, initial=0) == 1
     is_in_a_name = fits[:, coverage.used][..., [Channel.IN_SPAN, Channel.IN_NAME]].any((1, 2))
     defined = np.flatnonzero(is_defined & ~is_in_a_name).tolist()
     ignored = [coverage.tokens[at] for at in defined if not coverage.is_exactly_used(at)]
@@ -160,6 +164,7 @@ def _unused_word(coverage: Coverage) -> str:
             continue
         if (
             _looks_like_a_name(coverage, at)
+            or _says_how(coverage, at)
             or _quantifies(coverage, at)
             or (token.word in _LIMITS_A_CONNECTION and coverage.derivation.keys[0] == "connect")
             or (token.word in _NEGATIONS and not negates)
@@ -190,6 +195,13 @@ def _looks_like_a_name(coverage: Coverage, at: int) -> bool:
     is_unknown = coverage.question.word_of_piece.count(at) >= 3 and token.word.isalpha() and not is_common(token.word)
     is_superlative = token.word.endswith("est") and coverage.tree.order  # such as "priciest"
     return (is_marked or (is_unknown and not is_superlative)) and not coverage.is_schema_word(at)
+
+
+def _says_how(coverage: Coverage, at: int) -> bool:
+    """An adverb such as "illegally" narrows its verb. Not so one such as "actually", or one that asks for an order."""
+    word = coverage.tokens[at].word
+    is_adverb = word.endswith(("ally", "fully", "ously", "ingly", "edly", "ively"))
+    return is_adverb and word not in _IDLE_ADVERBS and not coverage.is_schema_word(at)
 
 
 def _is_comparison(coverage: Coverage, at: int) -> bool:

@@ -113,6 +113,8 @@ def test_a_follow_up_edits_the_last_plan_and_says_how(grammar_of, text, period):
         ("Who borrowed books by Vane?", ""),
         ("List all the readers who borrowed books by Vane", ""),
         ("Who borrowed 3 books by Vane?", "3"),
+        ("Who illegally borrowed books by Vane?", "illegally"),
+        ("Who actually borrowed books by Vane?", ""),
         ("Who never borrowed books by Vane?", "never"),
         ("Who borrowed all the books by Vane?", "all"),
         ("Who borrowed only books by Vane?", "only"),
@@ -166,7 +168,7 @@ def test_word_order_settles_the_direction_between_two_of_a_kind(grammar_of, text
 
 @pytest.mark.parametrize(
     ("condition", "is_absurd"),
-    [("b.pages > b.pages", True), ("b > r", True), ("b.pages > b_.days", False), ("b != r", False)],
+    [("b.pages > b.pages", True), ("b > r", True), ("b.pages > b_.days", False), ("b in (M1, M2)", False)],
 )
 def test_a_comparison_can_be_absurd(condition, is_absurd):
     assert trees.is_absurd(trees.from_plan(read_plan(f"{LOANS} || {condition} || b"))) == is_absurd

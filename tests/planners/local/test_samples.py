@@ -105,6 +105,12 @@ def rounded(rows, width):
             f"{LINES} WHERE '2026-04' <= toString(o.orderDate) < '2026-07' RETURN c.companyName",
         ),
         ("casefile", "Who did Victor Crane call?", f"MATCH {CRANE}{CALLS}(p) RETURN p.name, p.surname"),
+        (
+            "casefile",
+            "Who does Victor Crane know? | Who did they call?",
+            f"MATCH {CRANE}-[:KNOWS]-(){CALLS}(p) RETURN p.name, p.surname",
+        ),
+        ("shop", "Which products are discontinued?", "MATCH (p:Product) WHERE p.discontinued RETURN p.productName"),
         ("casefile", "Who called Victor Crane?", f"MATCH (p){CALLS}{CRANE} RETURN p.name, p.surname"),
         (
             "casefile",
@@ -117,14 +123,6 @@ def test_the_rows_are_those_of_the_cypher(on, graph, questions, cypher):
     answer, gold = conversation(on(graph), questions), on(graph).graph.read(cypher)
     assert (answer.status, answer.planner) == ("answered", "local"), answer.message
     assert gold.rows and rounded(answer.rows, len(gold.columns)) == rounded(gold.rows, len(gold.columns))
-
-
-def test_a_doubtful_direction_is_answered_rightly_or_offered(on):
-    casefile = on("casefile")
-    gold = casefile.graph.read(f"MATCH {CRANE}-[:KNOWS]-(){CALLS}(p) RETURN p.name, p.surname")
-    answer = conversation(casefile, "Who does Victor Crane know? | Who did they call?")
-    given = [answer] if answer.answered else [casefile.run("", offer.plan) for offer in answer.turn.offers]
-    assert rounded(gold.rows, 2) in [rounded(reading.rows, 2) for reading in given]
 
 
 def test_a_connection_is_the_shortest_chain(on):
