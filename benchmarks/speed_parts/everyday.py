@@ -30,8 +30,8 @@ def run(bench: Bench) -> None:
         bench.managed(graph).stop()
         figure(f"{graph}, median", 1000 * median(seconds), "ms", note=f"slowest: {1000 * max(seconds):.0f} ms")
     for name, seconds in ((f"{len(warm)} questions", warm), ("on servers just started", cold)):
-        figure(f"{name}, median", 1000 * median(seconds), "ms", most=100)
-        figure(f"{name}, 95th percentile", 1000 * quantiles(seconds, n=20)[-1], "ms", most=400)
+        figure(f"{name}, median", 1000 * median(seconds), "ms", most=80)
+        figure(f"{name}, 95th percentile", 1000 * quantiles(seconds, n=20)[-1], "ms", most=250)
     figure(f"compiled over gold, median of {len(pairs)}", median(ours / gold for ours, gold in pairs.values()), "x")
     slow = {name: (ours, gold) for name, (ours, gold) in pairs.items() if ours > max(2 * gold, gold + ALLOWANCE)}
     figure("queries over twice as slow as gold, by over 20 ms", len(slow), most=0)

@@ -63,6 +63,7 @@ def passed_over(coverage: Coverage) -> str:
         _second_column,
         _loose_pronoun,
         _unused_bound,
+        _dropped_hyphen,
         _fragment_read_afresh,
     )
     return _first_found(coverage, tests)
@@ -239,6 +240,15 @@ def _loose_pronoun(coverage: Coverage) -> str:
 def _unused_bound(coverage: Coverage) -> str:
     bound = _BOUND.search(coverage.question.linked.text.lower())
     return bound[0] if bound and not re.search("[<>]", " ".join(coverage.tree.clauses)) else ""
+
+
+def _dropped_hyphen(coverage: Coverage) -> str:
+    """In "starting with anti-", the hyphen may or may not be part of the text."""
+    for text in re.findall(r"\b(?:starts|ends|contains)\([^,]+, '([^']+)'\)", " ".join(coverage.tree.clauses)):
+        pattern = rf"(?<!\w)[-_/]{re.escape(text)}|{re.escape(text)}[-_/](?!\w)"
+        if found := re.search(pattern, coverage.question.linked.text):
+            return found[0]
+    return ""
 
 
 def _fragment_read_afresh(coverage: Coverage) -> str:

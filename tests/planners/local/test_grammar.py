@@ -136,6 +136,8 @@ def test_some_words_may_never_be_passed_over(grammar_of, text, passed_over):
         ("loans, with the oldest last", f"{LOANS} || || b || -b_.date", ""),
         ("the pages and year of books by Vane", f"{WRITTEN} || a.name == 'Vane' || b.pages", "year"),
         ("the pages and year of books by Vane", f"{WRITTEN} || a.name == 'Vane' || b.pages; b.year", ""),
+        ("books starting with sea-", "b:Book || starts(b.title, 'sea') || b", "sea-"),
+        ("books starting with sea", "b:Book || starts(b.title, 'sea') || b", ""),
         ("What percent of books are by Vane?", f"{WRITTEN} || || percent(b, a.name == 'Vane')", ""),
         ("What percent of the pages are by Vane?", f"{WRITTEN} || || percent(b, a.name == 'Vane')", "pages"),
     ],
