@@ -39,7 +39,6 @@ MOST_WORDS = 60
 MOST_READINGS = 4
 LEAST_PROBABILITY = 0.004  # A reading that is less likely is not even offered.
 FAR_BEHIND = 0.015  # Nor is one with less than this share of the best one's probability.
-MOST_DECLINE = 0.15  # Above it, the graph may lack the fact. The rules would agree all the same, so no vote helps.
 _BEYOND_THE_RULES = re.compile(r"\b(percent|share|rank|change|growth|running|versus|overall|chain|hops)\(")
 _LOADING = threading.Lock()  # so that questions which come together do not each unpack the weights
 
@@ -165,7 +164,7 @@ def _candidate(reading: Reading, evidence: Evidence) -> Candidate:
         assumptions.insert(0, remarks.changes(previous, coverage.tree))
     return Candidate(
         reading.plan,
-        sure=evidence.decline < MOST_DECLINE and not vetoes.is_vetoed(coverage),
+        sure=not vetoes.is_vetoed(coverage),
         evidence=evidence,
         assumptions=tuple(assumptions),
         lesson=remarks.lesson(coverage),
